@@ -1,0 +1,1 @@
+"""Extractors turn messages into statements."""

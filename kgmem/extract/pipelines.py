@@ -1,0 +1,118 @@
+"""Gets a spaCy pipeline with no help from the user. The pipelines are not on PyPI."""
+
+import importlib.util
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+import zipfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import httpx
+from filelock import FileLock
+
+from kgmem.errors import ModelError
+from kgmem.progress import progress
+from kgmem.resources import cache_dir
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+VERSION = "3.8.0"
+_RELEASES = "https://github.com/explosion/spacy-models/releases/download"
+_loading = threading.Lock()
+
+
+class _UnavailableError(Exception):
+    """One source does not have the pipeline; the next may."""
+
+
+def load_pipeline(name: str, exclude: tuple[str, ...] = ()) -> "Language":
+    """The pipeline from an installed package, else the cache, else spaCy's release, else conda-forge."""
+    with _loading:
+        return _load(name, exclude)
+
+
+@cache
+def _load(name: str, exclude: tuple[str, ...]) -> "Language":
+    import spacy
+
+    source = name if importlib.util.find_spec(name) else fetch_pipeline(name)
+    try:
+        return spacy.load(source, exclude=list(exclude))
+    except (OSError, ValueError) as error:
+        raise ModelError(
+            f"Cannot load the spaCy pipeline at {source}: {error} Remove it and try again."
+        ) from error
+
+
+def fetch_pipeline(name: str) -> Path:
+    """The pipeline's folder in the cache, downloaded if it is not there."""
+    folder = cache_dir() / "spacy" / f"{name}-{VERSION}"
+    if folder.is_dir():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    sources: dict[str, Callable[[str, Path], None]] = {
+        "spaCy's release": _from_release,
+        "conda-forge": _from_conda,
+    }
+    failures = []
+    with FileLock(f"{folder}.lock"):
+        for source, download in sources.items():
+            if folder.is_dir():
+                return folder
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                try:
+                    download(name, Path(scratch))
+                    _unpacked(name, Path(scratch)).rename(folder)
+                    return folder
+                except _UnavailableError as error:
+                    failures.append(f"{source}: {error}")
+    raise ModelError(
+        f"Cannot get the spaCy pipeline {name} ({'; '.join(failures)}). "
+        f"With a network connection, run: python -m spacy download {name}"
+    )
+
+
+def _unpacked(name: str, scratch: Path) -> Path:
+    for config in scratch.rglob(f"{name}-{VERSION}/config.cfg"):
+        return config.parent
+    raise _UnavailableError("the download holds no pipeline")
+
+
+def _from_release(name: str, scratch: Path) -> None:
+    wheel = scratch / "pipeline.whl"
+    url = f"{_RELEASES}/{name}-{VERSION}/{name}-{VERSION}-py3-none-any.whl"
+    try:
+        with (
+            httpx.stream("GET", url, follow_redirects=True, timeout=30) as response,
+            wheel.open("wb") as file,
+        ):
+            response.raise_for_status()
+            with progress(
+                f"Downloading {name}", int(response.headers.get("content-length", 0)) or None
+            ) as advance:
+                for block in response.iter_bytes():
+                    advance(file.write(block))
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(scratch)
+    except (httpx.HTTPError, zipfile.BadZipFile) as error:
+        raise _UnavailableError(str(error).partition("\n")[0] or type(error).__name__) from error
+
+
+def _from_conda(name: str, scratch: Path) -> None:
+    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if conda is None:
+        raise _UnavailableError("no micromamba, mamba or conda on PATH")
+    command = [conda, "create", "--yes", "--no-deps", "--prefix", str(scratch / "env")]
+    command += ["--override-channels", "--channel", "conda-forge", f"spacy-model-{name}={VERSION}"]
+    # Copies, since links into conda's package cache would break when that is cleaned.
+    environment = os.environ | {"CONDA_ALWAYS_COPY": "true", "MAMBA_ALWAYS_COPY": "true"}
+    with progress(f"Downloading {name} from conda-forge"):
+        result = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
+    if result.returncode:
+        raise _UnavailableError((result.stderr or result.stdout).strip()[-300:])

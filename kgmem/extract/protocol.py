@@ -1,0 +1,32 @@
+"""What an extractor is given, and what it must offer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Protocol, runtime_checkable
+
+from kgmem.catalogue import Catalogue
+from kgmem.model import Episode, Statement
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn:
+    """A person's message, with what is needed to read it."""
+
+    episode: Episode
+    earlier: tuple[Episode, ...] = ()
+    """The turns before it in its session, oldest first, the assistant's included."""
+    now: datetime
+    """When it was said, in the speaker's time zone."""
+    week_start: int = 0
+    """0 for Monday."""
+
+
+@runtime_checkable
+class Extractor(Protocol):
+    @property
+    def name(self) -> str:
+        """Names the extractor and its version. `reextract` reads again what another name has read."""
+
+    def extract(self, turns: Sequence[Turn], catalogue: Catalogue) -> list[list[Statement]]:
+        """The statements of each turn. Raises `ExtractionError` if it cannot read them. Threads may share it."""

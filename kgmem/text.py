@@ -1,0 +1,105 @@
+"""Small operations on English and Chinese text that every layer must do alike."""
+
+import hashlib
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+from kgmem.resources import lexicon
+
+HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
+_HAN_CHARACTER = re.compile(f"[{HAN}]")
+_LATIN_WORD = re.compile(r"[A-Za-z]+")
+# "+" and "#" stay on a word, so that C, C++ and C# are three things.
+_TOKEN = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:['.][^\W_{HAN}]+)*[+#]*")
+_SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')\]]*(?=\s)|[。！？]+[”」）]*|$)", re.MULTILINE)
+_ABBREVIATION = re.compile(r"\b(?:mr|mrs|ms|dr|prof|st|vs|e\.g|i\.e|(?-i:[A-HJ-Z]))\.$", re.IGNORECASE)
+_stemmers = threading.local()
+
+
+def digest(*parts: object, size: int = 10) -> str:
+    """A stable hexadecimal key for the parts' text."""
+    joined = "".join(f"{len(text)}:{text}" for text in map(str, parts))
+    return hashlib.blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=size).hexdigest()
+
+
+def storable(text: str) -> str:
+    """The text with what no store can hold (NUL, lone surrogates) replaced by U+FFFD."""
+    if text.isascii() and "\0" not in text:
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
+
+
+def is_chinese(text: str) -> bool:
+    """Whether Chinese is the text's main language. A character weighs as much as an English word."""
+    characters = len(_HAN_CHARACTER.findall(text))
+    return characters > 0 and characters >= len(_LATIN_WORD.findall(text))
+
+
+def fold(text: str) -> str:
+    """The text without differences of case, width or apostrophe."""
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+
+
+def tokens(text: str) -> list[str]:
+    """Folded words. A run of Chinese characters is one token."""
+    return _TOKEN.findall(fold(text))
+
+
+def entity_key(mention: str) -> str:
+    """Equal for two spellings of one name. Only case, punctuation, an article or a legal suffix may differ."""
+    words = tokens(mention)
+    known = lexicon("words")
+    if len(words) > 1 and words[0] in known["determiners"]:
+        words = words[1:]
+    if len(words) > 1 and words[-1] in known["legal_suffixes"]:
+        words = words[:-1]
+    return " ".join(words) or fold(mention).strip()
+
+
+def singular(word: str) -> str:
+    """A key that an English noun shares with its plural. It is not always a word."""
+    if len(word) < 4 or not word.isalpha():
+        return word
+    return re.sub(
+        r"(?:ies|ie|y)$", "i", re.sub(r"(?:(?<=[sxzho])es?|(?<![sui])s)$", "", re.sub("ies$", "y", word))
+    )
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    # A Snowball stemmer must not be shared between threads.
+    if not hasattr(_stemmers, "english"):
+        _stemmers.english = Stemmer.Stemmer("english")
+    return str(_stemmers.english.stemWord(word))
+
+
+def terms(text: str) -> list[str]:
+    """The text's content: stems of English words but stop words, and overlapping pairs of Chinese characters."""
+    stop_words = _stop_words()
+    found: list[str] = []
+    for token in tokens(text):
+        if _HAN_CHARACTER.match(token):
+            found += [token[i : i + 2] for i in range(max(1, len(token) - 1))]
+        elif token not in stop_words:
+            found.append(stem(token))
+    return found
+
+
+@lru_cache(maxsize=1)
+def _stop_words() -> frozenset[str]:
+    return frozenset(lexicon("words")["stop_words"].split())
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """Where each sentence starts and ends, by punctuation and line breaks."""
+    spans: list[tuple[int, int]] = []
+    continues = False
+    for match in _SENTENCE.finditer(text):
+        start = spans.pop()[0] if continues else match.start()
+        spans.append((start, match.end()))
+        continues = bool(_ABBREVIATION.search(match.group()[-8:]))
+    return spans
