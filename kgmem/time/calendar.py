@@ -113,7 +113,7 @@ def nearest_weekday(now: datetime, weekday: int, tense: Tense, *, today: bool = 
 
 
 def nearest_date(now: datetime, month: int, day: int | None, tense: Tense) -> Period:
-    """The latest such month or day of the year, or the next if the tense is future. The present one counts."""
+    """The latest such month or day of the year, or the next in the future tense. The present one counts."""
     sign = 1 if tense == "future" else -1
     return _nearest(now, ((now.year + sign * years, month) for years in range(_LEAP_GAP + 1)), day, tense)
 
