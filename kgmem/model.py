@@ -115,6 +115,10 @@ class Claim(Statement):
     slot: str = ""
     """Where the claim is filed; derived from the rest (see `kgmem.resolve.slots`)."""
 
+    def as_known_at(self, moment: datetime) -> "Claim":
+        """This claim before any later withdrawal."""
+        return replace(self, withdrawn_at=None) if self.withdrawn_at and self.withdrawn_at > moment else self
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Fact:
@@ -200,7 +204,8 @@ class Vector:
 class Entry:
     """A small JSON document beside the graph: settings, aliases, feedback, pins.
 
-    Erasure removes an entry that cites an erased id or quotes erased text.
+    Erasure cuts erased sentences from `value["text"]`, and removes an entry that cites an erased id or holds
+    erased text anywhere else. So an id never holds users' text.
     """
 
     id: str
@@ -284,3 +289,5 @@ class Erased:
     """Ids of the messages that lost some sentences."""
     facts: tuple[Fact, ...] = ()
     semantic: tuple[str, ...] = ()
+    copies: tuple[str, ...] = ()
+    """Copies of this memory that erasure did not reach, each with the way to remove it."""

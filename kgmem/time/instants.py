@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from dateutil.relativedelta import relativedelta
+from dateutil.rrule import rrulestr
 
 from kgmem.errors import InputError
 from kgmem.model import Precision
@@ -13,6 +14,7 @@ When = datetime | date | str
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _BARE_DATE = re.compile(r"\d{4}-?\d\d-?\d\d")
+_RECURRENCE = re.compile(r"FREQ=(DAILY|WEEKLY|MONTHLY|YEARLY)(;(?!FREQ|INTERVAL=[-+0])[A-Z]+=[-+,A-Z0-9]+)*")
 # Leaves room for calendar arithmetic at both ends of what `datetime` can hold.
 _YEARS = range(1000, 9000)
 _LENGTHS = {
@@ -47,7 +49,7 @@ def read_instant(value: object, zone: tzinfo, *, name: str, day_end: bool = Fals
     if isinstance(value, str):
         text = value.strip()
         try:
-            value = date.fromisoformat(text) if _BARE_DATE.fullmatch(text) else datetime.fromisoformat(text)
+            value = date.fromisoformat(text) if is_bare_date(text) else datetime.fromisoformat(text)
         except ValueError:
             raise InputError(
                 f"{name} {text[:40]!r} is not an ISO 8601 time. Write it like 2024-06-01 or 2024-06-01T09:30+02:00."
@@ -61,6 +63,26 @@ def read_instant(value: object, zone: tzinfo, *, name: str, day_end: bool = Fals
     if not isinstance(value, datetime):
         value = datetime.combine(value, time.max if day_end else time.min)
     return fixed(value if value.utcoffset() is not None else value.replace(tzinfo=zone))
+
+
+def is_bare_date(value: object) -> bool:
+    if isinstance(value, str):
+        return bool(_BARE_DATE.fullmatch(value.strip()))
+    return isinstance(value, date) and not isinstance(value, datetime)
+
+
+def read_recurrence(rule: str) -> str:
+    """An RFC 5545 rule that repeats daily or less often, without its "RRULE:"."""
+    rule = rule.strip().upper().removeprefix("RRULE:")
+    try:
+        if not _RECURRENCE.fullmatch(rule):
+            raise ValueError
+        rrulestr(rule, ignoretz=True)
+    except (ValueError, TypeError):
+        raise InputError(
+            "recurrence must be a daily, weekly, monthly or yearly RFC 5545 rule, such as 'FREQ=WEEKLY;BYDAY=WE'."
+        ) from None
+    return rule
 
 
 def read_zone(name: str) -> tzinfo:

@@ -1,0 +1,164 @@
+"""Places a slot's claims in time, and sets aside those that a later claim says never held."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from kgmem.model import Claim, Precision
+from kgmem.resolve.slots import Filed, retracts, value_key
+from kgmem.time.instants import period_end
+
+# In a slot that holds many values, "sorry, I meant" reaches no further back than the conversation.
+_SLIP = timedelta(days=1)
+
+
+@dataclass(slots=True, eq=False)
+class Step:
+    """A claim at the moment from which it takes effect."""
+
+    filed: Filed
+    at: datetime
+    precision: Precision
+    voided_by: "Step | None" = None
+    resumes_after: "Step | None" = None
+
+    @property
+    def claim(self) -> Claim:
+        return self.filed.claim
+
+    @property
+    def asserts(self) -> bool:
+        return self.claim.stance == "holds"
+
+
+def timeline(members: list[Filed]) -> list[Step]:
+    """The slot's steps in order of effect. The order of `members` does not matter."""
+    spoken = sorted((_step(filed) for filed in members), key=_order_said)
+    for index, step in enumerate(spoken):
+        if not step.claim.hedged:
+            _narrow(step, index, spoken)
+            _correct(step, index, spoken)
+            _call_off(step, index, spoken)
+    for index in reversed(range(len(spoken))):
+        _overrule(spoken[index], index, spoken)
+    steps = spoken + [resumed for step in spoken for resumed in _resumptions(step, spoken)]
+    return sorted(steps, key=lambda step: (step.at, _order_said(step)))
+
+
+def same_value(a: Filed, b: Filed) -> bool:
+    """Whether two claims assert one thing. A detail that only one of them gives is no difference."""
+    x, y = a.claim, b.claim
+    details = ((x.amount, y.amount), (x.unit, y.unit), (x.recurrence, y.recurrence))
+    return (
+        x.predicate == y.predicate
+        and value_key(a.object_key, a.predicate) == value_key(b.object_key, b.predicate)
+        and all(left is None or right is None or left == right for left, right in details)
+        and (_due_within(x, y) or _due_within(y, x))
+    )
+
+
+def _due_within(inner: Claim, outer: Claim) -> bool:
+    if inner.due is None or outer.due is None:
+        return True
+    return inner.due == outer.due or outer.due <= inner.due < period_end(outer.due, outer.due_precision)
+
+
+def _step(filed: Filed) -> Step:
+    claim = filed.claim
+    if claim.stance == "past":
+        return Step(filed, claim.end or claim.said_at, "exact")
+    if claim.start is None:
+        return Step(filed, claim.said_at, "exact")
+    return Step(filed, claim.start, claim.precision)
+
+
+def _order_said(step: Step) -> tuple[Any, ...]:
+    claim = step.claim
+    # Within a sentence a retraction makes room for the new value; a call to `retract` has the last word.
+    rank = step.asserts == (claim.episode_id is not None)
+    return (
+        claim.said_at,
+        claim.position,
+        claim.span[0],
+        rank,
+        claim.predicate,
+        step.filed.object_key,
+        claim.id,
+    )
+
+
+def _contradict(a: Step, b: Step) -> bool:
+    if a.asserts and b.asserts:
+        apart = a.claim.coexists or b.claim.coexists or a.filed.predicate.cardinality == "event"
+        return not apart and not same_value(a.filed, b.filed)
+    assertion, other = (a, b) if a.asserts else (b, a)
+    return assertion.asserts and retracts(other.filed, assertion.filed)
+
+
+def _narrow(step: Step, index: int, spoken: list[Step]) -> None:
+    """A move "this year" need not mean January: it comes after what was said to hold within that year."""
+    if step.precision == "exact":
+        return
+    start, said_at = step.at, step.claim.said_at
+    last = period_end(start, step.precision) - timedelta(seconds=1)
+    foretold = said_at < start
+    for other in spoken if foretold else spoken[:index]:
+        if start < other.at <= last and not other.claim.hedged and _contradict(step, other):
+            step.at = max(step.at, other.at, last if foretold else min(last, said_at))
+
+
+def _correct(step: Step, index: int, spoken: list[Step]) -> None:
+    """A correction voids the value said last, however often in a row it was said."""
+    if not step.claim.corrects:
+        return
+    earlier = [other for other in reversed(spoken[:index]) if other.claim.stance != "past"]
+    if step.asserts:
+        wrong = next((other for other in earlier if other.asserts), None)
+        if wrong is None or same_value(wrong.filed, step.filed):
+            return
+        if step.filed.predicate.cardinality != "single" and step.claim.said_at - wrong.claim.said_at > _SLIP:
+            return
+    else:
+        wrong = next((other for other in earlier if other.asserts and _contradict(step, other)), None)
+        if wrong is None:
+            return
+    for other in earlier[earlier.index(wrong) :]:
+        if not other.asserts or not same_value(other.filed, wrong.filed):
+            break
+        other.voided_by = step
+        if step.asserts and step.claim.start is None:
+            step.at, step.precision = other.at, other.precision
+
+
+def _call_off(step: Step, index: int, spoken: list[Step]) -> None:
+    """A retraction voids what was foretold and has not begun."""
+    if step.claim.stance == "ended" and step.claim.start is None:
+        for other in spoken[:index]:
+            if other.asserts and other.at > step.at and _contradict(step, other):
+                other.voided_by = other.voided_by or step
+
+
+def _overrule(step: Step, index: int, spoken: list[Step]) -> None:
+    """A claim about a span ("since 2019") voids what was said earlier to have begun within it."""
+    claim = step.claim
+    if step.voided_by or claim.hedged or claim.start is None or not (claim.ongoing or claim.end):
+        return
+    for other in spoken[:index]:
+        within = step.at < other.at <= claim.said_at and (claim.end is None or other.at < claim.end)
+        if within and _contradict(step, other):
+            other.voided_by = other.voided_by or step
+
+
+def _resumptions(step: Step, spoken: list[Step]) -> list[Step]:
+    """What held when it was said holds again after any spell of something else that was over by then."""
+    if not (step.asserts and step.claim.ongoing) or step.voided_by:
+        return []
+    return [
+        Step(step.filed, spell.claim.end, spell.precision, resumes_after=spell)
+        for spell in spoken
+        if spell.asserts
+        and spell.claim.end is not None
+        and step.at <= spell.at < spell.claim.end <= step.claim.said_at
+        and not (spell.voided_by or spell.claim.hedged)
+        and _contradict(step, spell)
+    ]
