@@ -1,0 +1,54 @@
+"""Embeds through ONNX Runtime with 8-bit weights, with no need to import PyTorch."""
+
+import json
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from kgmem.embed.protocol import Matrix, unit_rows
+
+MANIFEST = "manifest.json"
+GRAPH = "model.onnx"
+TOKENIZER = "tokenizer.json"
+
+
+class CompiledEmbedder:
+    """Runs one text at a time on each core.
+
+    That wastes nothing on padding, and a text's vector does not depend on its neighbours in a batch,
+    as it would with activations quantised across the batch.
+    """
+
+    def __init__(self, name: str, folder: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self.name = name
+        manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+        self._prefixes: dict[bool, str] = {True: manifest["query_prefix"], False: manifest["passage_prefix"]}
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(manifest["max_tokens"])
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(
+            folder / GRAPH, options, providers=["CPUExecutionProvider"]
+        )
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
+        prefixed = [self._prefixes[query] + text for text in texts]
+        threads = min(len(texts), int(os.environ.get("KGMEM_THREADS") or os.cpu_count() or 1))
+        if threads <= 1:
+            return unit_rows(np.vstack([self._embed_one(text) for text in prefixed]))
+        with ThreadPoolExecutor(threads) as pool:
+            return unit_rows(np.vstack(list(pool.map(self._embed_one, prefixed))))
+
+    def _embed_one(self, text: str) -> Matrix:
+        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+        vector: Matrix = self._session.run(None, {"input_ids": ids})[0]
+        return vector

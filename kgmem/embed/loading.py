@@ -1,0 +1,65 @@
+"""Finds an embedder by name, fetching and compiling it on first use."""
+
+import json
+import logging
+import subprocess
+import sys
+import tempfile
+import threading
+from functools import cache
+from pathlib import Path
+
+from filelock import FileLock
+
+from kgmem.embed.compiled import MANIFEST, CompiledEmbedder
+from kgmem.embed.protocol import Embedder
+from kgmem.embed.reference import ReferenceEmbedder
+from kgmem.errors import ModelError
+from kgmem.resources import cache_dir
+from kgmem.text import digest
+
+_COMPILER_VERSION = 1
+_loading = threading.Lock()
+_log = logging.getLogger("kgmem")
+
+
+def load_embedder(name: str) -> Embedder:
+    """The sentence-transformers model with this name or in this folder, shared by the whole process."""
+    with _loading:
+        return _load(name)
+
+
+@cache
+def _load(name: str) -> Embedder:
+    folder = _compiled_folder(name)
+    failure = json.loads((folder / MANIFEST).read_text(encoding="utf-8")).get("failure")
+    if failure:
+        _log.warning("%s runs on PyTorch, which is slower, as it could not be compiled: %s", name, failure)
+        return ReferenceEmbedder(name)
+    return CompiledEmbedder(name, folder)
+
+
+def _compiled_folder(name: str) -> Path:
+    # A model in a folder may be retrained in place.
+    changed = max((file.stat().st_mtime_ns for file in Path(name).rglob("*")), default=0)
+    folder = cache_dir() / "embedders" / f"{Path(name).name[:60]}-{digest(name, changed, _COMPILER_VERSION)}"
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            if not folder.is_dir():
+                _compile(name, Path(scratch) / "model").rename(folder)
+    return folder
+
+
+def _compile(name: str, folder: Path) -> Path:
+    folder.mkdir()
+    print(f"Preparing {name}. This happens once and takes about a minute.", file=sys.stderr)
+    # Standard error is left alone, so that the hub's download bars show.
+    command = [sys.executable, "-m", "kgmem.embed.compiler", name, str(folder)]
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode:
+        raise ModelError(
+            result.stdout.strip()
+            or f"Preparing the embedder {name!r} failed with status {result.returncode}. The cause is printed above."
+        )
+    return folder

@@ -1,0 +1,48 @@
+"""From records to the vectors that are stored with them, and back."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from kgmem.embed.protocol import Embedder, Matrix
+from kgmem.model import Episode, Vector
+from kgmem.text import is_chinese, sentence_spans
+
+# About 128 tokens, the shortest window among the default models.
+_CHUNK_CHARACTERS = {False: 560, True: 170}
+
+
+def embed_passages(embedder: Embedder, passages: Mapping[str, str]) -> list[Vector]:
+    """A `Vector` for each id, with a row for each chunk of its text."""
+    chunked = {key: chunks(text) for key, text in passages.items()}
+    distinct = list(dict.fromkeys(chunk for parts in chunked.values() for chunk in parts))
+    if not distinct:
+        return []
+    rows = dict(zip(distinct, np.asarray(embedder.embed(distinct), dtype="<f2"), strict=True))
+    return [
+        Vector(id=key, rows=len(parts), data=b"".join(rows[chunk].tobytes() for chunk in parts))
+        for key, parts in chunked.items()
+    ]
+
+
+def matrix(vector: Vector) -> Matrix:
+    return np.frombuffer(vector.data, dtype="<f2").reshape(vector.rows, -1).astype(np.float32)
+
+
+def passage(episode: Episode) -> str:
+    """What is embedded for a message. Questions name speakers, so a named speaker is part of it."""
+    return f"{episode.name}: {episode.text}" if episode.name else episode.text
+
+
+def chunks(text: str) -> list[str]:
+    """The text in pieces that an embedder reads to the end, cut between sentences where it can be."""
+    size = _CHUNK_CHARACTERS[is_chinese(text)]
+    if len(text) <= size:
+        return [text]
+    pieces: list[tuple[int, int]] = []
+    for first, last in sentence_spans(text):
+        for start in range(first, last, size):
+            end = min(start + size, last)
+            fits = pieces and end - pieces[-1][0] <= size
+            pieces.append((pieces.pop()[0] if fits else start, end))
+    return [text[start:end] for start, end in pieces] or [text[:size]]
