@@ -1,0 +1,3 @@
+from kgmem.interfaces.cli import main
+
+main()

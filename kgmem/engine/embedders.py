@@ -1,0 +1,79 @@
+"""Which embedder a user's vectors come from."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+
+from kgmem.embed.loading import load_embedder
+from kgmem.embed.protocol import Embedder
+from kgmem.errors import InputError, ModelError
+from kgmem.model import Entry
+from kgmem.text import is_chinese
+from kgmem.time.instants import now
+
+ENTRY = "embedder:"
+ENGLISH = "intfloat/e5-small-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# Two thresholds, so that a user near one is not embedded again and again.
+_SHARE_TO_SWITCH, _SHARE_TO_STAY = 0.2, 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Embedding:
+    """The embedder that made a user's vectors, and the mix of scripts that it has met."""
+
+    name: str | None = None
+    chosen: bool = False
+    """It was named by the caller, and so does not follow the script."""
+    messages: int = 0
+    chinese: int = 0
+
+    @classmethod
+    def stored_in(cls, entries: Mapping[str, Entry]) -> "Embedding":
+        return cls(**entries[ENTRY].value) if ENTRY in entries else cls()
+
+    def entry(self) -> Entry:
+        return Entry(id=ENTRY, value=asdict(self), recorded_at=now())
+
+    def after(self, texts: Iterable[str]) -> "Embedding":
+        scripts = [is_chinese(text) for text in texts]
+        return replace(self, messages=self.messages + len(scripts), chinese=self.chinese + sum(scripts))
+
+    @property
+    def suited(self) -> str:
+        """The embedder that the user should have."""
+        if self.name and self.chosen:
+            return self.name
+        share = _SHARE_TO_STAY if self.name == MULTILINGUAL else _SHARE_TO_SWITCH
+        return MULTILINGUAL if self.chinese and self.chinese >= share * self.messages else ENGLISH
+
+
+class Embedders:
+    """The embedder that the caller chose, if any, else each user's own."""
+
+    def __init__(self, choice: str | Embedder | None) -> None:
+        if not (
+            choice is None or isinstance(choice, Embedder) or (isinstance(choice, str) and choice.strip())
+        ):
+            raise InputError(
+                "embedder must be a model's name or folder, or an object with `name` and `embed`."
+            )
+        self._choice = choice
+        self.chosen_name = choice if choice is None or isinstance(choice, str) else choice.name
+
+    def assigned(self, embedding: Embedding) -> Embedding:
+        """`embedding`, given an embedder if it has none yet."""
+        if embedding.name is None:
+            return replace(
+                embedding, name=self.chosen_name or embedding.suited, chosen=self._choice is not None
+            )
+        if self.chosen_name not in (None, embedding.name):
+            raise ModelError(
+                f"This user's vectors were made by {embedding.name!r}, not {self.chosen_name!r}. Open the memory "
+                f"without naming an embedder, or change over with: kgmem reembed --embedder {self.chosen_name}"
+            )
+        return embedding
+
+    def of(self, embedding: Embedding) -> Embedder:
+        name = self.assigned(embedding).name
+        assert name is not None
+        return self._choice if isinstance(self._choice, Embedder) else load_embedder(name)

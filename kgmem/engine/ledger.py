@@ -1,0 +1,112 @@
+"""One write: it changes the log and saves the new fold in the same transaction."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from kgmem.catalogue import Catalogue
+from kgmem.engine.filing import Filing
+from kgmem.model import Added, Claim, Entry, Fact, Record
+from kgmem.resolve.fold import resolve
+from kgmem.resolve.slots import file_claim, retractions_slot, slots, topic_of
+from kgmem.store.protocol import Writer
+from kgmem.time.instants import now
+
+REMOVALS = "removed:"
+"""Entries that list the ids that each revision deleted, so that working sets can follow."""
+
+
+@dataclass(slots=True)
+class Refolded:
+    """The facts that a fold changed."""
+
+    before: dict[str, Fact] = field(default_factory=dict)
+    after: dict[str, Fact] = field(default_factory=dict)
+
+    def added(self, claims: Iterable[Claim]) -> Added:
+        """The change as the caller who brought `claims` sees it."""
+        moment, ids = now(), {claim.id for claim in claims}
+        changed = [fact.read_at(moment) for fact in self.after.values()]
+        return Added(
+            facts=tuple(fact for fact in changed if not ids.isdisjoint(fact.claims)),
+            superseded=tuple(fact for fact in changed if self._was_cut_short(fact)),
+        )
+
+    def _was_cut_short(self, fact: Fact) -> bool:
+        if fact.valid_from is None or fact.contests or fact.end_reason in (None, "expired"):
+            return False
+        return fact.id not in self.before or self.before[fact.id].valid_to != fact.valid_to
+
+
+class Ledger:
+    """Read through `records`, and write through the ledger."""
+
+    def __init__(self, writer: Writer, catalogue: Catalogue) -> None:
+        self.records = writer
+        self.catalogue = catalogue
+        self.now = now()
+        """Taken under the user's lock, so that recorded times follow the order of commits."""
+        self._removed: dict[str, list[str]] = {}
+
+    def put(self, records: Iterable[Record]) -> None:
+        self.records.put(records)
+
+    def delete(self, kind: type[Record], ids: Iterable[str]) -> None:
+        if ids := list(ids):
+            self.records.delete(kind, ids)
+            self._removed.setdefault(kind.__name__, []).extend(ids)
+
+    def start_epoch(self) -> None:
+        """Makes every process drop its working set, after which no list of removals is needed."""
+        self.records.delete(Entry, [entry.id for entry in self.records.entries(REMOVALS)])
+        self._removed.clear()
+        self.records.renew_epoch()
+
+    def finish(self) -> None:
+        if self._removed:
+            key = f"{REMOVALS}{self.records.head.revision}"
+            self.put([Entry(id=key, value=dict(self._removed), recorded_at=self.now)])
+
+    def append(self, claims: Iterable[Claim]) -> Refolded:
+        """Stores new or changed claims, and folds again the slots that they bear on."""
+        claims = list(claims)
+        if not claims:
+            return Refolded()
+        filing = Filing.load(self.records, self.catalogue)
+        if filing is None:
+            self.put(claims)
+            return self.refold_all()
+        return self._refile(filing, claims, filing.admit(claims, self.records))
+
+    def refold_all(self) -> Refolded:
+        """Files and folds the whole log again, as is needed when names or predicates change."""
+        claims = self.records.since(Claim)
+        filing = Filing.build(self.records, self.catalogue, claims)
+        return self._refile(filing, [], claims, everything=True)
+
+    def _refile(
+        self, filing: Filing, new: list[Claim], stored: list[Claim], everything: bool = False
+    ) -> Refolded:
+        written, dirty = [], set()
+        for index, claim in enumerate(new + stored):
+            slot = file_claim(claim, self.catalogue, filing.names).slot
+            filing.watch(claim, slot)
+            if index < len(new) or slot != claim.slot:
+                written.append(replace(claim, slot=slot))
+            dirty |= {slot, claim.slot or slot}
+        self.put([*written, *filing.entries_to_save(self.now)])
+        # A retraction may bear on any slot of its topic.
+        prefixes = {topic_of(slot) if slot == retractions_slot(slot) else slot for slot in dirty}
+        return self._fold(filing, {""} if everything else prefixes)
+
+    def _fold(self, filing: Filing, prefixes: set[str]) -> Refolded:
+        claims = self.records.in_slots(Claim, prefixes | {retractions_slot(p) for p in prefixes if p})
+        grouped = slots(file_claim(c, self.catalogue, filing.names) for c in claims if c.withdrawn_at is None)
+        folded = {fact.id: fact for slot in sorted(grouped) for fact in resolve(slot, grouped[slot])}
+        stored = {fact.id: fact for fact in self.records.in_slots(Fact, prefixes)}
+        change = Refolded(
+            before={key: fact for key, fact in stored.items() if folded.get(key) != fact},
+            after={key: fact for key, fact in folded.items() if stored.get(key) != fact},
+        )
+        self.delete(Fact, stored.keys() - folded.keys())
+        self.put(change.after.values())
+        return change

@@ -1,0 +1,1 @@
+"""Moves memories in and out: whole stores, and other programs' files."""

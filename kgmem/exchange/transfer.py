@@ -1,0 +1,51 @@
+"""Copies users' records whole, with their recorded times and vectors."""
+
+from collections.abc import Iterable
+
+from kgmem.engine.ledger import REMOVALS
+from kgmem.errors import InputError
+from kgmem.model import Entry, Record
+from kgmem.store.codec import KINDS
+from kgmem.store.protocol import SHARED, Reader, Store
+
+COPIES = "copy:"
+"""Entries that tell of copies made for browsing, so that an erasure can say that they exist."""
+
+
+def records_of(reader: Reader) -> list[Record]:
+    """All of a user's records in a fixed order, less the bookkeeping that only this store has a use for."""
+    records = [record for kind in KINDS.values() for record in sorted(reader.since(kind), key=lambda r: r.id)]
+    return [r for r in records if not (isinstance(r, Entry) and r.id.startswith((REMOVALS, COPIES)))]
+
+
+def check_vacant(target: Reader, user_id: str, records: Iterable[Record]) -> list[Record]:
+    """Those of the records that the target lacks. Raises if writing them would mix two memories."""
+    records, present = list(records), records_of(target)
+    if user_id == SHARED:
+        # The target keeps its own scorer, but facts must fold alike on both sides.
+        known = {record.id: record for record in present if isinstance(record, Entry)}
+        for entry in (r for r in records if isinstance(r, Entry) and r.kind == "predicate" and r.id in known):
+            if entry.value != known[entry.id].value:
+                raise InputError(
+                    f"The two stores define the predicate {entry.value['name']!r} differently. "
+                    "Register it alike in both, or use an empty store."
+                )
+        kinds = {entry.kind for entry in known.values()} - {"predicate"}
+        return [r for r in records if isinstance(r, Entry) and r.id not in known and r.kind not in kinds]
+    if present and {(type(r), r.id): r for r in present} != {(type(r), r.id): r for r in records}:
+        raise InputError(
+            f"The target already holds another memory of {user_id!r}. Erase that user there first."
+        )
+    return [] if present else records
+
+
+def restore(target: Store, user_id: str, records: Iterable[Record]) -> None:
+    """Writes a user in one transaction. Doing it twice changes nothing."""
+    with target.write(user_id) as writer:
+        writer.put(check_vacant(writer, user_id, records))
+
+
+def copy_user(source: Store, target: Store, user_id: str) -> None:
+    with source.read(user_id) as reader:
+        records = records_of(reader)
+    restore(target, user_id, records)

@@ -1,0 +1,1 @@
+"""The parts of `Memory`, by subject. Each checks its arguments and hands the work on."""

@@ -1,0 +1,1 @@
+"""The ways in besides the Python API. Each is a thin layer on `Memory`."""

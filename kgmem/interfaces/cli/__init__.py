@@ -1,0 +1,26 @@
+"""The `kgmem` command."""
+
+import sys
+
+import typer
+
+from kgmem.errors import InputError, KgmemError
+from kgmem.interfaces.cli import files, lifecycle, neo4j, recall, serving, training, upkeep
+
+app = typer.Typer(
+    help="Long-term memory for LLM agents.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A rich traceback may show local variables, and so people's messages.
+    pretty_exceptions_enable=False,
+)
+for module in (files, recall, lifecycle, training, upkeep, serving, neo4j):
+    app.add_typer(module.commands)
+
+
+def main() -> None:
+    try:
+        app(prog_name="kgmem")
+    except KgmemError as error:
+        print(f"kgmem: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

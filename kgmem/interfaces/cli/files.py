@@ -1,0 +1,5 @@
+"""Commands that take dialogue in from text and files."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for consolidation, the profile and reminders."""
+
+import typer
+
+commands = typer.Typer()

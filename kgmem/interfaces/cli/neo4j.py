@@ -1,0 +1,5 @@
+"""Commands for Neo4j."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that serve a memory."""
+
+import typer
+
+commands = typer.Typer()

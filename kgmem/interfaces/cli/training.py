@@ -1,0 +1,5 @@
+"""Commands for feedback and training."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that erase, repair and move memories."""
+
+import typer
+
+commands = typer.Typer()

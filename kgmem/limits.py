@@ -1,0 +1,48 @@
+"""The limits on input, which are far above real use, and the checks that every call shares."""
+
+from collections.abc import Iterable
+
+from kgmem.errors import InputError
+from kgmem.text import storable
+
+MESSAGE_CHARACTERS = 200_000
+BATCH_MESSAGES = 10_000
+CONTENT_DEPTH = 8
+ID_CHARACTERS = 256
+VALUE_CHARACTERS = 2_000
+TAGS = 64
+
+
+def checked_id(value: object, name: str) -> str:
+    """An id, a name or a tag. It is never altered, since two ids must not become one."""
+    if not isinstance(value, str) or not value.strip():
+        kind = "an empty string" if isinstance(value, str) else type(value).__name__
+        raise InputError(f"{name} must be a non-empty string, not {kind}.")
+    if len(value) > ID_CHARACTERS:
+        raise InputError(f"{name} has {len(value):,} characters. Shorten it to {ID_CHARACTERS}.")
+    if storable(value) != value:
+        raise InputError(f"{name} holds a NUL or a lone surrogate. Remove that character.")
+    return value
+
+
+def checked_ids(values: object, name: str) -> tuple[str, ...]:
+    """One id or several, without repeats."""
+    if values is None:
+        return ()
+    several = values if isinstance(values, Iterable) and not isinstance(values, str | bytes) else [values]
+    return tuple(dict.fromkeys(checked_id(value, f"Each of {name}") for value in several))
+
+
+def checked_text(
+    value: object, name: str, limit: int = VALUE_CHARACTERS, *, may_be_empty: bool = False
+) -> str:
+    """Free text, in a form that every store can hold."""
+    if not isinstance(value, str):
+        raise InputError(f"{name} must be a string, not {type(value).__name__}.")
+    if len(value) > limit:
+        raise InputError(
+            f"{name} has {len(value):,} characters, over the limit of {limit:,}. Split or shorten it."
+        )
+    if not may_be_empty and not value.strip():
+        raise InputError(f"{name} is empty. Give some text.")
+    return storable(value)
