@@ -1,0 +1,211 @@
+"""A connection to the server: opening it, its format, and its errors."""
+
+import random
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from neo4j import WRITE_ACCESS, GraphDatabase, Query, Session, Transaction
+from neo4j.exceptions import (
+    AuthError,
+    ConfigurationError,
+    DriverError,
+    IncompleteCommit,
+    Neo4jError,
+    ServiceUnavailable,
+    SessionExpired,
+)
+
+from kgmem.errors import StoreError
+from kgmem.store.neo4j.address import Address
+from kgmem.store.neo4j.statements import migrations, statement
+
+OLDEST_SERVER = (5, 26)
+TRANSACTION_SECONDS = 600
+_CONNECT_SECONDS = 5
+_ACQUIRE_SECONDS = 30
+_ATTEMPTS = 8
+
+# By the end of a status code. The server's own message is never shown, since it can quote a value.
+_FIXES = {
+    "DatabaseNotFound": "It has no such database. Check the URL's path, or leave it out for the default one.",
+    "DatabaseUnavailable": "The database is starting or has stopped. Try again, or see the server's log.",
+    "CredentialsExpired": "The password must be changed first. Log in once with Neo4j Browser.",
+    "AuthenticationRateLimit": "There were too many wrong passwords. Check it, and wait a few seconds.",
+    "Forbidden": "This account lacks a privilege. kgmem must read, write and create indexes and constraints.",
+    "NotALeader": "This member of the cluster takes no writes. Use a neo4j:// URL, which finds the leader.",
+    "MemoryPoolOutOfMemoryError": "Nothing was written. Write less at once, or give the server more heap.",
+    **dict.fromkeys(
+        ("TransactionTimedOutClientConfiguration", "TransactionTimedOut", "LockClientStopped", "Terminated"),
+        "The transaction, or its wait for this user's lock, took too long or was stopped. "
+        "Nothing was written. Try again.",
+    ),
+}
+
+T = TypeVar("T")
+
+
+class Connection:
+    """The store's work goes to a cluster's leader, so every worker sees every write without bookmarks."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        self._database = address.database
+        self._closed = False
+        with self.explained():
+            self._driver = GraphDatabase.driver(
+                address.uri,
+                auth=address.auth,
+                connection_timeout=_CONNECT_SECONDS,
+                connection_acquisition_timeout=_ACQUIRE_SECONDS,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        try:
+            with self.explained():
+                self._check_server()
+                _retried(self._migrate, _lost_race)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._closed = True
+        self._driver.close()
+
+    def session(self, access_mode: str = WRITE_ACCESS) -> Session:
+        if self._closed:
+            raise StoreError("This memory is closed. Open a new Memory.")
+        # A result comes whole, in one round trip.
+        return self._driver.session(database=self._database, default_access_mode=access_mode, fetch_size=-1)
+
+    def run(self, name: str, **parameters: Any) -> list[list[Any]]:
+        """The rows of a statement that is safe to repeat, in a transaction of its own and one round trip."""
+
+        def attempt() -> list[list[Any]]:
+            with self.session() as session:
+                return session.run(Query(statement(name), timeout=TRANSACTION_SECONDS), parameters).values()
+
+        with self.explained():
+            return _retried(attempt, _passing)
+
+    @contextmanager
+    def transaction(
+        self, first: str, parameters: dict[str, Any], access_mode: str = WRITE_ACCESS
+    ) -> Iterator[tuple[Transaction, list[dict[str, Any]]]]:
+        """A transaction and the rows of its first statement. Rolls back unless the caller commits."""
+
+        def begin() -> tuple[Session, Transaction, list[dict[str, Any]]]:
+            session = self.session(access_mode)
+            try:
+                transaction = session.begin_transaction(timeout=TRANSACTION_SECONDS)
+                return session, transaction, [dict(row) for row in transaction.run(first, parameters)]
+            except BaseException:
+                session.close()
+                raise
+
+        with self.explained():
+            session, transaction, rows = _retried(begin, _passing)
+            try:
+                yield transaction, rows
+            finally:
+                session.close()
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turns the driver's errors into ones that name the server and the fix."""
+        try:
+            yield
+        except (Neo4jError, DriverError) as error:
+            raise StoreError(f"Cannot use Neo4j at {self.address.uri}: {self._cause(error)}") from None
+
+    def _cause(self, error: Neo4jError | DriverError) -> str:
+        if isinstance(error, AuthError):
+            if self.address.auth is None:
+                return "it needs a password. Set KGMEM_NEO4J_PASSWORD, or pass auth=(user, password)."
+            return f"it refused the user and password from {self.address.auth_source}. Correct them there."
+        if isinstance(error, Neo4jError):
+            fix = _FIXES.get((error.code or "").rpartition(".")[2], "See the server's debug.log.")
+            return f"{error.code}. {fix}"
+        if isinstance(error, IncompleteCommit):
+            return "the connection broke during a commit. The write is there whole or not at all. Repeat it."
+        if isinstance(error, ConfigurationError):
+            return f"{error}. Check the URL, and that the server is Neo4j {_written(OLDEST_SERVER)} or later."
+        return (
+            f"it does not answer ({_root_cause(error)}). Check that it is running (`kgmem neo4j start` runs "
+            "a local one), that this is its Bolt port, and that the scheme has +s only if it uses TLS."
+        )
+
+    def _check_server(self) -> None:
+        with self.session() as session:
+            try:
+                result = session.run(statement("server_version"))
+                [[version]] = result.values()
+            except (ValueError, OSError) as error:
+                # Older drivers raise these for a host name that does not resolve.
+                raise ServiceUnavailable(str(error)) from None
+            # A session that names no database spends a round trip on asking for the default one.
+            self._database = result.consume().database
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_SERVER:
+            raise StoreError(
+                f"The server at {self.address.uri} is Neo4j {version}. "
+                f"Upgrade it to {_written(OLDEST_SERVER)} or later."
+            )
+
+    def _migrate(self) -> None:
+        known = migrations()
+        [[found]] = self.run("format")
+        if found > len(known):
+            raise StoreError(
+                f"The graph at {self.address.uri} has format {found}, from a newer kgmem; this one reads "
+                f"up to {len(known)}. Upgrade kgmem. The graph was left untouched."
+            )
+        for number, migration in enumerate(known[found:], found + 1):
+            with (
+                self.session() as session,
+                session.begin_transaction(timeout=TRANSACTION_SECONDS) as transaction,
+            ):
+                for text in migration:
+                    transaction.run(text).consume()
+            self.run("await_indexes", seconds=TRANSACTION_SECONDS)
+            self.run("record_format", format=number)
+
+
+def _retried(action: Callable[[], T], may_pass: Callable[[Exception], bool]) -> T:
+    disconnected = False
+    for attempt in range(_ATTEMPTS - 1):
+        try:
+            return action()
+        except (ServiceUnavailable, SessionExpired):
+            # The first failure may be a pooled connection to a server that has since restarted.
+            if disconnected:
+                raise
+            disconnected = True
+        except Neo4jError as error:
+            if not may_pass(error):
+                raise
+            time.sleep(random.uniform(0, 0.05 * 2**attempt))
+    return action()
+
+
+def _passing(error: Exception) -> bool:
+    """Whether another transaction got in the way, or a cluster has a new leader."""
+    causes = ("DeadlockDetected", "EntityNotFound", "Outdated", "NotALeader")
+    return isinstance(error, Neo4jError) and (error.code or "").endswith(causes)
+
+
+def _lost_race(error: Exception) -> bool:
+    """`IF NOT EXISTS` does not cover an index that another process is creating just now."""
+    return _passing(error) or (isinstance(error, Neo4jError) and ".Schema." in (error.code or ""))
+
+
+def _root_cause(error: BaseException) -> str:
+    while error.__cause__ is not None or isinstance(error, BaseExceptionGroup):
+        error = error.__cause__ or error.exceptions[-1]  # type: ignore[attr-defined]
+    return (str(error) or type(error).__name__).splitlines()[0]
+
+
+def _written(version: tuple[int, ...]) -> str:
+    return ".".join(map(str, version))

@@ -1,0 +1,32 @@
+"""Reads the store's Cypher from `cypher/`."""
+
+import re
+from functools import cache
+
+from kgmem.resources import shipped
+
+_HEADING = re.compile(r"^// name: (\w+)\n", re.MULTILINE)
+_COMMENT = re.compile(r"^\s*//.*\n", re.MULTILINE)
+
+
+@cache
+def statements() -> dict[str, str]:
+    """Each statement in `cypher/store/` by its name."""
+    named: dict[str, str] = {}
+    for file in (shipped("cypher") / "store").glob("*.cypher"):
+        _, *parts = _HEADING.split(file.read_text(encoding="utf-8"))
+        for name, text in zip(parts[::2], parts[1::2], strict=True):
+            named[name] = _COMMENT.sub("", text).strip().removesuffix(";")
+    return named
+
+
+def statement(name: str, label: str = "") -> str:
+    """The statement, with `label` in place of `Record`."""
+    return statements()[name].replace(":Record", f":{label}")
+
+
+def migrations() -> list[list[str]]:
+    """The statements of each migration. A store's format is the number of these that it has had."""
+    files = sorted((shipped("cypher") / "migrations").glob("*.cypher"))
+    scripts = [_COMMENT.sub("", file.read_text(encoding="utf-8")) for file in files]
+    return [[text.strip() for text in script.split(";") if text.strip()] for script in scripts]
