@@ -1,0 +1,1 @@
+"""How a memory matures: decay, tiers, consolidation, totals and reminders."""

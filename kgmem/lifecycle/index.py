@@ -1,0 +1,53 @@
+"""Finds facts by message, by predicate and by pin without a pass over them all."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from kgmem.engine.working_set import Changes, WorkingSet
+from kgmem.lifecycle.marks import triple_key
+from kgmem.model import Fact
+
+Group = dict[str, Fact]
+
+
+class FactIndex:
+    """A view of every version of every fact."""
+
+    def __init__(self) -> None:
+        self._facts: Group = {}
+        self._by_source: defaultdict[str, Group] = defaultdict(dict)
+        self._by_triple: defaultdict[str, Group] = defaultdict(dict)
+        self._by_predicate: defaultdict[str, defaultdict[str, Group]] = defaultdict(lambda: defaultdict(dict))
+
+    def update(self, memory: WorkingSet, changes: Changes) -> None:
+        for key in changes.facts:
+            if old := self._facts.pop(key, None):
+                for group in self._groups(old):
+                    group.pop(key, None)
+            if new := memory.facts.get(key):
+                self._facts[key] = new
+                for group in self._groups(new):
+                    group[key] = new
+
+    def stated_in(self, episode_id: str) -> Iterable[Fact]:
+        return self._by_source[episode_id].values() if episode_id in self._by_source else ()
+
+    def with_triple(self, key: str) -> Iterable[Fact]:
+        return self._by_triple.get(key, {}).values()
+
+    def about(self, subject_key: str, predicates: Iterable[str]) -> list[Fact]:
+        """The subject's facts in the order of `predicates`."""
+        groups = (self._by_predicate[name].get(subject_key) for name in predicates)
+        return [fact for group in groups if group for fact in group.values()]
+
+    def of(self, predicates: Iterable[str]) -> list[Fact]:
+        """Anyone's facts in the order of `predicates`."""
+        groups = (group for name in predicates for group in self._by_predicate[name].values())
+        return [fact for group in groups for fact in group.values()]
+
+    def _groups(self, fact: Fact) -> list[Group]:
+        return [
+            self._by_predicate[fact.predicate][fact.subject_key],
+            self._by_triple[triple_key(fact)],
+            *(self._by_source[source] for source in fact.sources),
+        ]

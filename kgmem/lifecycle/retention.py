@@ -1,0 +1,181 @@
+"""Importance, retention and tier, which are worked out when a record is read and never stored.
+
+Retention is R = exp(-t / S), where t is the time since the record was last said or found useful. The stability S
+starts from its importance, grows with each repetition by as much as had been forgotten, and halves with each
+piece of negative feedback.
+"""
+
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cache
+from math import exp
+from typing import Literal
+
+from kgmem.engine.working_set import Changes, WorkingSet
+from kgmem.lifecycle.index import FactIndex
+from kgmem.lifecycle.marks import Marks, Policy, policy_id, triple_key
+from kgmem.model import Episode, Fact, Semantic
+from kgmem.resources import lexicon
+from kgmem.text import entity_key, fold
+
+Tier = Literal["hot", "warm", "cold"]
+Recalled = Episode | Fact | Semantic
+
+COLD_BELOW = 0.1
+CORE_PREDICATES = ("name", "diet", "lives_in", "occupation", "works_at", "studies_at", "age", "style")
+"""With the safety predicates, what the hot tier holds about the owner."""
+
+_DAY = 86_400
+_SHORTEST_DAYS, _RANGE = 10, 400
+_SPACING_GAIN, _FEEDBACK_GAIN, _FEEDBACK_LOSS = 2.0, 1.5, 0.5
+
+
+def stability(importance: float) -> float:
+    """The first S in days: 10 at importance 0, 200 at 0.5 and 4,000 at 1."""
+    return float(_SHORTEST_DAYS * _RANGE**importance)
+
+
+class Decay:
+    """A working set as it is remembered at one moment. Use it only while that set is open."""
+
+    def __init__(self, memory: WorkingSet, moment: datetime) -> None:
+        self._memory, self._moment = memory, moment
+        self._marks, self._index = memory.view(Marks), memory.view(FactIndex)
+        self._stressed = memory.view(_Stressed)
+        self._owner = entity_key(memory.settings.owner)
+        self._weights = lexicon("lifecycle")["importance"]
+        self._policies: dict[str, tuple[float, bool]] = {}
+
+    def importance(self, record: Recalled) -> float:
+        """From 0 to 1. A message matters as much as the facts in it that still stand."""
+        if self.is_pinned(record):
+            return 1.0
+        if isinstance(record, Semantic):
+            return float(self._weights["nodes"].get(record.kind, 0.5))
+        if isinstance(record, Fact):
+            own, sources = self._policy(record.predicate)[0], record.sources
+        else:
+            own, sources = self._weights["messages"]["user" if record.from_person else "other"], (record.id,)
+            own = max([own, *(self._policy(fact.predicate)[0] for fact in self._standing_in(record))])
+        if any(self._stressed.has(self._memory, source) for source in sources):
+            return float(max(own, self._weights["stressed"]["importance"]))
+        return own
+
+    def retention(self, record: Recalled) -> float:
+        """R, from 1 down towards 0."""
+        if self._never_fades(record):
+            return 1.0
+        reviews = sorted(review for review in self._reviews(record) if review[0] <= self._moment)
+        last, days = None, stability(self.importance(record))
+        for at, gain in reviews:
+            if gain >= 1:
+                if last is not None:
+                    days *= 1 + _SPACING_GAIN * (1 - exp(-(at - last).total_seconds() / _DAY / days))
+                last = at
+            days = max(days * gain, 1.0)
+        return 1.0 if last is None else exp(-(self._moment - last).total_seconds() / _DAY / days)
+
+    def tier(self, record: Recalled) -> Tier:
+        if isinstance(record, Fact):
+            if record.status_at(self._moment) == "ended":
+                return "warm" if self._in_use(record) else "cold"
+            if self._is_core(record):
+                return "hot"
+        if self.is_pinned(record):
+            return "hot"
+        return "cold" if self.retention(record) < COLD_BELOW else "warm"
+
+    def is_pinned(self, record: Recalled) -> bool:
+        triples = self._marks.pinned_triples
+        return record.id in self._marks.pinned or bool(
+            triples and isinstance(record, Fact) and triple_key(record) in triples
+        )
+
+    def _is_core(self, fact: Fact) -> bool:
+        if fact.subject_key != self._owner or fact.status_at(self._moment) != "current":
+            return False
+        return self._memory.catalogue[fact.predicate].safety or (
+            fact.predicate in CORE_PREDICATES and not self._policy(fact.predicate)[1]
+        )
+
+    def _never_fades(self, record: Recalled) -> bool:
+        if self.is_pinned(record):
+            return True
+        if isinstance(record, Episode):
+            return any(self._memory.catalogue[fact.predicate].safety for fact in self._standing_in(record))
+        if isinstance(record, Semantic) or record.status_at(self._moment) == "ended":
+            return False
+        awaited = record.recurrence is not None or (record.due is not None and record.due > self._moment)
+        return awaited or not self._policy(record.predicate)[1]
+
+    def _in_use(self, ended: Fact) -> bool:
+        """Whether a fact that has ended is pinned, or has been found useful since and not faded again."""
+        since = ended.valid_to or ended.affirmed_at[0]
+        useful = any(good and since <= at <= self._moment for at, good in self._verdicts([ended.id]))
+        return self.is_pinned(ended) or (useful and self.retention(ended) >= COLD_BELOW)
+
+    def _reviews(self, record: Recalled) -> list[tuple[datetime, float]]:
+        """Each time that the record was said or judged, with what that multiplies S by."""
+        related: Iterable[str] = ()
+        if isinstance(record, Episode):
+            said = [record.said_at]
+            related = (fact.id for fact in self._index.stated_in(record.id))
+        elif isinstance(record, Fact):
+            # What was foretold starts to fade when it happens.
+            dates = (record.due, record.valid_from)
+            said = [*record.affirmed_at, *(at for at in dates if at and at > record.affirmed_at[-1])]
+            related = record.sources
+        else:
+            said = [record.valid_from] if record.valid_from else []
+        reviews = [(at, 1.0) for at in said]
+        if self._marks.verdicts:
+            reviews += [(at, _FEEDBACK_LOSS) for at, good in self._verdicts([record.id]) if not good]
+            reviews += {(at, _FEEDBACK_GAIN) for at, good in self._verdicts([record.id, *related]) if good}
+        return reviews
+
+    def _verdicts(self, ids: list[str]) -> list[tuple[datetime, bool]]:
+        return [verdict for key in ids for verdict in self._marks.verdicts.get(key, {}).values()]
+
+    def _standing_in(self, episode: Episode) -> list[Fact]:
+        return [f for f in self._index.stated_in(episode.id) if f.status_at(self._moment) != "ended"]
+
+    def _policy(self, name: str) -> tuple[float, bool]:
+        """A predicate's importance and whether it fades: the user's word, else the store's, else the default."""
+        if name not in self._policies:
+            predicate, weights = self._memory.catalogue[name], self._weights
+            importance = weights["predicates"].get(name) or weights["categories"].get(
+                predicate.category, 0.55
+            )
+            fades = name not in CORE_PREDICATES
+            for entries in (self._memory.shared, self._memory.entries):
+                for key in (policy_id(predicate.category), policy_id(name)):
+                    policy = Policy(**entries[key].value) if key in entries else Policy()
+                    importance = importance if policy.importance is None else policy.importance
+                    fades = fades if policy.fades is None else policy.fades
+            self._policies[name] = (importance, fades and not predicate.safety)
+        return self._policies[name]
+
+
+class _Stressed:
+    """Which messages ask to be remembered. Each is read once, when it is first needed."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, bool] = {}
+
+    def update(self, memory: WorkingSet, changes: Changes) -> None:
+        for key in changes.episodes:
+            self._known.pop(key, None)
+
+    def has(self, memory: WorkingSet, episode_id: str) -> bool:
+        if episode_id not in self._known:
+            episode = memory.episodes.get(episode_id)
+            self._known[episode_id] = bool(
+                episode and episode.from_person and _cue().search(fold(episode.text))
+            )
+        return self._known[episode_id]
+
+
+@cache
+def _cue() -> re.Pattern[str]:
+    return re.compile(lexicon("lifecycle")["importance"]["stressed"]["cue"])
