@@ -1,0 +1,279 @@
+"""A client for any OpenAI-compatible chat endpoint. kgmem calls none unless it is given one."""
+
+import json
+import math
+import os
+import random
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from email.utils import parsedate_to_datetime
+from typing import TYPE_CHECKING, Any, Literal, Self
+from urllib.parse import unquote, urlsplit
+
+from kgmem.errors import InputError, ModelError
+from kgmem.limits import checked_id
+from kgmem.time.instants import now
+
+if TYPE_CHECKING:
+    import httpx
+
+Schema = Mapping[str, Any]
+
+_ROUTE = "/chat/completions"
+_REPLY_BYTES = 8_000_000
+_CONNECT_SECONDS = 10.0
+_FIRST_WAIT = 0.5
+_LONGEST_WAIT = 60.0
+_PASSING = (408, 409, 429, 500, 502, 503, 504, 529)
+_OVER_CONTEXT = re.compile(r"context.(length|size|window)|prompt is too long|too many tokens", re.IGNORECASE)
+_ABOUT_FORMAT = re.compile(r"response.format|json.schema|json_object|grammar", re.IGNORECASE)
+_THOUGHTS = re.compile(r"\A.*?</(?:think|thinking|reasoning)>", re.DOTALL | re.IGNORECASE)
+_ADVICE = {
+    401: "Check the key (api_key or KGMEM_LLM_KEY).",
+    403: "Check that the key (api_key or KGMEM_LLM_KEY) may use this model.",
+    404: "Check the model's name, and that the URL ends as the server's docs say, usually in /v1.",
+    429: "Check the account's rate limit and quota, and try later.",
+}
+
+
+class TooLongError(ModelError):
+    """The prompt did not fit the model's context, or the reply was cut short. Less input may succeed."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Dialect:
+    """The optional parts of a request. One that the server refuses is given up for a plainer one."""
+
+    output: Literal["json_schema", "json_object", "text"] = "json_schema"
+    length_field: str = "max_tokens"
+    temperature: bool = True
+
+    def after(self, refusal: "_Response", with_schema: bool) -> Self | None:
+        about_format = bool(_ABOUT_FORMAT.search(refusal.body))
+        if refusal.status not in (400, 422) and not (refusal.status in (500, 501) and about_format):
+            return None
+        if self.length_field == "max_tokens" and "max_completion_tokens" in refusal.body:
+            return replace(self, length_field="max_completion_tokens")
+        if self.temperature and "temperature" in refusal.body and not about_format:
+            return replace(self, temperature=False)
+        if with_schema and self.output != "text":
+            return replace(self, output="json_object" if self.output == "json_schema" else "text")
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class _Response:
+    status: int
+    body: str
+    """A server's complaint may quote the key or the prompt, so it is searched and never shown."""
+    retry_after: float | None
+
+
+class ChatModel:
+    """One model at one endpoint. Threads may share it.
+
+    Args:
+        url: The endpoint's base, such as "http://localhost:11434/v1".
+        model: The model's name there.
+        api_key: Sent as a bearer token.
+        timeout: The seconds that one attempt may take.
+        retries: How often to try again after a timeout, a lost connection, a rate limit or a server error.
+        max_tokens: The most that a reply may hold, a reasoning model's thoughts included.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        model: str,
+        api_key: str | None = None,
+        *,
+        timeout: float = 120.0,
+        retries: int = 3,
+        max_tokens: int = 4096,
+    ) -> None:
+        self._url, self._host, self._login = _read_url(url)
+        self.model = checked_id(model, "model")
+        if api_key is not None and not (isinstance(api_key, str) and re.fullmatch(r"\s*[!-~]*\s*", api_key)):
+            raise InputError("The LLM's key must be a string of ASCII with no spaces. Copy it again.")
+        if not isinstance(timeout, int | float) or not 0 < timeout < math.inf:
+            raise InputError("timeout must be a number of seconds above 0.")
+        if type(retries) is not int or type(max_tokens) is not int or retries < 0 or max_tokens < 1:
+            raise InputError("retries must be a whole number from 0, and max_tokens one from 1.")
+        key = (api_key or "").strip()
+        self._headers = {"Content-Type": "application/json"} | (
+            {"Authorization": f"Bearer {key}"} if key else {}
+        )
+        self._timeout, self._retries, self._max_tokens = timeout, retries, max_tokens
+        self._dialect = _Dialect()
+
+    @classmethod
+    def from_environment(cls) -> Self | None:
+        """The model that KGMEM_LLM_URL, KGMEM_LLM_MODEL and KGMEM_LLM_KEY describe, if any."""
+        url, model = (os.environ.get(name, "").strip() for name in ("KGMEM_LLM_URL", "KGMEM_LLM_MODEL"))
+        if not url and not model:
+            return None
+        if not url or not model:
+            raise InputError("Only one of KGMEM_LLM_URL and KGMEM_LLM_MODEL is set. Set both, or neither.")
+        return cls(url, model, os.environ.get("KGMEM_LLM_KEY"))
+
+    def __repr__(self) -> str:
+        return f"ChatModel({self.model!r} at {self._host})"
+
+    def complete(self, system: str, user: str, schema: Schema | None = None) -> str:
+        """The model's reply, without its thoughts. A JSON `schema` binds it where the server allows.
+
+        Raises:
+            ModelError: No whole reply came.
+        """
+        dialect = self._dialect
+        while True:
+            response = self._send(self._request(system, user, schema, dialect))
+            if response.status == 200:
+                # Kept only now, since a refusal that nothing cured says nothing about the dialect.
+                self._dialect = dialect
+                return self._reply(response.body)
+            if response.status == 413 or _OVER_CONTEXT.search(response.body):
+                raise TooLongError(
+                    f"The prompt does not fit the context of {self.model!r} at {self._host}. "
+                    "Give the server a larger context, or lower max_tokens."
+                )
+            plainer = dialect.after(response, schema is not None)
+            if plainer is None:
+                raise self._refused(response)
+            dialect = plainer
+
+    def _request(self, system: str, user: str, schema: Schema | None, dialect: _Dialect) -> bytes:
+        request: dict[str, Any] = {"model": self.model, dialect.length_field: self._max_tokens}
+        if dialect.temperature:
+            request["temperature"] = 0
+        if schema is not None and dialect.output == "json_schema":
+            described = {"name": "reply", "strict": True, "schema": schema}
+            request["response_format"] = {"type": "json_schema", "json_schema": described}
+        elif schema is not None:
+            system += f"\n\nReply with one JSON value that is valid under this schema:\n{json.dumps(schema)}"
+            if dialect.output == "json_object":
+                request["response_format"] = {"type": "json_object"}
+        request["messages"] = [{"role": "system", "content": system}, {"role": "user", "content": user}]
+        return json.dumps(request).encode()
+
+    def _send(self, request: bytes) -> _Response:
+        """The first response that another try would not change, or the last."""
+        import httpx
+
+        # A proxy set for the internet must not be sent what is meant for this machine.
+        local = urlsplit(self._url).hostname in ("localhost", "127.0.0.1", "::1")
+        timeout = httpx.Timeout(self._timeout, connect=min(self._timeout, _CONNECT_SECONDS))
+        with httpx.Client(
+            headers=self._headers, auth=self._login, timeout=timeout, trust_env=not local
+        ) as client:
+            attempt = 0
+            while True:
+                last = attempt == self._retries
+                wait = min(_FIRST_WAIT * 2**attempt, _LONGEST_WAIT) * random.uniform(0.75, 1)
+                try:
+                    response = self._attempt(client, request)
+                except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
+                    if last:
+                        raise self._unreachable(error) from None
+                else:
+                    if last or not _may_pass(response):
+                        return response
+                    wait = wait if response.retry_after is None else response.retry_after
+                time.sleep(wait)
+                attempt += 1
+
+    def _attempt(self, client: "httpx.Client", request: bytes) -> _Response:
+        # httpx times each read, so a server that drips bytes would never time out.
+        deadline, body = time.monotonic() + self._timeout, bytearray()
+        with client.stream("POST", self._url, content=request) as response:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                if len(body) > _REPLY_BYTES:
+                    raise ModelError(f"{self._host} sent over {_REPLY_BYTES:,} bytes. Check the LLM's URL.")
+        wait = _seconds(response.headers.get("Retry-After"))
+        return _Response(response.status_code, body.decode(errors="replace"), wait)
+
+    def _reply(self, body: str) -> str:
+        try:
+            choice = json.loads(body)["choices"][0]
+            content, reason = choice["message"].get("content") or "", choice.get("finish_reason")
+            text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise ModelError(
+                f"{self._host} did not answer with a chat completion. Check that the URL is an "
+                "OpenAI-compatible base, which usually ends in /v1."
+            ) from None
+        if reason == "length":
+            raise TooLongError(
+                f"The reply of {self.model!r} was cut short. Raise max_tokens (now {self._max_tokens:,}) "
+                "or the server's context."
+            )
+        text = _without_thoughts(text).strip()
+        if reason == "content_filter" or not text:
+            raise ModelError(
+                f"{self.model!r} refused, or gave an empty reply. Try again or use another model."
+            )
+        return text
+
+    def _refused(self, response: _Response) -> ModelError:
+        advice = _ADVICE.get(response.status, "See the server's log for its reason.")
+        if 300 <= response.status < 400:
+            advice = "Redirects are not followed. Give the final URL."
+        elif (response.retry_after or 0) > _LONGEST_WAIT:
+            advice = f"It asks for a wait of {response.retry_after:,.0f} s. Try again then."
+        return ModelError(f"{self._host} answered HTTP {response.status} for {self.model!r}. {advice}")
+
+    def _unreachable(self, error: Exception) -> ModelError:
+        import httpx
+
+        if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout | TimeoutError):
+            return ModelError(f"{self._host} gave no reply within {self._timeout:g} s. Raise the timeout.")
+        cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else type(error).__name__
+        return ModelError(
+            f"Cannot reach the LLM at {self._host} ({cause}). Check the URL and that it is running."
+        )
+
+
+def _read_url(url: object) -> tuple[str, str, tuple[str, str] | None]:
+    """The chat route, the host to name in errors, and the URL's login, which must stay out of httpx's log."""
+    try:
+        parts = urlsplit(url.strip() if isinstance(url, str) else "")
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError
+    except ValueError:
+        raise InputError(
+            "The LLM's URL must be an http:// or https:// address, such as http://localhost:11434/v1."
+        ) from None
+    host = parts.netloc.rpartition("@")[2]
+    path = parts.path.rstrip("/").removesuffix(_ROUTE) + _ROUTE
+    login = (unquote(parts.username), unquote(parts.password or "")) if parts.username else None
+    return parts._replace(netloc=host, path=path, fragment="").geturl(), host, login
+
+
+def _may_pass(response: _Response) -> bool:
+    lasting = "insufficient_quota" in response.body or _OVER_CONTEXT.search(response.body)
+    refuses_format = response.status == 500 and _ABOUT_FORMAT.search(response.body)
+    soon = (response.retry_after or 0) <= _LONGEST_WAIT
+    return response.status in _PASSING and soon and not lasting and not refuses_format
+
+
+def _seconds(retry_after: str | None) -> float | None:
+    """Retry-After is a number of seconds or an HTTP date."""
+    if retry_after is None:
+        return None
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
+        return float(retry_after)
+    try:
+        return max(0.0, (parsedate_to_datetime(retry_after) - now()).total_seconds())
+    except (ValueError, TypeError, OverflowError):
+        return None
+
+
+def _without_thoughts(text: str) -> str:
+    # Some chat templates open the think block themselves, so only its end is sure to be there.
+    # In a reply that is JSON from the start, the tag is something quoted.
+    return text if text.lstrip().startswith(("{", "[")) else _THOUGHTS.sub("", text)
