@@ -46,3 +46,9 @@ def checked_text(
     if not may_be_empty and not value.strip():
         raise InputError(f"{name} is empty. Give some text.")
     return storable(value)
+
+
+def checked_count(value: object, name: str, least: int = 0) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or value < least:
+        raise InputError(f"{name} must be a whole number, {least} or more.")
+    return value

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Literal, Self
 
 from kgmem.embed.protocol import Embedder
+from kgmem.engine import queries
 from kgmem.engine.core import Engine
 from kgmem.engine.embedders import Embedders
 from kgmem.engine.ingest import add_messages
@@ -14,17 +15,23 @@ from kgmem.engine.settings import Settings
 from kgmem.errors import InputError
 from kgmem.extract.protocol import Extractor
 from kgmem.extract.rules import SpacyExtractor
+from kgmem.facade.configuration import Configuration
 from kgmem.facade.cypher import Cypher
+from kgmem.facade.erasure import Erasure
+from kgmem.facade.exchange import Exchange
 from kgmem.facade.facts import Facts
 from kgmem.facade.lifecycle import Lifecycle
 from kgmem.facade.prompt import Prompt
 from kgmem.facade.retrieval import Retrieval
-from kgmem.model import Added
+from kgmem.facade.upkeep import Upkeep
+from kgmem.limits import checked_count, checked_id, checked_ids
+from kgmem.llm import ChatModel
+from kgmem.model import Added, Episode
 from kgmem.store import open_store
 from kgmem.time.instants import When, read_weekday, read_zone
 
 
-class Memory(Facts, Retrieval, Prompt, Lifecycle, Cypher):
+class Memory(Facts, Retrieval, Prompt, Lifecycle, Erasure, Configuration, Upkeep, Exchange, Cypher):
     """The memories of any number of users in one store. Threads may share it.
 
     Args:
@@ -38,6 +45,7 @@ class Memory(Facts, Retrieval, Prompt, Lifecycle, Cypher):
         token_counter: Counts a text's tokens for `context`. By default a cautious estimate.
         scorer: "gnn", or "rules" for the transparent baseline.
         reranker: A cross-encoder's name, for a slower last pass over search results.
+        llm: Writes summaries and reflections when consolidating. By default summaries quote sentences.
     """
 
     def __init__(
@@ -52,6 +60,7 @@ class Memory(Facts, Retrieval, Prompt, Lifecycle, Cypher):
         token_counter: Callable[[str], int] | None = None,
         scorer: Literal["gnn", "rules"] = "gnn",
         reranker: str | None = None,
+        llm: ChatModel | None = None,
     ) -> None:
         read_zone(timezone)
         read_weekday(week_start)
@@ -62,7 +71,7 @@ class Memory(Facts, Retrieval, Prompt, Lifecycle, Cypher):
         self._count_tokens, self._scorer, self._reranker = token_counter, scorer, reranker
         extractors, embedders = _extractors(extractor), Embedders(embedder)
         defaults = Settings(timezone=timezone, week_start=week_start.lower())
-        self._engine = Engine(open_store(url, auth=auth), extractors, embedders, defaults)
+        self._engine = Engine(open_store(url, auth=auth), extractors, embedders, defaults, llm)
 
     def add(
         self,
@@ -93,6 +102,22 @@ class Memory(Facts, Retrieval, Prompt, Lifecycle, Cypher):
         kept, given = read_messages(messages, settings, session_id=session_id, at=at, tags=tags, roles=roles)
         added = add_messages(self._engine, user_id, kept, extract=extract)
         return replace(added, skipped=given - len(added.episodes))
+
+    def messages(
+        self,
+        *,
+        user_id: str,
+        ids: Iterable[str] | None = None,
+        session_id: str | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[Episode]:
+        """The stored messages, oldest first. `ids=fact.sources` gives those that a fact rests on."""
+        first = checked_count(offset, "offset")
+        last = None if limit is None else first + checked_count(limit, "limit")
+        session = None if session_id is None else checked_id(session_id, "session_id")
+        wanted = None if ids is None else checked_ids(ids, "ids")
+        return queries.messages(self._engine, user_id, wanted, session)[first:last]
 
     def users(self) -> list[str]:
         """The ids of the users who have a memory here."""

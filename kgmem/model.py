@@ -35,13 +35,13 @@ class Episode:
     said_at: datetime
     recorded_at: datetime
     tags: tuple[str, ...] = ()
-    fingerprint: str = ""
+    fingerprint: str = field(default="", repr=False)
     """A digest of the speaker and the text as first sent, which recognises a replay."""
     extractors: tuple[str, ...] = ()
     """The extractors whose claims from this message stand."""
     pending: bool = False
     """Extraction has yet to run, or failed."""
-    erased: bool = False
+    erased: bool = field(default=False, repr=False)
     """A marker without text, which keeps a history that is sent again from bringing the message back."""
 
     @property

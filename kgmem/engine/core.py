@@ -12,6 +12,7 @@ from kgmem.engine.settings import Settings
 from kgmem.engine.working_set import WorkingSet, WorkingSets
 from kgmem.extract.protocol import Extractor
 from kgmem.limits import checked_id
+from kgmem.llm import ChatModel
 from kgmem.model import Entry
 from kgmem.store.protocol import NO_HEAD, SHARED, Head, Reader, Store
 
@@ -29,11 +30,17 @@ class Shared:
 
 class Engine:
     def __init__(
-        self, store: Store, extractors: Sequence[Extractor], models: Embedders, defaults: Settings
+        self,
+        store: Store,
+        extractors: Sequence[Extractor],
+        models: Embedders,
+        defaults: Settings,
+        llm: ChatModel | None,
     ) -> None:
         self.store = store
         self.extractors = extractors
         self.embedders = models
+        self.llm = llm
         self._defaults = defaults
         self._working_sets = WorkingSets(defaults)
         self._shared = Shared(NO_HEAD, {}, Catalogue())

@@ -1,11 +1,14 @@
 """The write path: messages and direct statements into the log."""
 
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
 
 from kgmem.embed.vectors import embed_passages, passage
 from kgmem.engine.core import Engine
 from kgmem.engine.embedders import Embedding
+from kgmem.engine.ledger import Ledger
 from kgmem.engine.messages import Message
 from kgmem.engine.reading import Reading, claim_of, passages, read_turns, turn
 from kgmem.engine.reembed import reembed
@@ -23,79 +26,80 @@ def add_messages(engine: Engine, user_id: str, messages: list[Message], *, extra
     while True:
         with engine.read(user_id) as reader:
             head = reader.head
-            settings, embedding = engine.profile(reader)
+            settings, stored = engine.profile(reader)
             episodes, tails = admit(messages, reader)
         if not episodes:
             return Added()
-        embedding = _embedding_for(engine, user_id, embedding, [episode.text for episode in episodes])
-        reading = _read(engine, episodes, tails, settings, extract)
-        vectors = embed_reading(engine, embedding, reading)
+        embedding = _embedding_for(engine, user_id, stored, [episode.text for episode in episodes])
+        reading, vectors = _read(engine, episodes, tails, settings, embedding, extract)
         with engine.write(user_id) as ledger:
-            stored = embedding
-            if ledger.records.head.revision != head.revision + 1 or ledger.records.head.epoch != head.epoch:
-                # Another write came while the models ran. Their work stands unless it changed what they read.
+            latest = ledger.records.head
+            if (latest.epoch, latest.revision - 1) != head:
+                # Another write may have come while the models ran. Their work stands if their input does.
                 episodes, _ = admit(messages, ledger.records)
                 current, stored = engine.profile(ledger.records)
-                same_epoch = head.epoch in ("", ledger.records.head.epoch)
-                if not (same_epoch and current == settings and stored.name in (None, embedding.name)):
+                if (
+                    head.epoch not in ("", latest.epoch)
+                    or current != settings
+                    or stored.name not in (None, embedding.name)
+                    or any(episode.id not in reading.episodes for episode in episodes)
+                ):
                     continue
-                if any(episode.id not in reading.episodes for episode in episodes):
-                    continue
-                stored = replace(
-                    stored.after(e.text for e in episodes), name=embedding.name, chosen=embedding.chosen
-                )
-            places = {episode.id: episode.position for episode in episodes}
-            kept = [
-                replace(reading.episodes[key], position=at, recorded_at=ledger.now)
-                for key, at in places.items()
-            ]
-            claims = [
-                replace(claim, position=places[claim.episode_id], recorded_at=ledger.now)
-                for claim in reading.claims
-                if claim.episode_id in places
-            ]
-            owners = places.keys() | {claim.id for claim in claims}
-            ledger.put([*kept, *(vector for vector in vectors if vector.id in owners), stored.entry()])
-            added = ledger.append(claims).added(claims)
+            if not episodes:
+                return Added()
+            ledger.put([_counted(stored, embedding, (episode.text for episode in episodes)).entry()])
+            added = _save(ledger, {episode.id: episode.position for episode in episodes}, reading, vectors)
         reading.raise_failure()
-        return replace(
-            added,
-            episodes=tuple(episode.id for episode in kept if not episode.erased),
-            pending=tuple(episode.id for episode in kept if episode.pending),
-        )
+        return added
 
 
-def add_statement(engine: Engine, user_id: str, statement: Statement, said_at: datetime) -> Added:
-    """Stores a claim that comes from no message."""
-    claim = claim_of(statement, said_at, "caller")
+def _save(ledger: Ledger, places: dict[str, int], reading: Reading, vectors: list[Vector]) -> Added:
+    episodes = [
+        replace(reading.episodes[key], position=at, recorded_at=ledger.now) for key, at in places.items()
+    ]
+    claims = [
+        replace(claim, position=places[claim.episode_id], recorded_at=ledger.now)
+        for claim in reading.claims
+        if claim.episode_id in places
+    ]
+    owners = places.keys() | {claim.id for claim in claims}
+    ledger.put([*episodes, *(vector for vector in vectors if vector.id in owners)])
+    return replace(
+        ledger.append(claims).added(claims),
+        episodes=tuple(episode.id for episode in episodes if not episode.erased),
+        pending=tuple(episode.id for episode in episodes if episode.pending),
+    )
+
+
+def add_statements(engine: Engine, user_id: str, statements: list[Statement], said_at: datetime) -> Added:
+    """Stores claims that come from no message."""
+    claims = [claim_of(statement, said_at, "caller") for statement in statements]
     catalogue = engine.shared().catalogue
-    texts = passages([claim], catalogue)
+    texts = passages(claims, catalogue)
     while True:
         with engine.read(user_id) as reader:
-            settings, before = engine.profile(reader)
-        if settings.forbids(catalogue[claim.predicate]):
-            raise InputError(
-                f"This user's never_store setting forbids {claim.predicate!r}. Change it with configure()."
-            )
-        embedding = _embedding_for(engine, user_id, before, list(texts.values())) if texts else before
+            settings, embedding = engine.profile(reader)
+        for claim in claims:
+            if claim.id in texts and settings.forbids(catalogue[claim.predicate]):
+                raise InputError(
+                    f"This user's never_store forbids {claim.predicate!r}. Change it with configure()."
+                )
+        if texts:
+            embedding = _embedding_for(engine, user_id, embedding, list(texts.values()))
         vectors = embed_passages(engine.embedders.of(embedding), texts) if texts else []
         with engine.write(user_id) as ledger:
-            if ledger.records.get(Claim, [claim.id]):
-                return Added()
-            stored = engine.profile(ledger.records)[1]
-            if texts and stored.name not in (None, embedding.name):
-                continue
-            if texts:
-                counted = replace(stored.after(texts.values()), name=embedding.name, chosen=embedding.chosen)
-                ledger.put([*vectors, counted.entry()])
-            return ledger.append([replace(claim, recorded_at=ledger.now)]).added([claim])
+            known = {claim.id for claim in ledger.records.get(Claim, [claim.id for claim in claims])}
+            new = [replace(claim, recorded_at=ledger.now) for claim in claims if claim.id not in known]
+            if new and texts:
+                stored = engine.profile(ledger.records)[1]
+                if stored.name not in (None, embedding.name):
+                    continue
+                ledger.put([*vectors, _counted(stored, embedding, texts.values()).entry()])
+            return ledger.append(new).added(new)
 
 
-def embed_reading(engine: Engine, embedding: Embedding, reading: Reading) -> list[Vector]:
-    texts = {episode.id: passage(episode) for episode in reading.episodes.values() if not episode.erased}
-    return embed_passages(
-        engine.embedders.of(embedding), texts | passages(reading.claims, engine.shared().catalogue)
-    )
+def _counted(stored: Embedding, used: Embedding, texts: Iterable[str]) -> Embedding:
+    return replace(stored.after(texts), name=used.name, chosen=used.chosen)
 
 
 def _read(
@@ -103,16 +107,25 @@ def _read(
     episodes: list[Episode],
     tails: dict[str, list[Episode]],
     settings: Settings,
+    embedding: Embedding,
     extract: bool,
-) -> Reading:
+) -> tuple[Reading, list[Vector]]:
+    catalogue, embedder = engine.shared().catalogue, engine.embedders.of(embedding)
     turns = []
     for episode in episodes:
         if episode.from_person:
             turns.append(turn(episode, tails[episode.session_id], settings))
         tails[episode.session_id].append(episode)
-    reading = read_turns(turns, engine.extractors if extract else (), engine.shared().catalogue, settings)
+    texts = {episode.id: passage(episode) for episode in episodes}
+    # The embedder releases the interpreter's lock, so it runs beside the extractors.
+    with ThreadPoolExecutor(1) as pool:
+        early = pool.submit(embed_passages, embedder, texts)
+        reading = read_turns(turns, engine.extractors if extract else (), catalogue, settings)
+        cut = {key: episode for key, episode in reading.episodes.items() if passage(episode) != texts[key]}
+        late = {key: passage(episode) for key, episode in cut.items() if not episode.erased}
+        vectors = embed_passages(embedder, late | passages(reading.claims, catalogue))
     reading.episodes = {episode.id: reading.episodes.get(episode.id, episode) for episode in episodes}
-    return reading
+    return reading, vectors + [vector for vector in early.result() if vector.id not in cut]
 
 
 def _embedding_for(engine: Engine, user_id: str, stored: Embedding, texts: list[str]) -> Embedding:

@@ -13,6 +13,8 @@ from kgmem.time.instants import now
 
 REMOVALS = "removed:"
 """Entries that list the ids that each revision deleted, so that working sets can follow."""
+COPIES = "copy:"
+"""Entries that tell of copies made for browsing, so that an erasure can say that they exist."""
 
 
 @dataclass(slots=True)

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 from kgmem.catalogue import Catalogue
 from kgmem.engine.core import Engine
 from kgmem.engine.filing import Filing, aliases_in
-from kgmem.model import USER, Claim, Conflict, Fact
+from kgmem.model import Claim, Episode, Fact
 from kgmem.resolve.fold import resolve_log
 from kgmem.resolve.names import Names, roles_in
 from kgmem.resolve.slots import subject_prefix, topic_prefix
 from kgmem.store.protocol import Reader
-from kgmem.text import entity_key, is_chinese
+from kgmem.text import entity_key
 
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
@@ -58,21 +58,17 @@ def oldest_first(fact: Fact) -> tuple[object, ...]:
     )
 
 
-def conflicts(engine: Engine, user_id: str) -> list[Conflict]:
-    facts = {fact.id: fact for fact in versions(engine, user_id)}
-    catalogue, moment = engine.shared().catalogue, engine.settings(user_id).moment(None)
-    return [
-        Conflict(id=fact.id, standing=standing, contested=fact, question=_question(standing, fact, catalogue))
-        for fact in facts.values()
-        if fact.contests and (fact.valid_to is None or fact.valid_to > moment)
-        for standing in [facts[fact.contests]]
-    ]
-
-
-def doubts_only(standing: Fact, contested: Fact) -> bool:
-    """Whether the hedged claim offers no other value, and only says that the standing one may have ended."""
-    fields = ("predicate", "object_key", "amount", "due", "recurrence")
-    return all(getattr(contested, name) in (None, getattr(standing, name)) for name in fields)
+def messages(
+    engine: Engine, user_id: str, ids: tuple[str, ...] | None, session_id: str | None
+) -> list[Episode]:
+    """The stored messages, oldest first."""
+    with engine.read(user_id) as reader:
+        if ids is not None:
+            found = reader.get(Episode, ids)
+        else:
+            found = reader.since(Episode) if session_id is None else reader.tail(session_id, 2**31 - 1)
+    kept = (episode for episode in found if not episode.erased and session_id in (None, episode.session_id))
+    return sorted(kept, key=lambda episode: (episode.said_at, episode.session_id, episode.position))
 
 
 def _folded(reader: Reader, catalogue: Catalogue, known_at: datetime | None) -> tuple[list[Fact], Names]:
@@ -87,18 +83,3 @@ def _prefix(subject: str | None, predicate: str | None, catalogue: Catalogue) ->
     if subject is None:
         return ""
     return subject_prefix(subject) if predicate is None else topic_prefix(subject, catalogue[predicate])
-
-
-def _question(standing: Fact, contested: Fact, catalogue: Catalogue) -> str:
-    held, doubted = catalogue.sentence(standing), catalogue.sentence(contested)
-    if is_chinese(standing.object):
-        return (
-            f"“{held}”现在还成立吗？"
-            if doubts_only(standing, contested)
-            else f"现在哪个是对的：“{held}”，还是“{doubted}”？"
-        )
-    if standing.subject == USER:
-        held, doubted = f"the {held}", f"the {doubted}"
-    if doubts_only(standing, contested):
-        return f"Is it still true that {held}?"
-    return f"Which is true now: that {held}, or that {doubted}?"

@@ -1,15 +1,13 @@
 """Copies users' records whole, with their recorded times and vectors."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from kgmem.engine.ledger import REMOVALS
+from kgmem.engine.ledger import COPIES, REMOVALS
 from kgmem.errors import InputError
+from kgmem.exchange.archive import Snapshot
 from kgmem.model import Entry, Record
 from kgmem.store.codec import KINDS
 from kgmem.store.protocol import SHARED, Reader, Store
-
-COPIES = "copy:"
-"""Entries that tell of copies made for browsing, so that an erasure can say that they exist."""
 
 
 def records_of(reader: Reader) -> list[Record]:
@@ -49,3 +47,23 @@ def copy_user(source: Store, target: Store, user_id: str) -> None:
     with source.read(user_id) as reader:
         records = records_of(reader)
     restore(target, user_id, records)
+
+
+def snapshots(source: Store, user_ids: Iterable[str]) -> Iterator[Snapshot]:
+    """What the users share, then each of them. One user is in memory at a time."""
+    for user_id in (SHARED, *user_ids):
+        with source.read(user_id) as reader:
+            records = records_of(reader)
+        yield user_id, records
+
+
+def restore_all(target: Store, source: Callable[[], Iterable[Snapshot]]) -> list[str]:
+    """Goes through the source twice, so that nothing is written unless all of it can be."""
+    users = []
+    for user_id, records in source():
+        with target.read(user_id) as reader:
+            check_vacant(reader, user_id, records)
+        users.append(user_id)
+    for user_id, records in source():
+        restore(target, user_id, records)
+    return [user_id for user_id in users if user_id != SHARED]

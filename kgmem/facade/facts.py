@@ -2,13 +2,14 @@
 
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
+from typing import Literal
 
-from kgmem.engine import queries
-from kgmem.engine.ingest import add_statement
+from kgmem.engine import amend, queries
+from kgmem.engine.ingest import add_statements
 from kgmem.engine.settings import Settings
 from kgmem.errors import InputError
 from kgmem.facade.base import Part
-from kgmem.limits import checked_text
+from kgmem.limits import checked_id, checked_text
 from kgmem.model import Added, Conflict, Fact, Precision, Statement
 from kgmem.time.instants import When, is_bare_date, read_recurrence
 
@@ -46,7 +47,17 @@ class Facts(Part):
 
     def conflicts(self, *, user_id: str) -> list[Conflict]:
         """The hedged claims that stand against firm facts, each with a question to put to the user."""
-        return queries.conflicts(self._engine, user_id)
+        return amend.conflicts(self._engine, user_id)
+
+    def settle(self, conflict_id: str, *, user_id: str, keep: Literal["standing", "contested"]) -> Added:
+        """Answers a conflict's question. Saying either side firmly, in a message or by `remember`, does too."""
+        return amend.settle(self._engine, user_id, checked_id(conflict_id, "conflict_id"), keep)
+
+    def correct(self, fact_id: str, object: str, *, user_id: str) -> Added:
+        """Says that a fact's object was wrong all along, and gives the right one."""
+        return amend.correct(
+            self._engine, user_id, checked_id(fact_id, "fact_id"), checked_text(object, "object")
+        )
 
     def remember(
         self,
@@ -95,7 +106,7 @@ class Facts(Part):
             if recurrence is None
             else read_recurrence(checked_text(recurrence, "recurrence")),
         )
-        return add_statement(self._engine, user_id, statement, start)
+        return add_statements(self._engine, user_id, [statement], start)
 
     def retract(
         self,
@@ -116,8 +127,8 @@ class Facts(Part):
             stance="ended",
             confidence=1.0,
         )
-        return add_statement(
-            self._engine, user_id, statement, self._engine.settings(user_id).instant(at, "at")
+        return add_statements(
+            self._engine, user_id, [statement], self._engine.settings(user_id).instant(at, "at")
         )
 
 

@@ -112,6 +112,13 @@ def _correct(step: Step, index: int, spoken: list[Step]) -> None:
     if not step.claim.corrects:
         return
     earlier = [other for other in reversed(spoken[:index]) if other.claim.stance != "past"]
+    if not step.asserts and step.claim.start is not None:
+        # It gives the span in which the value did not hold.
+        for other in earlier:
+            within = step.claim.start <= other.at and (step.claim.end is None or other.at < step.claim.end)
+            if within and _contradict(step, other):
+                other.voided_by = step
+        return
     if step.asserts:
         wrong = next((other for other in earlier if other.asserts), None)
         if wrong is None or same_value(wrong.filed, step.filed):
