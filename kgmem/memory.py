@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from kgmem.embed.protocol import Embedder
 from kgmem.engine import queries
@@ -136,7 +136,7 @@ class Memory(Facts, Retrieval, Prompt, Lifecycle, Erasure, Configuration, Upkeep
 def _extractors(given: Extractor | Sequence[Extractor] | None) -> list[Extractor]:
     if given is None:
         return [SpacyExtractor()]
-    extractors = list(given) if isinstance(given, list | tuple) else [given]
+    extractors: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
     if not extractors or not all(isinstance(extractor, Extractor) for extractor in extractors):
         raise InputError("extractor must be an object with `name` and `extract`, or a list of such objects.")
     return extractors

@@ -47,17 +47,17 @@ class Embedding:
         return MULTILINGUAL if self.chinese and self.chinese >= share * self.messages else ENGLISH
 
 
+def checked_embedder(choice: object) -> str | Embedder:
+    if isinstance(choice, Embedder) or (isinstance(choice, str) and choice.strip()):
+        return choice
+    raise InputError("embedder must be a model's name or folder, or an object with `name` and `embed`.")
+
+
 class Embedders:
     """The embedder that the caller chose, if any, else each user's own."""
 
     def __init__(self, choice: str | Embedder | None) -> None:
-        if not (
-            choice is None or isinstance(choice, Embedder) or (isinstance(choice, str) and choice.strip())
-        ):
-            raise InputError(
-                "embedder must be a model's name or folder, or an object with `name` and `embed`."
-            )
-        self._choice = choice
+        self._choice = None if choice is None else checked_embedder(choice)
         self.chosen_name = choice if choice is None or isinstance(choice, str) else choice.name
 
     def assigned(self, embedding: Embedding) -> Embedding:

@@ -81,7 +81,7 @@ class WorkingSet:
         if any(getattr(changes, table) for table in (*_TABLES, "entries")):
             view.update(self, changes)
         self._views[kind] = (view, Changes())
-        return view  # type: ignore[no-any-return]
+        return view
 
     def catch_up(self, reader: Reader) -> None:
         if reader.head.epoch != self.head.epoch or reader.head.revision < self.head.revision:

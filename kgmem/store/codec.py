@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import fields
 from datetime import datetime
 from decimal import Decimal
-from functools import cache
 from typing import Any, get_args, get_origin
 
 from kgmem.model import Claim, Entry, Episode, Fact, Record, Semantic, Vector
@@ -32,28 +31,17 @@ def encode(record: Record) -> dict[str, Any]:
     """Fields at their default are left out, so a default is part of the format and never changes."""
     return {
         name: plain(value)
-        for name, default in _defaults(type(record))
+        for name, default in _DEFAULTS[type(record)]
         if (value := getattr(record, name)) != default
     }
 
 
 def decode(kind: type[R], values: dict[str, Any]) -> R:
-    readers = _readers(kind)
+    readers = _READERS[kind]
     build: Callable[..., R] = kind
     return build(
         **{name: readers[name](value) if name in readers else value for name, value in values.items()}
     )
-
-
-@cache
-def _defaults(kind: type[Record]) -> list[tuple[str, Any]]:
-    # A fact's status depends on when it is read.
-    return [(f.name, f.default) for f in fields(kind) if f.name != "status"]
-
-
-@cache
-def _readers(kind: type[Record]) -> dict[str, Callable[[Any], Any]]:
-    return {f.name: reader for f in fields(kind) if (reader := _reader(f.type))}
 
 
 def _reader(annotation: Any) -> Callable[[Any], Any] | None:
@@ -65,3 +53,12 @@ def _reader(annotation: Any) -> Callable[[Any], Any] | None:
     if Decimal in types:
         return Decimal
     return bytes.fromhex if bytes in types else None
+
+
+# A fact's status depends on when it is read.
+_DEFAULTS: dict[type, list[tuple[str, Any]]] = {
+    kind: [(f.name, f.default) for f in fields(kind) if f.name != "status"] for kind in KINDS.values()
+}
+_READERS: dict[type, dict[str, Callable[[Any], Any]]] = {
+    kind: {f.name: reader for f in fields(kind) if (reader := _reader(f.type))} for kind in KINDS.values()
+}

@@ -168,7 +168,7 @@ class _Records:
         ]
 
 
-def _name(kind: type[Record]) -> str:
+def _name(kind: type) -> str:
     return kind.__name__.lower()
 
 
