@@ -7,6 +7,11 @@ from pathlib import Path
 USER = "neo4j"
 HOST = "127.0.0.1"
 
+_BROWSER_POLICY = (
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
+    "object-src 'none'; frame-ancestors 'none'; "
+    "connect-src 'self' ws://{host}:{bolt_port} ws://localhost:{bolt_port}"
+)
 _SETTINGS = """\
 # Written at each start. Put settings of your own in custom.conf beside this file.
 server.default_listen_address={host}
@@ -25,6 +30,8 @@ server.bolt.telemetry.enabled=false
 server.directories.import=import
 dbms.security.allow_csv_import_from_file_urls=false
 internal.dbms.cypher_ip_blocklist=0.0.0.0/0,::/0
+# Browser would fetch news and guides from the web.
+dbms.security.http_static_content_security_policy_header={policy}
 
 server.memory.pagecache.size=512m
 
@@ -42,8 +49,9 @@ def write_settings(home: Path, bolt_port: int, http_port: int) -> None:
     own = custom.read_text(encoding="utf-8").splitlines() if custom.is_file() else []
     # Neo4j refuses a setting that is given twice.
     overridden = {line.partition("=")[0].strip() for line in own if "=" in line}
-    defaults = _SETTINGS.format(host=HOST, bolt_port=bolt_port, http_port=http_port).splitlines()
-    lines = [line for line in defaults if line.partition("=")[0] not in overridden] + own
+    policy = _BROWSER_POLICY.format(host=HOST, bolt_port=bolt_port)
+    defaults = _SETTINGS.format(host=HOST, bolt_port=bolt_port, http_port=http_port, policy=policy)
+    lines = [line for line in defaults.splitlines() if line.partition("=")[0] not in overridden] + own
     (folder / "neo4j.conf").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 from filelock import FileLock
@@ -26,7 +27,8 @@ _START_SECONDS = 300
 _STOP_SECONDS = 120
 _JAVA_OPTIONS = (
     "-Xms128m",
-    "-Xmx2g",
+    # Only a ceiling, for the import of a very large memory in one transaction.
+    "-XX:MaxRAMPercentage=40",
     "-XX:+UseSerialGC",
     # The quick compiler alone: the optimising one would compete with a small machine's first minutes of work.
     "-XX:TieredStopAtLevel=1",
@@ -45,7 +47,8 @@ class Running:
     version: str
     bolt_port: int
     http_port: int
-    has_browser: bool
+    browser_folder: str | None
+    """The files served under /browser/."""
 
     @property
     def url(self) -> str:
@@ -53,7 +56,11 @@ class Running:
 
     @property
     def browser_url(self) -> str | None:
-        return f"http://{HOST}:{self.http_port}/browser/" if self.has_browser else None
+        return f"http://{HOST}:{self.http_port}/browser/" if self.browser_folder else None
+
+    def serves(self, url: str) -> bool:
+        parts = urlsplit(url)
+        return parts.hostname in (HOST, "localhost") and (parts.port or BOLT_PORT) == self.bolt_port
 
 
 class LocalNeo4j:
@@ -149,7 +156,7 @@ class LocalNeo4j:
             version=artifacts.VERSION,
             bolt_port=bolt_port,
             http_port=http_port,
-            has_browser=browser is not None,
+            browser_folder=str(browser / "browser") if browser else None,
         )
         self._state_file.write_text(json.dumps(asdict(running)), encoding="utf-8")
         _wait(lambda: self._is_server(process.pid) or process.poll() is not None, _START_SECONDS)

@@ -18,13 +18,6 @@ from tests.store.records import episode, everything, fact, put
 SECRET = "not/the#pass@word"
 
 
-@pytest.fixture(autouse=True)
-def no_credentials(monkeypatch, tmp_path):
-    for name in ("KGMEM_NEO4J_USER", "KGMEM_NEO4J_PASSWORD", "NEO4J_USERNAME", "NEO4J_PASSWORD"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("KGMEM_DATA_DIR", str(tmp_path))
-
-
 def refusal(url, match, error=StoreError):
     with pytest.raises(error, match=match) as caught:
         Neo4jStore(url)

@@ -2,11 +2,12 @@
 
 import pytest
 
+from kgmem.store.neo4j.inspection import named_queries
 from kgmem.store.neo4j.statements import statement, statements
 from tests.store.records import episode, fact, put
 
 # These are about the server or all users by their nature.
-ACROSS_USERS = {"users", "format", "server_version", "await_indexes"}
+ACROSS_USERS = {"users", "format", "server_version", "await_indexes", "record_format"}
 
 
 def steps(plan):
@@ -28,9 +29,14 @@ def assert_stays_within_the_user(graph, query, **parameters):
     assert all("user_id = " in lookup or "erasing" in lookup for lookup in lookups)
 
 
-@pytest.mark.parametrize("name", sorted(statements().keys() - ACROSS_USERS - {"record_format"}))
+@pytest.mark.parametrize("name", sorted(statements().keys() - ACROSS_USERS))
 def test_no_statement_scans_across_users(store, neo4j_graph, name):
     assert_stays_within_the_user(neo4j_graph, statement(name, "Claim"), limit=1)
+
+
+@pytest.mark.parametrize("name", named_queries())
+def test_no_named_query_scans_across_users(store, neo4j_graph, name):
+    assert_stays_within_the_user(neo4j_graph, named_queries()[name].text)
 
 
 def test_an_addition_costs_the_same_in_a_long_session_and_at_a_busy_entity(store, neo4j_graph):

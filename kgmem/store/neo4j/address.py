@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from kgmem.errors import InputError
+from kgmem.local_neo4j import LocalNeo4j
 
-_DEFAULT_PORT = 7687
 _DEFAULT_USER = "neo4j"
 
 
@@ -25,25 +25,19 @@ def read_address(url: str, auth: tuple[str, str] | None) -> Address:
     userinfo, _, location = rest.rpartition("@")
     try:
         parts = urlsplit(f"{scheme}://{location}")
-        host, port = parts.hostname, parts.port or _DEFAULT_PORT
+        readable = bool(parts.hostname) and parts.port != 0
     except ValueError:
-        host = None
-    if not host:
+        readable = False
+    if not readable:
         raise InputError(
             "The Neo4j URL has no readable host and port. Write it like neo4j://host:7687/database."
         )
-    auth, source = _credentials(auth, userinfo, host, port)
-    return Address(
-        uri=f"{parts.scheme}://{parts.netloc}" + (f"?{parts.query}" if parts.query else ""),
-        database=unquote(parts.path.strip("/")) or None,
-        auth=auth,
-        auth_source=source,
-    )
+    uri = f"{parts.scheme}://{parts.netloc}" + (f"?{parts.query}" if parts.query else "")
+    auth, source = _credentials(auth, userinfo, uri)
+    return Address(uri=uri, database=unquote(parts.path.strip("/")) or None, auth=auth, auth_source=source)
 
 
-def _credentials(
-    auth: tuple[str, str] | None, userinfo: str, host: str, port: int
-) -> tuple[tuple[str, str] | None, str]:
+def _credentials(auth: tuple[str, str] | None, userinfo: str, uri: str) -> tuple[tuple[str, str] | None, str]:
     if auth is not None:
         if not (isinstance(auth, tuple | list) and len(auth) == 2 and all(isinstance(s, str) for s in auth)):
             raise InputError("auth must be a pair of strings: (user, password).")
@@ -58,10 +52,7 @@ def _credentials(
     ):
         if secret := os.environ.get(password_variable):
             return (user or os.environ.get(user_variable) or _DEFAULT_USER, secret), password_variable
-    if host in ("localhost", "127.0.0.1"):
-        from kgmem.local_neo4j import LocalNeo4j
-
-        local = LocalNeo4j()
-        if (running := local.status()) and running.bolt_port == port:
-            return local.auth, str(local.password_file)
+    local = LocalNeo4j()
+    if (running := local.status()) and running.serves(uri):
+        return local.auth, str(local.password_file)
     return None, ""

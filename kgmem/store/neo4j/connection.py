@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from neo4j import WRITE_ACCESS, GraphDatabase, Query, Session, Transaction
+from neo4j import READ_ACCESS, WRITE_ACCESS, GraphDatabase, Query, Session, Transaction
 from neo4j.exceptions import (
     AuthError,
+    ClientError,
     ConfigurationError,
     DriverError,
     IncompleteCommit,
@@ -18,8 +19,10 @@ from neo4j.exceptions import (
     SessionExpired,
 )
 
-from kgmem.errors import StoreError
+from kgmem.errors import InputError, StoreError
 from kgmem.store.neo4j.address import Address
+from kgmem.store.neo4j.inspection import plain_result
+from kgmem.store.neo4j.nodes import native
 from kgmem.store.neo4j.statements import migrations, statement
 
 OLDEST_SERVER = (5, 26)
@@ -91,14 +94,40 @@ class Connection:
         with self.explained():
             return _retried(attempt, _passing)
 
+    def inspect(self, query: str, parameters: dict[str, Any]) -> list[dict[str, Any]]:
+        """The rows of a person's own query, from a read transaction that is never committed."""
+
+        def attempt() -> list[dict[str, Any]]:
+            with self.session(READ_ACCESS) as session:
+                transaction = session.begin_transaction(timeout=TRANSACTION_SECONDS)
+                try:
+                    return [plain_result(dict(row)) for row in transaction.run(query, native(parameters))]
+                except ClientError as error:
+                    if (error.code or "").endswith(("AccessMode", "Forbidden")):
+                        raise InputError(f"Cypher runs read-only here. {error.message}") from None
+                    if (error.code or "").startswith(
+                        ("Neo.ClientError.Statement", "Neo.ClientError.Procedure")
+                    ):
+                        raise InputError(f"Neo4j cannot run the query: {error.message}") from None
+                    raise
+                except (TypeError, ValueError, OverflowError) as error:
+                    raise InputError(
+                        f"A parameter or a result has no counterpart in Cypher: {error}"
+                    ) from None
+                finally:
+                    transaction.close()
+
+        with self.explained():
+            return _retried(attempt, _passing)
+
     @contextmanager
     def transaction(
-        self, first: str, parameters: dict[str, Any], access_mode: str = WRITE_ACCESS
+        self, first: str, parameters: dict[str, Any]
     ) -> Iterator[tuple[Transaction, list[dict[str, Any]]]]:
         """A transaction and the rows of its first statement. Rolls back unless the caller commits."""
 
         def begin() -> tuple[Session, Transaction, list[dict[str, Any]]]:
-            session = self.session(access_mode)
+            session = self.session()
             try:
                 transaction = session.begin_transaction(timeout=TRANSACTION_SECONDS)
                 return session, transaction, [dict(row) for row in transaction.run(first, parameters)]

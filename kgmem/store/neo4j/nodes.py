@@ -68,6 +68,8 @@ def native(value: Any) -> Any:
         return float(value)
     if isinstance(value, tuple | list):
         return [native(item) for item in value]
+    if isinstance(value, dict):
+        return {key: native(item) for key, item in value.items()}
     return value
 
 
