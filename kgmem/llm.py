@@ -29,7 +29,7 @@ _LONGEST_WAIT = 60.0
 _PASSING = (408, 409, 429, 500, 502, 503, 504, 529)
 _OVER_CONTEXT = re.compile(r"context.(length|size|window)|prompt is too long|too many tokens", re.IGNORECASE)
 _ABOUT_FORMAT = re.compile(r"response.format|json.schema|json_object|grammar", re.IGNORECASE)
-_THOUGHTS = re.compile(r"\A.*?</(?:think|thinking|reasoning)>", re.DOTALL | re.IGNORECASE)
+_THOUGHTS = re.compile(r"\A(?:.*?</(?:think|thinking|reasoning)>|\s*<think>.*)", re.DOTALL | re.IGNORECASE)
 _ADVICE = {
     401: "Check the key (api_key or KGMEM_LLM_KEY).",
     403: "Check that the key (api_key or KGMEM_LLM_KEY) may use this model.",
@@ -110,13 +110,20 @@ class ChatModel:
 
     @classmethod
     def from_environment(cls) -> Self | None:
-        """The model that KGMEM_LLM_URL, KGMEM_LLM_MODEL and KGMEM_LLM_KEY describe, if any."""
+        """The model that KGMEM_LLM_URL, _MODEL, _KEY, _TIMEOUT and _MAX_TOKENS describe, if any."""
         url, model = (os.environ.get(name, "").strip() for name in ("KGMEM_LLM_URL", "KGMEM_LLM_MODEL"))
         if not url and not model:
             return None
         if not url or not model:
             raise InputError("Only one of KGMEM_LLM_URL and KGMEM_LLM_MODEL is set. Set both, or neither.")
-        return cls(url, model, os.environ.get("KGMEM_LLM_KEY"))
+        limits = {}
+        for option in ("timeout", "max_tokens"):
+            variable = f"KGMEM_LLM_{option.upper()}"
+            if value := os.environ.get(variable, "").strip():
+                if not re.fullmatch("[1-9][0-9]{0,8}", value):
+                    raise InputError(f"{variable} is {value[:20]!r}. Set it to a whole number above 0.")
+                limits[option] = int(value)
+        return cls(url, model, os.environ.get("KGMEM_LLM_KEY"), **limits)
 
     def __repr__(self) -> str:
         return f"ChatModel({self.model!r} at {self._host})"
@@ -209,8 +216,8 @@ class ChatModel:
             ) from None
         if reason == "length":
             raise TooLongError(
-                f"The reply of {self.model!r} was cut short. Raise max_tokens (now {self._max_tokens:,}) "
-                "or the server's context."
+                f"The reply of {self.model!r} was cut short. Raise max_tokens (KGMEM_LLM_MAX_TOKENS, now "
+                f"{self._max_tokens:,}) or the server's context."
             )
         text = _without_thoughts(text).strip()
         if reason == "content_filter" or not text:
@@ -231,7 +238,9 @@ class ChatModel:
         import httpx
 
         if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout | TimeoutError):
-            return ModelError(f"{self._host} gave no reply within {self._timeout:g} s. Raise the timeout.")
+            return ModelError(
+                f"{self._host} gave no reply within {self._timeout:g} s. Raise timeout (KGMEM_LLM_TIMEOUT)."
+            )
         cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else type(error).__name__
         return ModelError(
             f"Cannot reach the LLM at {self._host} ({cause}). Check the URL and that it is running."
@@ -276,4 +285,4 @@ def _seconds(retry_after: str | None) -> float | None:
 def _without_thoughts(text: str) -> str:
     # Some chat templates open the think block themselves, so only its end is sure to be there.
     # In a reply that is JSON from the start, the tag is something quoted.
-    return text if text.lstrip().startswith(("{", "[")) else _THOUGHTS.sub("", text)
+    return text if text.lstrip().startswith(("{", "[", "```")) else _THOUGHTS.sub("", text)

@@ -126,6 +126,7 @@ def test_a_lost_connection_is_tried_again(waits):
         (Reply(body="[" * 100_000), "did not answer with a chat completion"),
         (Reply(body=" " * 9_000_000), "bytes"),
         (Reply(None), "empty reply"),
+        (Reply("<think>Perhaps teal"), "empty reply"),
         (Reply("Half a", finish_reason="content_filter"), "refused"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -222,7 +223,12 @@ def test_the_environment_names_a_model_or_none(monkeypatch):
             ChatModel.from_environment()
         monkeypatch.setenv("KGMEM_LLM_MODEL", "small")
         monkeypatch.setenv("KGMEM_LLM_KEY", "sk-123")
+        monkeypatch.setenv("KGMEM_LLM_MAX_TOKENS", "lots")
+        with pytest.raises(InputError, match="KGMEM_LLM_MAX_TOKENS is 'lots'"):
+            ChatModel.from_environment()
+        monkeypatch.setenv("KGMEM_LLM_MAX_TOKENS", "512")
         ChatModel.from_environment().complete("", "hi")
+    assert server.requests[0].json["max_tokens"] == 512
     assert server.requests[0].json["model"] == "small"
     assert server.requests[0].headers["Authorization"] == "Bearer sk-123"
 
