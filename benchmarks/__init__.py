@@ -1,0 +1,1 @@
+"""Measures of kgmem. Run one with `python -m benchmarks.<name> --help`."""

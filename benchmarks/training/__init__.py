@@ -1,0 +1,1 @@
+"""Rebuilds the shipped scorer weights, and measures what each part of search adds."""

@@ -1,0 +1,84 @@
+"""Reads the permissively licensed sets that the shipped weights are trained on.
+
+AdaMem is galaxyChen/AdaMem, MIT. RealMem is AvatarMemory/RealMemBench, Apache-2.0.
+"""
+
+import json
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from benchmarks.conversations import Conversation, Question, message
+from kgmem.text import terms
+
+# RealMem's replies run to pages. Their openings are enough to learn how an echo ranks against its source.
+_REPLY_CHARACTERS = 280
+_TURN_CHARACTERS = 560
+
+
+def adamem(folder: Path) -> Conversation:
+    """One story. Its labels name sessions; the evidence is the user's turn there that best states the answer."""
+    sessions: dict[str, list[dict[str, Any]]] = {}
+    week_ends = {}
+    for week in sorted((_read(path) for path in folder.glob("week*.json")), key=lambda week: week["week"]):
+        for index, chat in enumerate(week["conversations"]):
+            key, at = chat["session_id"], _day(chat["date"]) + timedelta(hours=8 + index)
+            sessions[key] = [
+                message(f"{key}:{i}", key, at, turn["content"], role=turn["role"])
+                for i, turn in enumerate(chat["messages"])
+            ]
+            week_ends[week["week"]] = max(at, week_ends.get(week["week"], at))
+    questions = []
+    for qa in _read(folder / "test_qa.json")["test_questions"]:
+        cited = dict.fromkeys(ref["session_id"] for ref in qa["target_memory_refs"])
+        if evidence := tuple(_stating(sessions[key], qa) for key in cited if key in sessions):
+            questions.append(
+                Question(qa["question"], evidence, week_ends[qa["test_week"]] + timedelta(hours=2))
+            )
+    return Conversation(f"adamem-{folder.name}", [m for turns in sessions.values() for m in turns], questions)
+
+
+def realmem(path: Path) -> Conversation:
+    """One persona. A query is a later turn, and its evidence the turns whose memories the reply used."""
+    messages: list[dict[str, Any]] = []
+    sources, questions = {}, []
+    for chat in _read(path)["dialogues"]:
+        session, turns = chat["session_uuid"], chat["dialogue_turns"]
+        at = _day(chat["current_time"][:10])
+        at = max(at, messages[-1]["timestamp"] + timedelta(hours=1)) if messages else at
+        for asked, reply in zip(turns, turns[1:], strict=False):
+            used = (sources.get((m["session_uuid"], m["content"])) for m in reply.get("memory_used") or ())
+            if asked["is_query"] and (
+                evidence := tuple(frozenset([key]) for key in dict.fromkeys(used) if key)
+            ):
+                questions.append(
+                    Question(asked["content"][:_TURN_CHARACTERS], evidence, at - timedelta(minutes=1))
+                )
+        ids = {}
+        for i, turn in enumerate(turns):
+            role, limit = (
+                ("user", _TURN_CHARACTERS) if turn["speaker"] == "User" else ("assistant", _REPLY_CHARACTERS)
+            )
+            ids[turn["content"]] = key = f"{session}:{len(messages)}:{i}"
+            messages.append(message(key, session, at, turn["content"][:limit], role=role))
+        for memory in chat["extracted_memory"]:
+            sources[session, memory["content"]] = ids.get(memory.get("source_content_snapshot"))
+    return Conversation(f"realmem-{path.name.partition('_dialogues')[0]}", messages, questions)
+
+
+def _stating(turns: list[dict[str, Any]], qa: dict[str, Any]) -> frozenset[str]:
+    answer, memory = set(terms(str(qa["gold_answer"]))), set(terms(qa["target_memory"]))
+
+    def overlap(turn: dict[str, Any]) -> int:
+        said = set(terms(turn["content"]))
+        return 3 * len(said & answer) + len(said & memory)
+
+    return frozenset([max((turn for turn in turns if turn["role"] == "user"), key=overlap)["id"]])
+
+
+def _day(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
+
+
+def _read(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))

@@ -1,0 +1,1 @@
+"""Search: a scan for candidates, their subgraph, and a scorer that learns from feedback."""

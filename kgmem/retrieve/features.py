@@ -1,0 +1,236 @@
+"""What a scorer knows of each node: scalars near the range -1 to 3 that mean the same under any embedder.
+
+Stored weights name their features, so one may be added, but none may change its meaning.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from kgmem.lifecycle.retention import Decay
+from kgmem.retrieve.arrays import Array, greatest
+from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
+from kgmem.retrieve.query import DAY
+from kgmem.retrieve.scan import PRIOR
+from kgmem.retrieve.subgraph import RELATIONS, Graph, Subgraph
+from kgmem.retrieve.traits import TRAITS
+
+INTENTS = ("past", "present", "future", "when", "amount", "name", "reason", "several", "advice", "own")
+FEATURES = (
+    *("match", "similarity", "closeness", "meaning", "like_best", "distinctness", "rank", "behind_best"),
+    *("keywords", "coverage", "rarest_word", "fresh_coverage", "exchange_coverage", "window_coverage"),
+    *("sitting_coverage", "sitting_match", "sitting_mean", "leads_sitting", "domain"),
+    *("speaker_meant", "speaker_other", "assistant", "same_speaker_before", "same_speaker_after"),
+    *("said_then", "said_soon_after", "said_just_before", "speaks_of_then", "held_then", "age"),
+    *("length", "opens_sitting", "early", "closes_sitting", *TRAITS, "answers_when", "answers_amount"),
+    *("fact", "semantic", "asked", "about", "asked_domain", "bridge", "confidence", "ended", "formerly", "outdated"),
+    *("importance", "feedback"),
+    *("query_length", "query_dated", "query_names_speaker", "monologue", *(f"query_{name}" for name in INTENTS)),
+)  # fmt: skip
+COLUMN = {name: column for column, name in enumerate(FEATURES)}
+_ENDED_BY_A_SPEAKER = ("superseded", "retracted", "corrected")
+
+Features = Mapping[str, Array | float]
+
+
+def graph_of(subgraph: Subgraph) -> Graph:
+    features = np.empty((len(FEATURES), len(subgraph.rows)), dtype=np.float32)
+    parts = (_meaning, _words, _sitting, _speakers, _times, _form, _knowledge, _query)
+    values = {name: value for part in parts for name, value in part(subgraph).items()}
+    for column, name in enumerate(FEATURES):
+        features[column] = values[name]
+    edges = subgraph.edges(features[COLUMN["asks"]] > 0)
+    return Graph(np.ascontiguousarray(features.T), edges, subgraph.kinds)
+
+
+def _meaning(g: Subgraph) -> Features:
+    scan, counted = g.scan, g.kinds != SEMANTIC
+    meaning = np.einsum("ij,j->i", g.vectors, g.query_vector)
+    exemplars, resemblance = g.exemplars
+    # Pseudo-relevance feedback: likeness to the best messages but itself.
+    weights = np.exp(g.match[exemplars] - g.match[exemplars].max(initial=0)) * (
+        np.arange(len(g.rows))[:, None] != exemplars
+    )
+    ranked = np.sort(g.match[g.kinds == EPISODE])
+    ahead = len(ranked) - np.searchsorted(ranked, g.match, side="right")
+    return {
+        "match": g.match / 2,
+        "similarity": np.clip(scan.similarity[g.rows], -3, 7) / 2,
+        "closeness": np.clip((scan.cosine[g.rows] - scan.scale.unrelated) / scan.scale.gap, -1, 2),
+        "meaning": meaning
+        / np.sqrt((np.square(meaning[counted]).sum() + PRIOR * 0.01) / (counted.sum() + PRIOR))
+        / 1.5,
+        "like_best": 3 * (resemblance * weights).sum(axis=1) / (weights.sum(axis=1) + 0.1),
+        "distinctness": np.clip(
+            4 * np.log(g.distinctness / (g.distinctness[counted].mean() if counted.any() else 1)), -2, 2
+        ),
+        "rank": 1 - np.log1p(ahead) / 4,
+        "behind_best": np.minimum(ranked.max(initial=0) - g.match, 6) / 3,
+    }
+
+
+def _words(g: Subgraph) -> Features:
+    scan, sittings, matches = g.scan, g.scan.index.sittings, g.scan.matches
+    before, after = sittings.previous.data[g.rows], sittings.next.data[g.rows]
+    window = np.stack([g.rows, before, sittings.previous.data[before], after, sittings.next.data[after]])
+    window = np.where(scan.visible[window], window, g.rows)
+    rows, places = np.unique(window, return_inverse=True)
+    seen = scan.visible[matches.rows]
+    which, found = matches.which[seen], matches.rows[seen]
+    holds = _holding(rows, found, which, len(matches.words), len(scan.visible))[places.reshape(window.shape)]
+    in_sitting = _holding(
+        g.openings, sittings.opening.data[found], which, len(matches.words), len(scan.visible)
+    )
+    own, earlier = holds[0], (holds[1:3] & (window[1:3] != g.rows)[..., None]).any(axis=0)
+    covered = np.stack([own, own & ~earlier, own | holds[1], holds.any(axis=0), in_sitting[g.sitting]])
+    coverage = 2 * (covered * matches.weights).sum(axis=2)
+    names = ("coverage", "fresh_coverage", "exchange_coverage", "window_coverage", "sitting_coverage")
+    rarest = (own * matches.rarity * [scan.query.keywords.get(word, 1.0) for word in matches.words]).max(
+        axis=1, initial=0
+    )
+    return {
+        **dict(zip(names, coverage, strict=True)),
+        "keywords": np.minimum(scan.keywords[g.rows], 1.5),
+        "rarest_word": rarest,
+    }
+
+
+def _holding(wanted: Array, rows: Array, which: Array, words: int, size: int) -> Array:
+    """For each wanted row, which of the query's words it holds."""
+    place = np.full(size, len(wanted), dtype=np.int32)
+    place[wanted] = np.arange(len(wanted))
+    holds = np.zeros((len(wanted) + 1, words), dtype=bool)
+    holds[place[rows], which] = True
+    return holds[:-1]
+
+
+def _sitting(g: Subgraph) -> Features:
+    scan, sittings = g.scan, g.scan.index.sittings
+    opening, size = sittings.opening.data[scan.messages], len(scan.visible)
+    # Rounded, so that the order of the sum cannot matter.
+    sums = np.bincount(opening, np.rint(1024 * scan.match[scan.messages]), minlength=size)[g.openings] / 1024
+    mean = sums / (np.bincount(opening, minlength=size)[g.openings] + 1)
+    is_message, after = g.kinds == EPISODE, sittings.next.data[g.rows]
+    return {
+        "sitting_match": np.where(is_message, g.sitting_best[g.openings][g.sitting], g.match) / 2,
+        "sitting_mean": np.where(is_message, mean[g.sitting], g.match / 2) / 2,
+        "leads_sitting": g.sitting_lead == np.arange(len(g.rows)),
+        "domain": g.domain[g.rows],
+        "opens_sitting": is_message & (sittings.place.data[g.rows] == 0),
+        "early": is_message / (1 + sittings.place.data[g.rows] / 4),
+        "closes_sitting": is_message & ((after == g.rows) | ~scan.visible[after]),
+    }
+
+
+def _speakers(g: Subgraph) -> Features:
+    scan, index = g.scan, g.scan.index
+    voice = index.voice.data[g.rows]
+    meant, before, after = (
+        scan.voice_meant[voice],
+        index.sittings.previous.data[g.rows],
+        index.sittings.next.data[g.rows],
+    )
+    return {
+        "speaker_meant": meant > 0,
+        "speaker_other": meant < 0,
+        "assistant": scan.voice_is_machine[voice] * (meant <= 0),
+        "same_speaker_before": (before != g.rows) & (index.voice.data[before] == voice),
+        "same_speaker_after": (after != g.rows) & (index.voice.data[after] == voice) & scan.visible[after],
+    }
+
+
+def _times(g: Subgraph) -> Features:
+    scan, index = g.scan, g.scan.index
+    said = index.said.data[g.rows]
+    # Age is counted from the newest memory and not from today, so a long silence changes no ranking.
+    age = np.log1p(np.maximum(0, scan.last_said - said) / DAY) / 6
+    then, after, before, spoken, held = np.zeros((5, len(said)))
+    if scan.periods:
+        start, end, weight = np.array([(p.start, p.end, p.weight) for p in scan.periods]).T[..., None]
+        then = (weight * ((start <= said) & (said < end))).max(axis=0)
+        after = (weight * (said >= end) * np.exp(-np.abs(said - end) / (7 * DAY))).max(axis=0)
+        before = (weight * (said < start) * np.exp(-np.abs(start - said) / (4 * DAY))).max(axis=0)
+        spoken = scan.overlap(g.spoken_of).max(axis=1)
+        facts = g.kinds == FACT
+        places = np.searchsorted(index.facts.row.data, g.rows[facts])
+        spoken[facts] = scan.overlap(index.facts.dated.data[places])
+        valid = index.facts.valid.data[places]
+        held[facts] = ((valid[:, 0] < end) & (start < valid[:, 1]) & (weight == weight.max())).any(axis=0)
+    return {
+        "said_then": then,
+        "said_soon_after": after,
+        "said_just_before": before,
+        "speaks_of_then": spoken,
+        "held_then": held,
+        "age": age,
+    }
+
+
+def _form(g: Subgraph) -> Features:
+    traits, intents = dict(zip(TRAITS, g.traits.T, strict=True)), g.scan.query.intents
+    length, is_message = np.log(g.scan.index.postings.lengths.data[g.rows] + 2), g.kinds == EPISODE
+    return {
+        **traits,
+        "length": np.clip(length - length[is_message].mean(), -2, 1.5) * is_message
+        if is_message.any()
+        else 0.0,
+        "answers_when": traits["has_time"] * ("when" in intents),
+        "answers_amount": traits["has_number"] * ("amount" in intents),
+    }
+
+
+def _knowledge(g: Subgraph) -> Features:
+    scan, intents = g.scan, g.scan.query.intents
+    confidence, ended, replaced, bridge = np.zeros((4, len(g.rows)), dtype=np.float32)
+    outdated: list[int] = []
+    for node, fact in g.facts:
+        confidence[node] = fact.confidence
+        if fact.status_at(scan.moment) == "ended":
+            ended[node] = 1
+            if fact.end_reason in _ENDED_BY_A_SPEAKER and "past" not in intents:
+                outdated += scan.index.sources[int(g.rows[node])]
+    for rows, marks in ((outdated, replaced), (scan.walk.bridges, bridge)):
+        nodes = g.node[rows]
+        marks[nodes[nodes >= 0]] = 1
+    decay, about = Decay(scan.memory, scan.moment), scan.about[g.rows]
+    asked = scan.asked[g.rows] * (0.3 + 0.7 * about)
+    return {
+        "fact": g.kinds == FACT,
+        "semantic": g.kinds == SEMANTIC,
+        "asked": asked,
+        "about": about,
+        "asked_domain": asked * g.domain[g.rows],
+        "bridge": bridge,
+        "confidence": confidence,
+        "ended": ended,
+        "formerly": ended * ("former" in intents),
+        "outdated": replaced,
+        "importance": np.array([decay.importance(record) for record in g.records]),
+        "feedback": np.array([g.verdicts.get(record.id, 0.0) for record in g.records]) if g.verdicts else 0.0,
+    }
+
+
+def _query(g: Subgraph) -> Features:
+    scan = g.scan
+    return {
+        "query_length": np.log1p(sum(scan.query.keywords.values())) / 2 - 1,
+        "query_dated": bool(scan.periods),
+        "query_names_speaker": bool(scan.speaker_names),
+        "monologue": np.count_nonzero(scan.voice_counts[2:]) == 1,
+        **{f"query_{name}": name in scan.query.intents for name in INTENTS},
+    }
+
+
+def relevance(graph: Graph) -> Array:
+    """From 0 to 1, whatever else the memory holds. From 0.5 on, a node has to do with the query."""
+    f = dict(zip(FEATURES, graph.features.T, strict=True))
+    own = 0.7 * f["closeness"] + 0.3 * f["coverage"] + 0.15 * f["rarest_word"]
+    asked = f["asked"] * np.where(f["query_advice"] > 0, 0.25 + 0.5 * f["domain"], 0.6)
+    own += asked + 0.5 * f["bridge"] + 0.5 * np.maximum(f["said_then"], f["speaks_of_then"]) + f["feedback"]
+    source, target, relation = graph.edges
+    passed_on = np.isin(relation, _PASSING_RELEVANCE)
+    own = np.maximum(own, 0.8 * greatest(target[passed_on], own[source[passed_on]], len(own)))
+    return np.asarray(1 / (1 + np.exp(-6 * (own - 0.5))))
+
+
+_PASSING_RELEVANCE = [RELATIONS.index(name) for name in ("answers", "states", "stated_in")]

@@ -1,0 +1,113 @@
+"""Turns scored nodes into hits that explain themselves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kgmem.catalogue import Catalogue
+from kgmem.model import Episode, Fact, Hit
+from kgmem.retrieve.arrays import Array
+from kgmem.retrieve.features import COLUMN, FEATURES, relevance
+from kgmem.retrieve.rules import WEIGHTS, edge_gains
+from kgmem.retrieve.scan import KINDS
+from kgmem.retrieve.subgraph import RELATIONS, Graph, Subgraph
+from kgmem.text import is_chinese
+from kgmem.time.instants import written
+
+_SHOWN = [(name, COLUMN[name]) for name in FEATURES if name in WEIGHTS]
+_STEPS = {
+    "follows": "followed by",
+    "answers": "answered by",
+    "precedes": "preceded by",
+    "continues": "continued in",
+    "leads_to": "led up to by",
+    "states": "said in",
+    "stated_in": "states",
+    "derived_from": "summed up in",
+}
+
+
+class Explainer:
+    def __init__(self, subgraph: Subgraph, graph: Graph, rules: Array, scores: Array) -> None:
+        self._subgraph, self._graph, self._rules, self._scores = subgraph, graph, rules, scores
+        self._scan = subgraph.scan
+        self._relevance, self._gains = relevance(graph), edge_gains(graph)
+
+    def hit(self, node: int) -> Hit:
+        record, values = self._subgraph.records[node], self._graph.features[node].tolist()
+        signals = {
+            "relevance": round(float(self._relevance[node]), 3),
+            "rules": round(float(self._rules[node]), 3),
+            "network": round(float(self._scores[node] - self._rules[node]), 3),
+            **{name: round(values[column], 3) for name, column in _SHOWN if values[column]},
+        }
+        hit = Hit(
+            id=record.id,
+            kind=KINDS[self._graph.kinds[node]],
+            text=self._text(node),
+            score=round(float(self._scores[node]), 4),
+            sources=(record.id,) if isinstance(record, Episode) else self._said_by_then(record.sources),
+            at=record.said_at if isinstance(record, Episode) else record.valid_from,
+            speaker=record.speaker if isinstance(record, Episode) else None,
+            signals=signals,
+            path=self._path(node),
+        )
+        return replace(hit, fact=record.read_at(self._scan.moment)) if isinstance(record, Fact) else hit
+
+    def _text(self, node: int) -> str:
+        record = self._subgraph.records[node]
+        if isinstance(record, Fact):
+            return _dated_sentence(record.read_at(self._scan.moment), self._scan.memory.catalogue)
+        return record.text
+
+    def _said_by_then(self, sources: tuple[str, ...]) -> tuple[str, ...]:
+        """A fact that held before anyone spoke of it keeps the sources that it has."""
+        episodes, moment = self._scan.memory.episodes, self._scan.moment
+        return tuple(key for key in sources if key in episodes and episodes[key].said_at <= moment) or sources
+
+    def _path(self, node: int) -> tuple[str, ...]:
+        record, scan = self._subgraph.records[node], self._scan
+        if isinstance(record, Fact) and (route := scan.walk.routes.get(record.subject_key)):
+            hops = (f"{fact.qualifier or fact.predicate}: {fact.object}" for fact in route)
+            return ("query", f"entity {route[0].subject}", *hops, f"{record.predicate}: {self._name(node)}")
+        sources, targets, relations = self._graph.edges
+        into = np.flatnonzero((targets == node) & (self._gains > 0))
+        if len(into) and not self._graph.features[node, COLUMN["asked"]]:
+            edge, match = into[self._gains[into].argmax()], self._subgraph.match
+            if match[sources[edge]] > match[node] + 0.5:
+                step = _STEPS[RELATIONS[relations[edge]]]
+                return ("query", self._matching(sources[edge]), f"{step} {self._name(node)}")
+        return ("query", self._matching(node))
+
+    def _matching(self, node: int) -> str:
+        values = self._graph.features[node]
+        reasons = {
+            "meaning": values[COLUMN["similarity"]] > 0.5,
+            "words": values[COLUMN["keywords"]] > 0,
+            "date": values[COLUMN["said_then"]] > 0 or values[COLUMN["speaks_of_then"]] > 0,
+            "predicate": values[COLUMN["asked"]] > 0,
+            "feedback": values[COLUMN["feedback"]] > 0,
+        }
+        found = ", ".join(reason for reason, holds in reasons.items() if holds)
+        return f"matches {self._name(node)} by {found}" if found else f"is nearest to {self._name(node)}"
+
+    def _name(self, node: int) -> str:
+        return f"{KINDS[self._graph.kinds[node]]} {self._subgraph.records[node].id}"
+
+
+def _dated_sentence(fact: Fact, catalogue: Catalogue) -> str:
+    """A fact that does not hold says so, for callers who read only the text."""
+    sentence = catalogue.sentence(fact)
+    chinese = is_chinese(fact.object)
+    if fact.status == "future" and fact.valid_from:
+        day = written(fact.valid_from, "day" if fact.precision == "exact" else fact.precision)
+        return f"{sentence}（自{day}起）" if chinese else f"{sentence} (from {day})"
+    if fact.status == "ended" and fact.valid_from and fact.valid_to:
+        return (
+            f"{sentence}（至{written(fact.valid_to)}）"
+            if chinese
+            else f"{sentence} (until {written(fact.valid_to)})"
+        )
+    if fact.status == "ended":
+        return f"{sentence}（以前）" if chinese else f"{sentence} (in the past)"
+    return sentence

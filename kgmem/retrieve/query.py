@@ -1,0 +1,139 @@
+"""What a query asks for, as far as its own words tell."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+
+from dateutil.relativedelta import relativedelta
+
+from kgmem.engine.settings import Settings
+from kgmem.resources import lexicon
+from kgmem.retrieve.words import asking_weight, keywords, pattern
+from kgmem.text import fold, is_chinese
+from kgmem.time.expressions import find_times
+from kgmem.time.instants import local, period_start
+from kgmem.time.mention import Tense, TimeMention
+
+DAY = 86_400.0
+_LONGEST = 2_000
+_MOST_PERIODS = 4
+_YEARS_BACK = 12
+_DATE_WORD_WEIGHT = 0.3
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    """`[start, end)` in seconds since the epoch."""
+
+    start: float
+    end: float
+    weight: float = 1.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Query:
+    text: str
+    folded: str
+    chinese: bool
+    keywords: dict[str, float]
+    intents: frozenset[str]
+    """Names under `intents` in `extractors/queries.toml`."""
+    predicates: dict[str, float]
+    roles: frozenset[str]
+    """Keywords that may be the qualifier of a relative or a pet."""
+    domain_words: tuple[str, ...]
+    periods: tuple[Period, ...]
+
+
+def read_query(text: str, moment: datetime, settings: Settings, last_said: float) -> Query:
+    """The query as of `moment`. `last_said` is the time of the newest memory, which settles "in April"."""
+    if len(text) > _LONGEST:
+        # A pasted document has its question at one end or the other.
+        text = f"{text[: _LONGEST // 2]} {text[-_LONGEST // 2 :]}"
+    known, folded, mixed = lexicon("queries"), fold(text), not text.isascii()
+    intents = {name for name, row in known["intents"].items() if pattern(row, mixed).search(folded)}
+    now = local(moment, settings.zone)
+    tense: Tense = "future" if "future" in intents and "past" not in intents else "past"
+    mentions: list[TimeMention] = []
+    if pattern(known["traits"]["timely"], mixed).search(folded):
+        found = find_times(text, now, week_start=settings.first_weekday, tense=tense)
+        mentions = [mention for mention in found if not mention.recurrence][:_MOST_PERIODS]
+    if any(mention.end < now - timedelta(days=1) for mention in mentions) and "advice" not in intents:
+        intents.add("past")
+    if any(mention.start > now for mention in mentions):
+        intents.add("future")
+    weights = {word: asking_weight(word) for word in keywords(text)}
+    for word in (word for mention in mentions for word in keywords(text[slice(*mention.span)])):
+        if word in weights:
+            weights[word] = asking_weight(word) * _DATE_WORD_WEIGHT
+    predicates = _predicates(folded, mixed, "advice" in intents and "past" not in intents)
+    domains = [name for name, row in known["domains"].items() if pattern(row, mixed).search(folded)]
+    roles = (role for role, said in known["roles"].items() if mixed and re.search(said, folded))
+    return Query(
+        text=text,
+        folded=folded,
+        chinese=is_chinese(text),
+        keywords=weights,
+        intents=frozenset(intents),
+        predicates=predicates,
+        roles=frozenset([*weights, *keywords(" ".join(roles))]),
+        domain_words=tuple(word for name in domains for word in _domain_words(name)),
+        periods=tuple(period for mention in mentions for period in _periods(text, mention, now, last_said)),
+    )
+
+
+def seconds(mention: TimeMention) -> tuple[float, float]:
+    """The mention's period, a time of day standing for its whole day."""
+    if mention.precision == "exact":
+        start = period_start(mention.start, "day").timestamp()
+        return start, max(start + DAY, mention.end.timestamp())
+    return mention.start.timestamp(), max(mention.end.timestamp(), mention.start.timestamp() + 1)
+
+
+def _predicates(folded: str, mixed: bool, wants_advice: bool) -> dict[str, float]:
+    known = lexicon("queries")
+    rows = [
+        (row, 0.4 if wants_advice else 1.0) for row in known["asks"] if pattern(row, mixed).search(folded)
+    ]
+    asked: dict[str, float] = {}
+    for row, weight in rows + [(known["advice"], 1.0)] * wants_advice:
+        for names, share in ((row["predicates"], weight), (row.get("also", ()), weight / 2)):
+            asked |= {name: max(share, asked.get(name, 0.0)) for name in names}
+    return asked
+
+
+@cache
+def _domain_words(name: str) -> list[str]:
+    # Of a Chinese word's keywords the first is the word, and the rest are its characters.
+    return [keywords(word)[0] for word in lexicon("queries")["domains"][name]["words"].split()]
+
+
+def _periods(text: str, mention: TimeMention, now: datetime, last_said: float) -> Iterator[Period]:
+    start, end = seconds(mention)
+    if mention.relation == "since" and end < now.timestamp():
+        yield Period(start, now.timestamp(), 0.6)
+    if not _names_no_year(text[slice(*mention.span)], mention, now):
+        yield Period(start, end)
+        return
+    # "In April" may be any April, and most likely the last one that the memory knows of.
+    weight = 1.0
+    for years in range(min(_YEARS_BACK, mention.start.year - 1)):
+        shift = (mention.start - relativedelta(years=years) - mention.start).total_seconds()
+        yield Period(start + shift, end + shift, weight)
+        if start + shift <= last_said:
+            weight = 0.6
+
+
+def _names_no_year(words: str, mention: TimeMention, now: datetime) -> bool:
+    """Whether the words mean the same days of another year when they are read at quite another time."""
+    if (
+        mention.precision == "year"
+        or now.year < 1000
+        or re.search(r"\d{4}|last|this|next|[去今明前]年", words)
+    ):
+        return False
+    again = find_times(words, now - timedelta(days=800))
+    day = (mention.start.month, mention.start.day)
+    return any((m.start.month, m.start.day) == day and m.start.year != mention.start.year for m in again)

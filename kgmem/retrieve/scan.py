@@ -1,0 +1,190 @@
+"""The first stage: a few array operations over the whole index, which pick the seeds of the subgraph."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from math import inf
+
+import numpy as np
+
+from kgmem.embed.protocol import Embedder
+from kgmem.engine.working_set import WorkingSet
+from kgmem.model import USER, Fact, Kind
+from kgmem.retrieve.arrays import Array, greatest
+from kgmem.retrieve.calibration import calibration
+from kgmem.retrieve.dense import whole
+from kgmem.retrieve.entities import names_in
+from kgmem.retrieve.index import EPISODE, SEMANTIC, SEMANTIC_VOICE, Index
+from kgmem.retrieve.query import DAY, Period, read_query
+from kgmem.retrieve.words import keywords
+from kgmem.text import entity_key
+
+KINDS: tuple[Kind, ...] = ("episode", "fact", "semantic")
+PRIOR = 8
+"""How many unrelated texts a memory is taken to hold besides its own, so that a small one has statistics too."""
+_REACHED_NAME_WEIGHT = 0.8
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filters:
+    """A fact or node passes if one of its messages does."""
+
+    tags: tuple[str, ...] = ()
+    session_id: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+class Scan:
+    """A query against every row. Unless it says otherwise, an array has a value for each row of the index."""
+
+    def __init__(
+        self, memory: WorkingSet, embedder: Embedder, text: str, moment: datetime, filters: Filters
+    ) -> None:
+        self.memory, self.moment = memory, moment
+        self.index = index = memory.view(Index)
+        self.visible = index.known_from.data <= moment.timestamp()
+        self.messages = self.visible & (index.kind.data == EPISODE)
+        # Semantic nodes stay out of all statistics, so that consolidation moves no other hit.
+        self.counted = self.visible & (index.kind.data != SEMANTIC)
+        self.last_said = min(moment.timestamp(), index.said.data.max(where=self.counted, initial=-inf))
+        self.query = read_query(text, moment, memory.settings, self.last_said)
+        self.voice_counts = np.bincount(index.voice.data[self.counted], minlength=len(index.voices) + 2)
+        self._find_facts()
+        self._find_speakers()
+        self._match_words()
+        self._match_vector(embedder)
+        self._match_dates()
+        self.match = 0.6 * np.clip(self.similarity, -2, 6) + 2 * self.keywords
+        """How well the row's own text matches."""
+        self.eligible = self.returnable & self._passing(filters)
+
+    def _find_facts(self) -> None:
+        facts, now, intents = self.index.facts, self.moment.timestamp(), self.query.intents
+        rows, (start, end) = facts.row.data, facts.valid.data.T
+        wanted = (start <= now) & (now < end)
+        if "past" in intents:
+            wanted |= end <= now
+        if "future" in intents:
+            wanted |= now < start
+        self.returnable = self.visible.copy()
+        self.returnable[rows] &= wanted & facts.ever_true.data
+        self.owner = entity_key(self.memory.settings.owner)
+        self.walk = self.index.entities.walk(self.query, self.owner, self.returnable.__getitem__)
+        if self.walk.named and "own" not in intents and self.owner not in self.walk.named:
+            self.walk.subjects[self.owner] = 0.0
+        self.asked, self.about = np.zeros((2, len(self.visible)), dtype=np.float32)
+        self.asked[rows] = facts.coded(facts.predicates, facts.predicate, self.query.predicates)
+        self.about[rows] = facts.coded(facts.subjects, facts.subject, self.walk.subjects)
+
+    def _find_speakers(self) -> None:
+        """Whose turns the query is about: 1 for those voices, -1 for the others, and 0 if it does not tell."""
+        present = {speaker: voice for speaker, voice in self.index.voices.items() if self.voice_counts[voice]}
+        names, intents = set(names_in(self.query)), self.query.intents
+        named = {
+            voice: key
+            for (key, _), voice in present.items()
+            if key not in (USER, "assistant", "system", "tool")
+            and not names.isdisjoint((key, key.split(" ")[0]))
+        }
+        self.speaker_names = sorted(named.values())
+        meant = list(named)
+        if "reply" in intents and not named:
+            meant = [voice for (_, is_person), voice in present.items() if not is_person]
+        elif "own" in intents and (self.owner, True) in present:
+            meant.append(present[self.owner, True])
+        self.voice_meant = np.zeros(len(self.voice_counts), dtype=np.float32)
+        if meant:
+            self.voice_meant[SEMANTIC_VOICE + 1 :] = -1
+            self.voice_meant[meant] = 1
+        self.voice_is_machine = np.zeros(len(self.voice_counts), dtype=np.float32)
+        self.voice_is_machine[[voice for (_, is_person), voice in present.items() if not is_person]] = 1
+
+    def _match_words(self) -> None:
+        weights = dict(self.query.keywords)
+        # A speaker's name says whose turn to look for. In the text it mostly marks the other's greetings.
+        spoken = {word for name in self.speaker_names for word in keywords(name)}
+        if weights.keys() - spoken:
+            weights = {word: weight for word, weight in weights.items() if word not in spoken}
+        for key, route in self.walk.routes.items():
+            if self.walk.subjects[key] == 1 and self.memory.catalogue[route[-1].predicate].named:
+                weights |= {w: _REACHED_NAME_WEIGHT for w in keywords(key) if w not in weights and w != USER}
+        self.matches = self.index.postings.match(weights, self.counted)
+        # Half relative to the best match, unless even that is poor.
+        self.keywords = self.matches.bm25 / max(
+            0.25, float(self.matches.bm25.max(where=self.counted, initial=0))
+        )
+        found = self.index.postings.rows_with(self.query.domain_words)
+        self.domain_rows = found[self.visible[found]]
+
+    def _match_vector(self, embedder: Embedder) -> None:
+        index, voice = self.index, self.index.voice.data
+        self.vector = np.asarray(embedder.embed([self.query.text], query=True), dtype=np.float32)[0]
+        self.scale = scale = calibration(embedder, len(self.vector), self.query.chinese)
+        self.cosine, self.chunks = np.zeros(len(voice), dtype=np.float32), dict[int, int]()
+        if index.dense:
+            self.cosine, self.chunks = index.dense.similarities(whole(self.vector))
+        self.cosine[~index.embedded.data] = scale.unrelated
+        voices, cosines = voice[self.counted], self.cosine[self.counted].astype(np.float64)
+        mean = (cosines.sum() + PRIOR * scale.unrelated) / (len(cosines) + PRIOR)
+        # Each voice has its own level: a name in the query lifts all of that speaker's turns alike.
+        sums = np.bincount(voices, cosines, minlength=len(self.voice_counts))
+        levels = ((sums + PRIOR * mean) / (self.voice_counts + PRIOR)).astype(np.float32)
+        above = self.cosine - levels[voice]
+        squares = np.square(above[self.counted], dtype=np.float64).sum()
+        self.similarity = above / np.float32(
+            np.sqrt((squares + PRIOR * scale.spread**2) / (len(cosines) + PRIOR))
+        )
+
+    def _match_dates(self) -> None:
+        """Keeps the periods that bear on this memory, each weighed by how few messages it leaves."""
+        self.periods: list[Period] = []
+        self.timely = np.zeros(len(self.visible), dtype=np.float32)
+        if not self.query.periods:
+            return
+        said, facts = self.index.said.data, self.index.facts
+        times = said[self.messages]
+        first = min(
+            times.min(initial=inf),
+            facts.dated.data[:, 0].min(where=self.visible[facts.row.data], initial=inf),
+        )
+        for period in self.query.periods:
+            if period.weight < 1 and period.end < first:
+                continue
+            share = (np.count_nonzero((period.start <= times) & (times < period.end)) + 1) / (
+                len(times) + 2 * PRIOR
+            )
+            weight = period.weight * min(1.0, 0.15 - np.log(share) / 4)
+            self.periods.append(Period(period.start, period.end, float(weight)))
+            near = np.flatnonzero((period.start - 3 * DAY <= said) & (said < period.end + 14 * DAY))
+            inside = (period.start <= said[near]) & (said[near] < period.end)
+            self.timely[near] = np.maximum(self.timely[near], weight * np.where(inside, 1.0, 0.5))
+        rows = facts.row.data
+        self.timely[rows] = np.maximum(self.timely[rows] / 2, self.overlap(facts.dated.data))
+
+    def overlap(self, spans: Array) -> Array:
+        """How far each span, a start and an end, lies within the query's periods."""
+        found, start, end = np.zeros(spans.shape[:-1]), spans[..., 0], spans[..., 1]
+        for period in self.periods:
+            shared = np.maximum(0, np.minimum(end, period.end) - np.maximum(start, period.start))
+            found = np.maximum(found, period.weight * np.sqrt(shared / np.maximum(end - start, 1)))
+        return found
+
+    def _passing(self, filters: Filters) -> Array:
+        if filters == Filters():
+            return self.visible
+        index, said = self.index, self.index.said.data
+        since = filters.since.timestamp() if filters.since else -inf
+        passing = (since <= said) & (said <= (filters.until.timestamp() if filters.until else inf))
+        sessions = () if filters.session_id is None else (filters.session_id,)
+        for name, values in (("tag", filters.tags), ("session", sessions)):
+            if values:
+                labelled = np.zeros(len(said), dtype=bool)
+                labelled[[row for value in values for row in index.labelled.get((name, value), ())]] = True
+                passing &= labelled
+        passing &= self.visible
+        return np.asarray(passing | (greatest(index.citing.data, passing[index.cited.data], len(said)) > 0))
+
+    def fact(self, row: int) -> Fact:
+        record = self.index.records[row]
+        assert isinstance(record, Fact)
+        return record

@@ -1,0 +1,224 @@
+"""The second stage: the best rows of a scan with their neighbours, and the edges between them."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kgmem.embed.protocol import Matrix, unit_rows
+from kgmem.lifecycle.validity import stands
+from kgmem.model import Fact, Kind, Semantic
+from kgmem.retrieve.arrays import Array, best, greatest
+from kgmem.retrieve.feedback import Verdicts
+from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
+from kgmem.retrieve.scan import PRIOR, Scan
+
+RELATIONS = (
+    "follows",
+    "answers",
+    "precedes",
+    "continues",
+    "leads_to",
+    "same_sitting",
+    "resembles",
+    "states",
+    "stated_in",
+    "same_entity",
+    "supersedes",
+    "superseded_by",
+    "derived_from",
+)
+"""What the target of an edge is to its source: a turn `answers` the question before it. `continues` and `leads_to`
+skip a turn, and so mostly join one speaker's turns."""
+
+_MESSAGES, _FACTS, _HISTORY, _NODES = 56, 24, 6, 8
+_SHORTLIST, _WIDELY_EXPANDED = 4, 12
+_EXEMPLARS, _RESEMBLANCE = 8, 0.3
+_MOST_PER_ENTITY = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Graph:
+    """All that a scorer sees. It holds no text."""
+
+    features: Matrix
+    edges: Array
+    """Three rows: source, target and relation."""
+    kinds: Array
+
+
+class Subgraph:
+    """Nodes are in an order that every process agrees on: by kind, then by a digest of their ids."""
+
+    def __init__(self, scan: Scan, kinds: Collection[Kind], k: int) -> None:
+        self.scan, index = scan, scan.index
+        size, self._ties = len(scan.visible), index.ties.data
+        sitting = index.sittings.opening.data
+        self.verdicts = scan.memory.view(Verdicts).on(scan.query)
+        self.sitting_best = greatest(sitting[scan.messages], scan.match[scan.messages], size)
+        self.domain = self._domain()
+        messages = self._seed_messages(max(_MESSAGES, k) if "episode" in kinds else _MESSAGES)
+        facts = self._seed_facts(max(_FACTS, 2 * k) if "fact" in kinds and k > _FACTS // 2 else _FACTS)
+        nodes = self._seed_nodes(max(_NODES, k)) if "semantic" in kinds else []
+        before, after = index.sittings.previous.data, index.sittings.next.data
+        top = messages[:_WIDELY_EXPANDED]
+        near = [before[messages], after[messages], before[before[top]], after[after[top]]]
+        others = [row for fact in facts.tolist() for row in self._ends_of_sources(fact)]
+        others += [table[key] for key in self.verdicts for table in index.rows[:SEMANTIC] if key in table]
+        rows = np.unique(np.concatenate([messages, facts, *near, np.array(others + nodes, dtype=np.intp)]))
+        rows = rows[scan.visible[rows]]
+        self.rows: Array = rows[np.lexsort((self._ties[rows], index.kind.data[rows]))]
+        self.kinds: Array = index.kind.data[self.rows]
+        self.records = [index.records[row] for row in self.rows.tolist()]
+        self.node = np.full(size, -1, dtype=np.int32)
+        """For each row of the index its node, or -1."""
+        self.node[self.rows] = np.arange(len(self.rows))
+        self.match = scan.match[self.rows]
+        self.traits, self.spoken_of = index.traits.of(self.rows, index.records, scan.memory.settings)
+        self.facts = [(i, record) for i, record in enumerate(self.records) if isinstance(record, Fact)]
+        self.openings, self.sitting = np.unique(sitting[self.rows], return_inverse=True)
+        self._centre()
+
+    def _domain(self) -> Array:
+        """For each row, how much it and the talk around it use the words of the domain that the query names."""
+        scan, index = self.scan, self.scan.index
+        size, sitting = len(scan.visible), index.sittings.opening.data
+        if not len(scan.domain_rows):
+            return np.zeros(size, dtype=np.float32)
+        own, around = (
+            np.bincount(scan.domain_rows, minlength=size),
+            np.bincount(sitting[scan.domain_rows], minlength=size),
+        )
+        found = (0.5 * own / (own + 0.5) + (0.5 * around / (around + 2))[sitting]).astype(
+            np.float32
+        ) * scan.visible
+        return np.asarray(np.maximum(found, greatest(index.citing.data, found[index.cited.data], size)))
+
+    def _seed_messages(self, count: int) -> Array:
+        scan, index = self.scan, self.scan.index
+        rows = np.flatnonzero(scan.eligible & scan.messages)
+        voice = (0.4 * scan.voice_meant - 0.4 * scan.voice_is_machine)[index.voice.data[rows]]
+        score = np.zeros(len(scan.visible), dtype=np.float32)
+        sitting = index.sittings.opening.data[rows]
+        score[rows] = scan.match[rows] + 2.5 * scan.timely[rows] + voice + 0.3 * self.sitting_best[sitting]
+        rows = best(rows, score[rows], self._ties, _SHORTLIST * count)
+        return best(
+            rows, score[rows] + 0.25 * scan.match[index.sittings.previous.data[rows]], self._ties, count
+        )
+
+    def _seed_facts(self, count: int) -> Array:
+        scan, index = self.scan, self.scan.index
+        rows, cited = index.facts.row.data, index.cited.data
+        support = greatest(index.citing.data, scan.match[cited] * scan.visible[cited], len(scan.visible))
+        asked = scan.asked[rows] * (1 + 2 * scan.about[rows] + 3 * self.domain[rows])
+        score = scan.match[rows] + 0.4 * support[rows] + asked + scan.about[rows] + 2.5 * scan.timely[rows]
+        wanted = scan.eligible[rows]
+        # Versions that are not returned still tell which messages matter, and which are out of date.
+        history = scan.visible[rows] & ~scan.returnable[rows] & index.facts.ever_true.data
+        seeds = [
+            best(rows[mask], score[mask], self._ties, n) for mask, n in ((wanted, count), (history, _HISTORY))
+        ]
+        return np.concatenate([*seeds, np.array(scan.walk.bridges[:_FACTS], dtype=np.intp)])
+
+    def _seed_nodes(self, count: int) -> list[int]:
+        scan, found = self.scan, []
+        rows = np.flatnonzero(scan.eligible & (scan.index.kind.data == SEMANTIC))
+        for row in best(rows, scan.match[rows] + 2.5 * scan.timely[rows], self._ties, 16 * count).tolist():
+            node = scan.index.records[row]
+            if isinstance(node, Semantic) and stands(node, scan.memory, scan.moment):
+                found.append(row)
+                if len(found) == count:
+                    break
+        return found
+
+    def _ends_of_sources(self, row: int) -> list[int]:
+        said = [source for source in self.scan.index.sources[row] if self.scan.visible[source]]
+        return said[:1] + said[-1:]
+
+    def _centre(self) -> None:
+        """Takes from each vector what its voice's texts have in common, which leaves what it is about."""
+        scan, index = self.scan, self.scan.index
+        centre = scan.scale.centre
+        self.vectors = np.zeros((len(self.rows), len(centre)), dtype=np.float32)
+        self.distinctness = np.ones(len(self.rows), dtype=np.float32)
+        if index.dense:
+            sums = index.dense.sums(index.voice.data, np.flatnonzero(~scan.visible))
+            counts = scan.voice_counts[: len(sums)]
+            centre = (sums[counts > 0].sum(axis=0) + PRIOR * centre) / (counts.sum() + PRIOR)
+            voices, voice = np.unique(index.voice.data[self.rows], return_inverse=True)
+            own = sums[voices] * (counts[voices, None] > 0)
+            centres = ((own + PRIOR * centre) / (counts[voices, None] + PRIOR)).astype(np.float32)
+            offsets = index.dense.vectors(self.rows, scan.chunks) - centres[voice]
+            self.distinctness = np.maximum(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)), 1e-6)
+            self.vectors = offsets * (index.embedded.data[self.rows] / self.distinctness)[:, None]
+        self.query_vector = unit_rows((scan.vector - centre)[None].astype(np.float32))[0]
+
+    @cached_property
+    def exemplars(self) -> tuple[Array, Array]:
+        """The best messages, and how much each node resembles each of them."""
+        scan, count = self.scan, np.count_nonzero(self.kinds == EPISODE)
+        score = (self.match + 2 * scan.timely[self.rows])[:count]
+        nodes = np.argsort(-score, kind="stable")[:_EXEMPLARS]
+        # Apart, because a product's last digits may depend on how many rows it has.
+        parts = np.split(self.vectors, [np.count_nonzero(self.kinds != SEMANTIC)])
+        return nodes, np.vstack([part @ self.vectors[nodes].T for part in parts])
+
+    @cached_property
+    def sitting_lead(self) -> Array:
+        """For each node, the node of its sitting that matches best."""
+        order = np.lexsort((-self.match, self.sitting))
+        return np.asarray(order[np.searchsorted(self.sitting[order], self.sitting)])
+
+    def edges(self, asks: Array) -> Array:
+        """`asks` tells which nodes hold a question."""
+        sittings, nodes = self.scan.index.sittings, np.arange(len(self.rows))
+        before, after = sittings.previous.data[self.rows], sittings.next.data[self.rows]
+        earlier, later = sittings.previous.data[before], sittings.next.data[after]
+        previous = self.node[before]
+        sources = np.stack([
+            np.where(asks[previous], -1, previous),
+            np.where(asks[previous], previous, -1),
+            self.node[after],
+            np.where(earlier == before, -1, self.node[earlier]),
+            np.where(later == after, -1, self.node[later]),
+            self.sitting_lead,
+        ])  # fmt: skip
+        relation, target = np.nonzero((sources >= 0) & (sources != nodes))
+        exemplars, resemblance = self.exemplars
+        apart = self.sitting[:, None] != self.sitting[exemplars]
+        alike, exemplar = np.nonzero((resemblance > _RESEMBLANCE) & apart & (self.kinds == EPISODE)[:, None])
+        parts = [
+            np.stack([sources[relation, target], target, relation]),
+            np.stack([exemplars[exemplar], alike, np.full(len(alike), RELATIONS.index("resembles"))]),
+            np.array(self._knowledge_edges(), dtype=np.intp).reshape(-1, 3).T,
+        ]
+        return np.hstack(parts)
+
+    def _knowledge_edges(self) -> list[tuple[int, int, int]]:
+        index, code = self.scan.index, {name: i for i, name in enumerate(RELATIONS)}
+        edges, naming = [], defaultdict(list)
+        fact_node = {fact.id: i for i, fact in self.facts}
+        for i in np.flatnonzero(self.kinds != EPISODE).tolist():
+            cited = self.node[index.sources[int(self.rows[i])]].tolist()
+            for source in (source for source in cited if source >= 0):
+                if self.kinds[i] == FACT:
+                    edges += [(i, source, code["states"]), (source, i, code["stated_in"])]
+                else:
+                    edges.append((source, i, code["derived_from"]))
+            if isinstance(record := self.records[i], Semantic):
+                edges += [
+                    (fact_node[key], i, code["derived_from"]) for key in record.facts if key in fact_node
+                ]
+        for i, fact in self.facts:
+            naming[fact.object_key].append(i)
+            for old in (fact_node[key] for key in fact.supersedes if key in fact_node):
+                edges += [(old, i, code["supersedes"]), (i, old, code["superseded_by"])]
+        for i, fact in self.facts:
+            edges += [
+                (j, i, code["same_entity"]) for j in naming[fact.object_key][:_MOST_PER_ENTITY] if j != i
+            ]
+            for j in (j for j in naming.get(fact.subject_key, ())[:_MOST_PER_ENTITY] if j != i):
+                edges += [(j, i, code["same_entity"]), (i, j, code["same_entity"])]
+        return edges
