@@ -9,8 +9,8 @@ pytest_plugins = ["tests.neo4j_server"]
 def _own_data(tmp_path, monkeypatch):
     """No test may reach the developer's own memories."""
     monkeypatch.setenv("KGMEM_DATA_DIR", str(tmp_path / "data"))
-    for name in ("KGMEM_URL", "KGMEM_USER", "KGMEM_TOKEN", "KGMEM_LLM_URL", "KGMEM_LLM_MODEL"):
-        monkeypatch.delenv(name, raising=False)
+    for name in ("URL", "USER", "TOKEN", "EXTRACTOR", "LLM_URL", "LLM_MODEL", "LLM_KEY"):
+        monkeypatch.delenv(f"KGMEM_{name}", raising=False)
 
 
 @pytest.fixture(params=["sqlite", "neo4j"])

@@ -8,13 +8,14 @@ from kgmem.catalogue import Catalogue
 from kgmem.engine.redaction import Redaction
 from kgmem.engine.replay import EARLIER_TURNS
 from kgmem.engine.settings import Settings
-from kgmem.errors import ExtractionError, KgmemError
+from kgmem.errors import ExtractionError, KgmemError, ModelError
 from kgmem.extract.protocol import Extractor, Turn
 from kgmem.model import Claim, Episode, Statement
 from kgmem.text import digest, storable
 from kgmem.time.instants import fixed, local
 
 _BATCH = 128
+_PATIENCE = 3
 _STATEMENT_FIELDS = [f.name for f in fields(Statement)]
 
 
@@ -103,21 +104,26 @@ def _extract(
     extractor: Extractor, turns: list[Turn], catalogue: Catalogue, reading: Reading
 ) -> dict[str, list[Statement]]:
     results: dict[str, list[Statement]] = {}
-    batches = [turns[start : start + _BATCH] for start in reversed(range(0, len(turns), _BATCH))]
-    while batches:
+    size = getattr(extractor, "batch_size", _BATCH)
+    batches = [turns[start : start + size] for start in reversed(range(0, len(turns), size))]
+    failures_in_a_row = 0
+    while batches and failures_in_a_row < _PATIENCE:
         batch = batches.pop()
         try:
             found = extractor.extract(batch, catalogue)
             results |= {turn.episode.id: statements for turn, statements in zip(batch, found, strict=True)}
-        except KgmemError as error:
+            failures_in_a_row = 0
+        except ModelError as error:
             # An endpoint that is down, or a model that is missing, would fail every other batch too.
             reading.failure = error
             break
         except Exception as error:  # noqa: BLE001 - raised to the caller once the episodes are safe
-            if len(batch) == 1:
-                reading.failure = error
-            else:
+            if len(batch) > 1 and not isinstance(error, ExtractionError):
+                # One message that trips a bug must not cost its neighbours their facts.
                 batches += [[turn] for turn in reversed(batch)]
+            else:
+                reading.failure = error
+                failures_in_a_row += 1
     return results
 
 

@@ -33,11 +33,18 @@ def reextract(
         if not e.erased and (e.pending or (e.from_person and not names <= set(e.extractors)))
     ]
     ids = [episode.id for episode in sorted(due, key=lambda e: (e.session_id, e.position))]
-    results = []
+    results, failed = [], Reading({})
     for start in range(0, len(ids), _BATCH):
-        results.append(_reextract_batch(engine, user_id, ids[start : start + _BATCH]))
+        added, reading = _reextract_batch(engine, user_id, ids[start : start + _BATCH])
+        results.append(added)
         if advance:
-            advance(len(results[-1].episodes) / len(ids))
+            advance(len(added.episodes) / len(ids))
+        if reading.failure:
+            failed = Reading(failed.episodes | reading.episodes, failure=reading.failure)
+            # Go on past an unreadable message, but not past an extractor that reads nothing.
+            if all(episode.pending for episode in reading.episodes.values()):
+                break
+    failed.raise_failure()
     return Added(
         episodes=tuple(key for result in results for key in result.episodes),
         facts=tuple({fact.id: fact for result in results for fact in result.facts}.values()),
@@ -45,7 +52,7 @@ def reextract(
     )
 
 
-def _reextract_batch(engine: Engine, user_id: str, ids: list[str]) -> Added:
+def _reextract_batch(engine: Engine, user_id: str, ids: list[str]) -> tuple[Added, Reading]:
     catalogue = engine.shared().catalogue
     while True:
         with engine.read(user_id) as reader:
@@ -76,8 +83,7 @@ def _reextract_batch(engine: Engine, user_id: str, ids: list[str]) -> Added:
             added = _replace_claims(ledger, reading, vectors, cut)
         if cut:
             engine.store.purge()
-        reading.raise_failure()
-        return added
+        return added, reading
 
 
 def _replace_claims(ledger: Ledger, reading: Reading, vectors: list[Vector], cut: set[str]) -> Added:

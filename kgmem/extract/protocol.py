@@ -24,9 +24,14 @@ class Turn:
 
 @runtime_checkable
 class Extractor(Protocol):
+    """An optional `batch_size` attribute limits the turns in one call of `extract`."""
+
     @property
     def name(self) -> str:
         """Names the extractor and its version. `reextract` reads again what another name has read."""
 
     def extract(self, turns: Sequence[Turn], catalogue: Catalogue) -> list[list[Statement]]:
-        """The statements of each turn. Raises `ExtractionError` if it cannot read them. Threads may share it."""
+        """The statements of each turn. Threads may share an extractor.
+
+        Raises `ExtractionError` if it cannot read these turns, and `ModelError` if it cannot read any.
+        """

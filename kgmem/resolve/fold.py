@@ -53,13 +53,15 @@ class _Fold:
             if version.valid_from is None and version.valid_to:
                 # All that is known of an undated version is that it was over before the dated ones.
                 version.valid_to = min(version.valid_to, *starts) if starts else version.valid_to
-            elif version.end_reason == "corrected" and version.ended_by:
-                if right := self._put_right_by(version.ended_by):
-                    right.supersedes.append(version)
+            elif right := self._put_right(version):
+                right.supersedes.append(version)
         return self._versions
 
-    def _put_right_by(self, correction: Step) -> Version | None:
-        """The version that a correction asserts, itself or in the same breath."""
+    def _put_right(self, wrong: Version) -> Version | None:
+        """The version that the correction of `wrong` asserts, itself or in the same breath."""
+        correction = wrong.ended_by
+        if wrong.end_reason != "corrected" or correction is None:
+            return None
         if correction in self._homes:
             return self._homes[correction]
         breath = (correction.claim.episode_id, correction.claim.said_at)
