@@ -1,0 +1,43 @@
+"""What a message has spoken of so far, which is what its pronouns can mean."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from kgmem.extract.english.people import Person
+from kgmem.extract.english.phrases import Phrase
+from kgmem.extract.protocol import Turn
+from kgmem.model import USER, Statement
+
+
+@dataclass
+class Discourse:
+    turn: Turn
+    read_previous: Callable[[], "Discourse | None"]
+    """Reads the speaker's message before this one, which is seldom needed."""
+    people: list[Person] = field(default_factory=list)
+    topic: Phrase | None = None
+    """The thing last spoken of."""
+    topic_is_near: bool = False
+    """The topic was the speaker's own object, in this sentence. Only then may "it" found a new fact."""
+    statements: list[Statement] = field(default_factory=list)
+
+    @property
+    def speaker(self) -> str:
+        return self.turn.episode.name or USER
+
+    @cached_property
+    def previous(self) -> "Discourse | None":
+        return self.read_previous()
+
+    def antecedent(self, gender: str) -> Person | None:
+        """Who "he" or "she" is."""
+        if self.people:
+            return next((person for person in reversed(self.people) if person.could_be(gender)), None)
+        if self.previous and (person := self.previous.antecedent(gender)):
+            return replace(person, context=(*person.context, self.previous.turn.episode.id))
+        return None
+
+    def mention(self, person: Person) -> None:
+        if person.subject != self.speaker:
+            self.people.append(person)

@@ -1,0 +1,212 @@
+"""The kinds of thing that a noun phrase can name. Each test gives the words to keep, or None."""
+
+from collections.abc import Callable
+
+from kgmem.extract.english.phrases import Phrase
+from kgmem.extract.english.vocabulary import cue, entry_ending
+from kgmem.extract.english.words import Words, written
+
+Test = Callable[[Phrase], str | None]
+OPEN_KINDS = ("any", "thing", "pursuit", "fear", "choice", "outing")
+"""Kinds that may be an activity, or a noun with words after it."""
+
+
+def as_kind(phrase: Phrase, kind: str) -> str | None:
+    """A kind is one of the tests here, or else a word class."""
+    return _TESTS[kind](phrase) if kind in _TESTS else _of_class(phrase, kind)
+
+
+def is_vague(phrase: Phrase) -> bool:
+    """Whether the phrase would say nothing once out of its conversation."""
+    words = [*phrase.core, *phrase.tail]
+    if any(word.among("deictic") for word in words) or cue("deictic").search(phrase.determiner):
+        return True
+    if any(word.capitalised for word in words):
+        return False
+    if phrase.core[0].lower == "to" or (phrase.core[0].tag == "VBG" and len(phrase.core) == 1):
+        return is_vague_action(words[words[0].lower == "to" :])
+    return phrase.head.kind_of("vague") or phrase.head.tag in ("RB", "JJR", "JJS", "CD", "PRP")
+
+
+def is_vague_action(words: Words) -> bool:
+    verb, rest = words[0], words[1:]
+    if verb.kind_of("empty_verb") or any(word.among("deictic") for word in rest):
+        return True
+    content = [word for word in rest if word.capitalised or not word.among("function")]
+    nouns = [word for word in content if word.tag.startswith(("NN", "VBG", "CD"))]
+    if not nouns:
+        return verb.kind_of("light_verb") and not (verb.kind_of("activity_verb") and not rest)
+    return all(word.kind_of("vague") and not word.capitalised for word in nouns)
+
+
+def _bare(phrase: Phrase) -> str:
+    """The phrase without the modifiers that differ between two mentions of one thing."""
+    kept = [word for word in phrase.core[:-1] if word.capitalised or not word.among("passing_modifier")]
+    return written([*kept, phrase.head])
+
+
+def _of_class(phrase: Phrase, word_class: str) -> str | None:
+    is_disowned = any(word.among("disowning") for word in phrase.core) or phrase.determiner == "no"
+    return _bare(phrase) if phrase.entry(word_class) and not is_disowned else None
+
+
+def _thing(phrase: Phrase) -> str | None:
+    if is_vague(phrase) or phrase.head.among("not_name"):
+        return None
+    # "The" points at something in view, unless a name or the kind of noun makes it unique.
+    is_named = any(word.could_be_name for word in [*phrase.core, *phrase.tail])
+    is_unique = is_named or phrase.entry("unique") or phrase.core[0].kind_of("unique")
+    return phrase.text if "the" not in phrase.determiner.split() or is_unique else None
+
+
+def _name(phrase: Phrase) -> str | None:
+    words = list(phrase.core)
+    if any(word.capitalised for word in words):
+        words = words[next(at for at, word in enumerate(words) if word.capitalised) :]
+        return written(words) if words[-1].capitalised or words[-1].tag == "CD" or phrase.entry("named_kind") else None
+    is_known = phrase.entry("gazetteer") or phrase.entry("company")
+    is_bare = phrase.determiner in ("", "the") and all(word.could_be_name for word in words)
+    return written(words) if is_known or (is_bare and not phrase.head.kind_of("vague")) else None
+
+
+def _place(phrase: Phrase) -> str | None:
+    is_other = phrase.entry("tool") or phrase.entry("diet") or phrase.entry("language") or phrase.entry("company")
+    return None if is_other or phrase.head.quoted or phrase.determiner in ("my", "your") else _name(phrase)
+
+
+def _bare_name(phrase: Phrase) -> str | None:
+    """Where nothing but a name can stand, a common word with no article is one: "I live in reading"."""
+    is_plain = not phrase.determiner and len(phrase.core) < 4 and phrase.head.tag in ("NN", "NNS", "NNP", "NNPS")
+    is_common = phrase.head.kind_of("vague") or phrase.head.kind_of("not_place")
+    return _name(phrase) or (phrase.text if is_plain and not is_common else None)
+
+
+def _job(phrase: Phrase) -> str | None:
+    if any(word.among("not_job_modifier") for word in phrase.core) or phrase.head.kind_of("not_job"):
+        return None
+    return _of_class(phrase, "job")
+
+
+def _medication(phrase: Phrase) -> str | None:
+    """The drug alone, since a later "came off it" will not repeat the dose."""
+    words = [word for word in phrase.core if not cue("dose").fullmatch(word.lower)]
+    for end in range(len(words), 0, -1):
+        if entry := entry_ending([word.lower for word in words[:end]], "medication"):
+            return written(words[end - len(entry.split()) : end])
+    if len(words) > 1 and words[-1].kind_of("drug_form"):
+        return written(words)
+    is_dosed = len(words) < len(phrase.core)
+    return written(words) if words and (is_dosed or (len(words) == 1 and words[0].unknown)) else None
+
+
+def _entry(word_class: str) -> Test:
+    """Takes the entry wherever in the phrase it is: "keto" from "a strict keto diet"."""
+
+    def read(phrase: Phrase) -> str | None:
+        words = phrase.core[:-1] if phrase.head.kind_of(f"after_{word_class}") else phrase.core
+        entry = entry_ending([word.lower for word in words], word_class)
+        is_disowned = any(word.among("disowning") for word in words)
+        return written(words[-len(entry.split()) :]) if entry and not is_disowned else None
+
+    return read
+
+
+def _noun(phrase: Phrase) -> str | None:
+    return None if is_vague(phrase) else _bare(phrase)
+
+
+def _first_of(*kinds: str) -> Test:
+    return lambda phrase: next(filter(None, (as_kind(phrase, kind) for kind in kinds)), None)
+
+
+def _but_not(kind: str, *word_classes: str) -> Test:
+    return lambda phrase: None if any(map(phrase.entry, word_classes)) else as_kind(phrase, kind)
+
+
+def _before(*heads: str) -> Test:
+    """Takes "peanut" from "a severe peanut allergy"."""
+
+    def read(phrase: Phrase) -> str | None:
+        end = next((at for at, word in enumerate(phrase.core) if not word.forms.isdisjoint(heads)), 0)
+        named = [word for word in phrase.core[:end] if not word.among("passing_modifier")]
+        is_general = not named or named[-1].lower in ("food", "seasonal", "known", "other", "many")
+        return None if is_general or phrase.determiner == "no" else written(named)
+
+    return read
+
+
+def _with_make(kind: str) -> Test:
+    """Also takes a phrase that ends in a model's name: "a Subaru Forester", "a Pixel 8"."""
+
+    def read(phrase: Phrase) -> str | None:
+        is_model = phrase.head.could_be_name or any(character.isdigit() for character in phrase.head.text)
+        has_make = is_model and any(word.kind_of("vehicle") or word.kind_of("device") for word in phrase.core)
+        return _bare(phrase) if has_make else _of_class(phrase, kind)
+
+    return read
+
+
+def _named_school(phrase: Phrase) -> str | None:
+    is_named = any(word.could_be_name for word in phrase.core)
+    return phrase.text if is_named and any(word.among("school") for word in phrase.core) else None
+
+
+def _employer(phrase: Phrase) -> str | None:
+    if phrase.head.lower == "home" and len(phrase.core) == 1:
+        return None
+    return _name(phrase) or _of_class(phrase, "workplace") or _bare_name(phrase)
+
+
+def _named_employer(phrase: Phrase) -> str | None:
+    is_other = any(map(phrase.entry, ("gazetteer", "group", "first_name", "medication", "diet", "language")))
+    is_tool = phrase.entry("tool") and not phrase.entry("company")
+    return None if is_other or is_tool or phrase.determiner not in ("", "the") else _name(phrase)
+
+
+def _concrete(phrase: Phrase) -> str | None:
+    is_pointed_at = phrase.determiner == "the" and not any(word.capitalised for word in phrase.core)
+    return None if is_pointed_at or not phrase.head.tag.startswith("NN") else _noun(phrase)
+
+
+def _choice(phrase: Phrase) -> str | None:
+    return None if phrase.core[0].among("deictic") or cue("deictic").search(phrase.determiner) else phrase.text
+
+
+def _names_a_drug(phrase: Phrase) -> bool:
+    return any(entry_ending([word.lower], "medication") or word.kind_of("drug_form") for word in phrase.core)
+
+
+_TESTS: dict[str, Test] = {
+    "any": lambda phrase: phrase.text if phrase.tail else _bare(phrase),
+    "thing": _thing,
+    "pursuit": lambda phrase: None if phrase.determiner or phrase.core[0].lower == "to" else _thing(phrase),
+    "fear": lambda phrase: None if is_vague(phrase) else phrase.text,
+    "choice": _choice,
+    "noun": _noun,
+    "concrete": _concrete,
+    "outing": lambda phrase: phrase.text if phrase.entry("outing") else None,
+    "title": lambda phrase: phrase.text if phrase.head.quoted else None,
+    "name": _name,
+    "bare_name": _bare_name,
+    "place": _place,
+    "named_school": _named_school,
+    "employer": _employer,
+    "named_employer": _named_employer,
+    "job": _job,
+    "role": _first_of("job", "noun"),
+    "membership": _first_of("group", "name"),
+    "medication": _medication,
+    "known_medication": lambda phrase: _medication(phrase) if _names_a_drug(phrase) else None,
+    "dose": lambda phrase: phrase.text if cue("dose").fullmatch(phrase.head.lower) else None,
+    "allergy": _before("allergy"),
+    "allergy_treatment": _before("desensitization", "desensitisation", "immunotherapy", "challenge"),
+    "diet": _entry("diet"),
+    "language": _entry("language"),
+    "possession": _with_make("possession"),
+    "valuable": _with_make("valuable"),
+    "belonging": _but_not("noun", "pet"),
+    "ride": _first_of("valuable", "name"),
+    "product": _but_not("any_product", "medication", "diet", "gazetteer"),
+    "any_product": _first_of("tool", "device", "name"),
+    "played": _first_of("game", "instrument", "name", "concrete"),
+}

@@ -1,0 +1,176 @@
+"""Reads mentions of people and pets: "I", "Odile", "my sister Wren", "her husband's dog"."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
+
+from kgmem.extract.english.words import Word, Words, lower_at, written
+from kgmem.extract.english.vocabulary import forms, word_class
+from kgmem.resources import lexicon
+
+_PRONOUNS = {"he": "male", "him": "male", "his": "male", "she": "female", "her": "female"}
+_LONGEST_NAME = 3
+
+
+class Role(NamedTuple):
+    name: str
+    """In canonical English: "mother" for "mum"."""
+    predicate: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tie:
+    """That someone is `owner`'s relative, friend or pet."""
+
+    owner: str
+    role: Role
+    said: str
+    """The speaker's words for the role: "mum", "two cats"."""
+    name: str | None = None
+
+    @property
+    def referent(self) -> str:
+        return self.name or f"{self.owner}'s {self.role.name}"
+
+    @property
+    def object(self) -> str:
+        if self.role.predicate == "has_pet":
+            return f"{self.said} {self.name or ''}".strip()
+        return self.name or self.said
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    subject: str
+    ties: tuple[Tie, ...] = ()
+    """The steps that the mention took to reach them."""
+    context: tuple[str, ...] = ()
+    """Ids of the earlier messages that say who a pronoun is."""
+
+    def could_be(self, gender: str) -> bool:
+        other = word_class("female" if gender == "male" else "male")
+        return not self.ties or self.ties[-1].role.name not in other
+
+
+Antecedent = Callable[[str], Person | None]
+"""Gives the person last spoken of who could have a gender."""
+
+
+@cache
+def _roles() -> dict[str, Role]:
+    roles = {kind: Role(kind, "has_pet") for kind in word_class("pet")}
+    for predicate, rows in lexicon("english/roles").items():
+        for name, others in rows.items():
+            roles |= {word.replace("_", " "): Role(name, predicate) for word in [name, *others.split()]}
+    return roles
+
+
+def role_at(words: Words, position: int) -> tuple[Role, int, int] | None:
+    """The role named there after any modifiers, where the words for it start, and where they end."""
+    for start in range(position, min(position + 4, len(words))):
+        for end in (start + 3, start + 2, start + 1):
+            if end > len(words):
+                continue
+            last = words[end - 1].lower
+            for form in sorted(forms(last) if last.endswith(("s", "n")) else [last]):
+                role = _roles().get(" ".join([*(word.lower for word in words[start : end - 1]), form]))
+                if role and not _is_compound(words, end):
+                    return _narrowed(words, role, start, end)
+        if not (words[start].among("role_modifier") or words[start].tag == "CD" or "-old" in words[start].lower):
+            break
+    return None
+
+
+def _narrowed(words: Words, role: Role, start: int, end: int) -> tuple[Role, int, int]:
+    """In "baby sister" and "tabby cat" the second word is the role."""
+    following = _roles().get(lower_at(words, end))
+    if following is None or words[end].capitalised:
+        return role, start, end
+    return following, start if role.predicate == "has_pet" else end, end + 1
+
+
+def _is_compound(words: Words, position: int) -> bool:
+    """Whether the word before only describes the one here, as in "my dog food"."""
+    return position < len(words) and words[position].kind_of("after_role") and not words[position].capitalised
+
+
+def name_at(words: Words, position: int, *, expected: bool = False) -> int:
+    """The position after the name that starts there. If one is `expected`, it may be in lower case."""
+    end = position
+    while end < len(words) and end - position < _LONGEST_NAME and not words[end].after_time:
+        word = words[end]
+        is_first = end == position and not word.among("function") and word.text.isalpha()
+        is_plain = word.among("first_name") or (word.could_be_name and word.unknown)
+        if word.among("not_name") or not (word.capitalised or (is_first and (expected or is_plain))):
+            break
+        end += 1
+    return end
+
+
+def named_after(words: Words, position: int) -> tuple[str | None, int]:
+    """The name that follows a role: "Wren", ", Wren," or "called Wren"."""
+    start = position + (lower_at(words, position) in (",", "(", "-", ":"))
+    announced = lower_at(words, start) in ("named", "called")
+    end = name_at(words, start + announced, expected=announced)
+    following = words[end] if end < len(words) else None
+    is_set_off = start > position and not announced
+    # In "I told my sister, Tom agreed" the name is no apposition.
+    if end == start + announced or (is_set_off and following and following.is_finite and position > 3):
+        return None, position
+    closes = is_set_off and following and following.lower in (",", ")")
+    return written(words[start + announced : end]), end + bool(closes and _goes_on(words, end + 1))
+
+
+def _goes_on(words: Words, position: int) -> bool:
+    return position < len(words) and (words[position].is_finite or words[position].lower == "who")
+
+
+def owner_at(words: Words, position: int, speaker: str, antecedent: Antecedent) -> tuple[Person, int] | None:
+    """Reads "my", "her", "Wren's" or "my sister's"."""
+    found = person_at(words, position, speaker, antecedent)
+    if found and lower_at(words, found[1]) in ("'s", "'"):
+        return found[0], found[1] + 1
+    owner = _possessor(lower_at(words, position), speaker, antecedent)
+    return (owner, position + 1) if owner else None
+
+
+def person_at(words: Words, position: int, speaker: str, antecedent: Antecedent) -> tuple[Person, int] | None:
+    if position >= len(words):
+        return None
+    word = words[position]
+    if word.lower in ("i", "we"):
+        return Person(speaker), position + 1
+    if word.lower in ("my", "our", "his", "her") and role_at(words, position + 1):
+        owner = _possessor(word.lower, speaker, antecedent)
+        return _relative(words, position + 1, owner) if owner else None
+    if word.lower in _PRONOUNS and word.lower != "his":
+        person = antecedent(_PRONOUNS[word.lower])
+        return (person, position + 1) if person else None
+    if word.among("bare_role") and (position == 0 or word.capitalised):
+        return _relative(words, position, Person(speaker))
+    end = name_at(words, position)
+    if end == position or word.quoted or _is_thing(word):
+        return None
+    person = Person(written(words[position:end]))
+    return (lower_at(words, end) == "'s" and _relative(words, end + 1, person)) or (person, end)
+
+
+def _is_thing(word: Word) -> bool:
+    return not word.among("first_name") and (word.text.isupper() or word.among("known_thing"))
+
+
+def _possessor(word: str, speaker: str, antecedent: Antecedent) -> Person | None:
+    if word in ("my", "our"):
+        return Person(speaker)
+    return antecedent(_PRONOUNS[word]) if word in ("his", "her") else None
+
+
+def _relative(words: Words, position: int, owner: Person) -> tuple[Person, int] | None:
+    if (found := role_at(words, position)) is None:
+        return None
+    role, start, end = found
+    name, after = named_after(words, end)
+    tie = Tie(owner.subject, role, written(words[start:end]).lower(), name)
+    person = replace(owner, subject=tie.referent, ties=(*owner.ties, tie))
+    return (lower_at(words, after) == "'s" and _relative(words, after + 1, person)) or (person, after)

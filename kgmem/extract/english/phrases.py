@@ -1,0 +1,176 @@
+"""Where noun phrases and verb phrases end.
+
+Tags and function words decide this. The parser attaches prepositions and conjunctions in chat too erratically.
+"""
+
+from dataclasses import dataclass
+
+from kgmem.extract.english.vocabulary import entry_ending, word_class
+from kgmem.extract.english.words import Word, Words, dictionary, lower_at, written
+
+_LONGEST_PHRASE = 7
+_LONGEST_ACTION = 14
+_SEPARATORS = (",", "and", "or", "&", "plus", "nor")
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    determiner: str
+    core: Words
+    """From after the determiner to the head."""
+    tail: Words = ()
+    """What follows the head: "about Rome" in "books about Rome"."""
+
+    @property
+    def head(self) -> Word:
+        return self.core[-1]
+
+    @property
+    def text(self) -> str:
+        return written([*self.core, *self.tail])
+
+    @property
+    def is_pronoun(self) -> bool:
+        return len(self.core) == 1 and self.head.among("anaphor")
+
+    def entry(self, word_class: str) -> str | None:
+        """The entry of the class that the phrase is an instance of."""
+        return entry_ending([word.lower for word in self.core], word_class)
+
+
+def noun_phrase(words: Words, start: int) -> tuple[Phrase, int] | None:
+    """The phrase that starts there, up to its head, and the position after it."""
+    first = _after_determiners(words, start)
+    if first == len(words) or not _opens_phrase(words[first]):
+        is_anaphor = start < len(words) and words[start].among("anaphor")
+        return (Phrase("", words[start : start + 1]), start + 1) if is_anaphor else None
+    end = first + 1
+    while end < len(words) and end - first < _LONGEST_PHRASE and (step := _continues(words, end)):
+        end += step
+    return Phrase(written(words[start:first]).lower(), words[first:end]), end
+
+
+def full_phrase(words: Words, start: int) -> tuple[Phrase, int] | None:
+    """A noun phrase with what narrows it down ("films about Mars"), or an activity ("going to the gym")."""
+    if _opens_activity(words, start):
+        end = action_end(words, start + (words[start].lower == "to"), stop_at=_SEPARATORS)
+        return Phrase("", words[start : start + 1], words[start + 1 : end]), end
+    if (found := noun_phrase(words, start)) is None:
+        return None
+    phrase, head_end = found
+    end = head_end
+    while end < len(words) and not words[end].after_time and not phrase.is_pronoun:
+        link, is_medium = words[end], end == head_end and phrase.head.kind_of("medium")
+        if is_medium and (link.lower in ("that", "which", "who") or link.tag in ("VBG", "VBN")):
+            end = action_end(words, end + 1)
+        elif link.among("medium_link" if is_medium else "noun_link") and (more := noun_phrase(words, end + 1)):
+            if more[0].is_pronoun:
+                break
+            end = more[1]
+            if is_medium and lower_at(words, end) == "and" and (more := noun_phrase(words, end + 1)):
+                end = more[1]
+        else:
+            break
+    return Phrase(phrase.determiner, phrase.core, words[head_end:end]), end
+
+
+def listed(words: Words, start: int, *, full: bool) -> list[tuple[Phrase, int]]:
+    """The phrases of "tea, coffee and juice", each with the position after it."""
+    read = full_phrase if full else noun_phrase
+    items: list[tuple[Phrase, int]] = []
+    certain, position, closed = 1, start, False
+    while found := read(words, position):
+        items.append(found)
+        position = found[1]
+        if items[1:] and position < len(words) and words[position].is_finite:
+            break  # That was the subject of another clause.
+        certain = len(items) if closed else certain
+        if lower_at(words, position) == "," and closed:
+            break
+        while lower_at(words, position) in _SEPARATORS:
+            closed = closed or words[position].lower != ","
+            position += 1
+        if position == found[1]:
+            break
+        # "Allergic to eggs and to penicillin" repeats its preposition.
+        position += lower_at(words, position) == lower_at(words, start - 1)
+    # After a lone comma comes a remark more often than an item: "I love jazz, best music there is".
+    is_bare_list = len(items) > 2 and all(len(phrase.core) < 3 for phrase, _ in items)
+    return items if is_bare_list and not closed else items[:certain]
+
+
+def action_end(words: Words, verb: int, stop_at: tuple[str, ...] = ()) -> int:
+    """The position after the verb phrase that starts at `verb`."""
+    end = verb + 1
+    while end < len(words) and end - verb < _LONGEST_ACTION:
+        word = words[end]
+        is_purpose = word.tag == "TO" and end > verb + 2 and word.lower == "to" and _is_verb(words, end + 1)
+        is_relative = word.lower == "that" and word.tag != "DT"
+        is_break = word.is_punctuation and word.lower not in ("'", "&", "%")
+        if word.lower in stop_at or word.among("clause_link") or is_break or is_purpose or is_relative:
+            break
+        end += 1
+    end = min(end, len(words))
+    while end > verb + 1 and words[end - 1].among("dangling"):
+        end -= 1
+    return end
+
+
+def _is_verb(words: Words, position: int) -> bool:
+    return position < len(words) and words[position].lower in dictionary("verb")
+
+
+def _opens_activity(words: Words, start: int) -> bool:
+    if lower_at(words, start) == "to":
+        return _is_verb(words, start + 1)
+    if start >= len(words) or words[start].capitalised:
+        return False
+    word = words[start]
+    return word.lower.endswith("ing") and word.tag == "VBG" and not word.among("function")
+
+
+def _after_determiners(words: Words, position: int) -> int:
+    determiners = word_class("determiner")
+    while position < len(words) and not words[position].quoted:
+        for length in (3, 2, 1):
+            if " ".join(word.lower for word in words[position : position + length]) in determiners:
+                break
+        else:
+            break
+        if words[position].text == "The" and words[position].capitalised:
+            break
+        position = min(position + length, len(words))
+    return position
+
+
+def _opens_phrase(word: Word) -> bool:
+    return word.capitalised or not (word.is_punctuation or word.among("function"))
+
+
+def _continues(words: Words, position: int) -> int:
+    """How many words from `position` on belong to the phrase before it."""
+    word, previous = words[position], words[position - 1]
+    if word.after_time or previous.quoted or word.quoted:
+        return 0
+    if word.capitalised:
+        return 1
+    if word.lower in ("'s", "'"):
+        return 2 if position + 1 < len(words) and _opens_phrase(words[position + 1]) else 0
+    if previous.capitalised:
+        for length in (2, 1):
+            link = " ".join(word.lower for word in words[position : position + length])
+            if link in word_class("name_link") and any(w.capitalised for w in words[position + length :][:1]):
+                return length + 1
+    if not _opens_phrase(word) or word.tag in ("RB", "RBR", "UH", "IN", "MD"):
+        return 0
+    if not previous.tag.startswith("NN"):
+        return 1
+    is_last = position + 1 == len(words) or not _takes_object(words[position + 1])
+    if word.tag.startswith("VB"):
+        # A verb with nothing after it is a noun that the tagger missed: "cheese fries", "trail running".
+        return int(is_last and word.tag not in ("VBD", "VBN"))
+    return int(not word.tag.startswith("JJ") or not is_last or previous.kind_of("colour_word"))
+
+
+def _takes_object(following: Word) -> bool:
+    return _opens_phrase(following) or following.among("determiner") or following.tag == "PRP"

@@ -1,0 +1,178 @@
+"""Reads one parsed sentence: applies the rules to its clauses, and keeps track of who and what is meant."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from kgmem.extract.english import amounts, people, wording
+from kgmem.extract.english.clauses import Analysis, Clause
+from kgmem.extract.english.discourse import Discourse
+from kgmem.extract.english.people import Person, Tie
+from kgmem.extract.english.phrases import full_phrase
+from kgmem.extract.english.prose import Sentence
+from kgmem.extract.english.rules import Rule, free_rules, verb_rules
+from kgmem.extract.english.slots import Slots, Value
+from kgmem.extract.english.kinds import is_vague
+from kgmem.extract.english.stances import Reading, reading
+from kgmem.extract.english.vocabulary import cue
+from kgmem.extract.english.words import Words, lower_at
+from kgmem.model import Statement
+
+
+class SentenceReader:
+    def __init__(self, sentence: Sentence, words: Words, discourse: Discourse) -> None:
+        self._sentence, self._discourse = sentence, discourse
+        self._analysis = Analysis(sentence.text, words, discourse.turn)
+        self._words = self._analysis.words
+        self._subjects: dict[int, Person | None] = {}
+        self._mentioned_to = 0
+        forms = frozenset().union(*(word.forms for word in self._words))
+        self._free_rules = [rule for rule in free_rules() if rule.pattern.could_match(forms)]
+
+    def read(self) -> Iterator[Statement]:
+        self._discourse.topic_is_near = False
+        found: list[tuple[Clause, Statement]] = []
+        seen = set()
+        for clause in self._analysis.clauses:
+            is_new = clause.start not in seen
+            seen.add(clause.start)
+            statements = list(self._introductions(clause.start))
+            subject = self._subject(clause)
+            statements += self._introductions(clause.end)
+            applied = list(self._free(clause)) if is_new else []
+            applied += self._on_verb(clause, subject, bool(applied)) if subject and clause.predicate else []
+            found += [(clause, statement) for statement in (*statements, *applied)]
+            self._note_topic(clause, subject)
+        subjects = {c.start: p.subject for c in self._analysis.clauses if (p := self._subject(c))}
+        counted = list(amounts.measured(self._analysis, self._discourse, subjects))
+        # An amount tells a deed or an aim more exactly than its clause's words do.
+        starts = {clause.start for clause, _ in counted}
+        found = [(c, s) for c, s in found if c.start not in starts or not wording.is_loose(s)]
+        for _, statement in (*found, *counted):
+            context = tuple(dict.fromkeys((*self._sentence.context, *statement.context)))
+            yield replace(statement, span=self._sentence.span, context=context)
+
+    def _person_at(self, position: int) -> tuple[Person, int] | None:
+        return people.person_at(self._words, position, self._discourse.speaker, self._discourse.antecedent)
+
+    def _subject(self, clause: Clause) -> Person | None:
+        position = clause.subject
+        if position is None:
+            return None
+        if position not in self._subjects:
+            self._subjects[position] = person = self._read_subject(position)
+            if person:
+                self._discourse.mention(person)
+        return self._subjects[position]
+
+    def _read_subject(self, position: int) -> Person | None:
+        if self._words[position].lower == "who":
+            follows_person = self._mentioned_to >= position - 1 and self._discourse.people
+            return self._discourse.people[-1] if follows_person else None
+        found = self._person_at(position)
+        if found is None or found[1] >= len(self._words):
+            return None
+        # In "my sister's flat is small" the subject is the flat.
+        following = self._words[found[1]]
+        is_whole = following.tag not in ("POS", "NN", "NNP", "CC", "IN") or found[1] == position + 1
+        return found[0] if is_whole and following.lower not in ("'s", "and") else None
+
+    def _introductions(self, end: int) -> Iterator[Statement]:
+        """The ties that mentions up to `end` take for granted: "my sister Wren" says that there is one."""
+        position = self._mentioned_to
+        while position < end:
+            word = self._words[position]
+            found = self._person_at(position) if word.lower in ("my", "our", "his", "her") or word.capitalised else None
+            if found is None or not found[0].ties or (word.lower == "her" and found[1] == position + 1):
+                position += 1
+                continue
+            person, self._mentioned_to = found
+            self._discourse.mention(person)
+            if not cue("absent").search(self._sentence.text[: word.offset]):
+                for tie in person.ties[-2:]:
+                    if wording.is_worth_knowing(tie):
+                        yield wording.tied(replace(_BLANK, context=person.context), tie)
+            position = found[1]
+
+    def _free(self, clause: Clause) -> Iterator[Statement]:
+        done: set[tuple[tuple[str, ...], str]] = set()
+        for rule in self._free_rules:
+            how = None if (rule.predicates, rule.kind) in done else reading(rule, clause, self._discourse.turn.now)
+            if how is None:
+                continue
+            slots = Slots(self._discourse, clause, rule.kind == "denies")
+            opening = rule.pattern.opening
+            for position in range(clause.start, clause.end):
+                if opening and opening.isdisjoint(self._words[position].forms):
+                    continue
+                if (values := rule.pattern.match(self._words, position, slots)) is not None:
+                    done.add((rule.predicates, rule.kind))
+                    yield from self._statements(rule, how, values, Person(self._discourse.speaker), clause)
+                    break
+
+    def _on_verb(self, clause: Clause, subject: Person, is_understood: bool) -> list[Statement]:
+        statements: list[Statement] = []
+        done: set[tuple[tuple[str, ...], str, str]] = set()
+        forms = frozenset().union(*(word.forms for word in clause.predicate))
+        for rule in verb_rules():
+            pattern = rule.pattern
+            if pattern.opening and pattern.opening.isdisjoint(clause.predicate[0].forms):
+                continue
+            if rule.fallback and (is_understood or any(map(wording.is_informative, statements))):
+                break
+            how = reading(rule, clause, self._discourse.turn.now) if pattern.could_match(forms) else None
+            if how is None or (key := (rule.predicates, how.template.stance, rule.object)) in done:
+                continue
+            slots = Slots(self._discourse, clause, how.template.stance != "holds")
+            if (values := pattern.match(clause.predicate, 0, slots)) is not None:
+                done.add(key)
+                statements += self._statements(rule, how, values, subject, clause)
+        return statements
+
+    def _statements(
+        self, rule: Rule, how: Reading, values: Mapping[str, list[Value]], subject: Person, clause: Clause
+    ) -> Iterator[Statement]:
+        subject = next((value.person for value in values.get("subject", ()) if value.person), subject)
+        qualifier = values["qualifier"][0].text if "qualifier" in values else rule.qualifier
+        for value in values.get("object", [Value("")]):
+            base = replace(
+                how.template,
+                subject=subject.subject,
+                object=rule.object.format(value.text),
+                qualifier=qualifier,
+                context=(*subject.context, *value.context),
+            )
+            for predicate in [rule.opposite or ""] if how.opposite else rule.predicates:
+                if predicate != "TIE":
+                    yield from wording.worded(replace(base, predicate=predicate), clause, self._sentence.text)
+                elif tie := self._tie(value, values, subject):
+                    yield wording.tied(base, tie)
+                    self._discourse.mention(Person(tie.referent, (tie,)))
+
+    def _tie(self, value: Value, values: Mapping[str, list[Value]], subject: Person) -> Tie | None:
+        """The tie that a rule speaks of: that of its object, else the one that leads to its subject."""
+        tie = value.tie and replace(value.tie, owner=subject.subject)
+        holder = value.person or subject
+        tie = tie or (holder.ties[-1] if holder.ties else None)
+        if tie is None:
+            is_named = holder.subject != self._discourse.speaker and "name" not in values
+            return Tie(self._discourse.speaker, people.Role("", "has_pet"), "", holder.subject) if is_named else None
+        return replace(tie, name=values["name"][0].text) if "name" in values else tie
+
+    def _note_topic(self, clause: Clause, subject: Person | None) -> None:
+        """Takes the clause's object, else a subject that is a thing, as what "it" means next."""
+        start = 1
+        while start < len(clause.predicate) and clause.predicate[start].among("before_topic"):
+            start += 1
+        is_own = subject is not None and subject.subject == self._discourse.speaker
+        if subject or clause.subject is None:
+            found = full_phrase(clause.predicate, start)
+            if lower_at(clause.predicate, 0) in ("am", "was", "been") and start == 1:
+                return
+        else:
+            found = full_phrase(self._words, clause.subject)
+        if found and not found[0].is_pronoun:
+            self._discourse.topic = found[0]
+            self._discourse.topic_is_near = (is_own or found[0].head.capitalised) and not is_vague(found[0])
+
+
+_BLANK = Statement(subject="", predicate="", object="")

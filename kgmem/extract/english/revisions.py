@@ -1,0 +1,75 @@
+"""Corrections ("sorry, I meant Leeds"), and the statements of one message that undo each other."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kgmem.extract.english.discourse import Discourse
+from kgmem.extract.english.prose import Sentence
+from kgmem.extract.english.vocabulary import cue
+from kgmem.model import Statement
+from kgmem.text import fold, terms
+
+_LOOSE = ("did", "todo", "plans", "goal", "event", "habit")
+
+
+def replaced_value(sentence: Sentence, discourse: Discourse) -> Iterator[Statement]:
+    """Reads "I meant Leeds, not Leicester" as the last statement with another object."""
+    said = cue("meant").search(sentence.text)
+    source = discourse if discourse.statements or not said else discourse.previous
+    if not said or source is None:
+        return
+    right, wrong = said["right"].strip(), said["wrong"] or said["wrong_first"] or ""
+    for old in reversed(source.statements):
+        is_named = fold(wrong) in fold(old.object) if wrong else right[0].isdigit() == old.object[:1].isdigit()
+        if old.stance == "holds" and is_named and (wrong or old.predicate not in _LOOSE):
+            context = () if source is discourse else (source.turn.episode.id,)
+            old = replace(old, corrects=True, span=sentence.span, context=context)
+            yield replace(old, stance="ended")
+            start = fold(old.object).find(fold(wrong))
+            new = old.object[:start] + right + old.object[start + len(wrong) :] if wrong else right
+            yield replace(old, object=new, referent=None)
+            return
+
+
+def as_corrections(statements: list[Statement], sentence: Sentence, said: str) -> Iterator[Statement]:
+    """Marks what follows an apology as a correction, and retracts the "not X" that a value is set against."""
+    corrects = cue("correction").search(said) is not None
+    rejected = cue("rejected").search(sentence.text)
+    for statement in statements:
+        is_marked = corrects and statement.predicate not in _LOOSE and statement.start is None
+        yield replace(statement, corrects=True) if is_marked else statement
+        if rejected and statement.stance == "holds" and f"{statement.object}{rejected['link']}" in sentence.text:
+            yield replace(statement, stance="ended", object=rejected["wrong"], referent=None, corrects=corrects)
+
+
+def settled(statements: list[Statement]) -> list[Statement]:
+    """Without repeats, and without what the rest of the message overrides."""
+    kept: dict[tuple[object, ...], Statement] = {}
+    for position, statement in enumerate(statements):
+        others = [(at > position, other) for at, other in enumerate(statements) if _are_rivals(statement, other)]
+        if not any(_overrides(other, statement, is_later) for is_later, other in others):
+            key = (statement.subject, statement.predicate, fold(statement.object), statement.stance)
+            kept.setdefault((*key, statement.amount, statement.start, statement.due), statement)
+    return list(kept.values())
+
+
+def _are_rivals(one: Statement, other: Statement) -> bool:
+    return one is not other and (one.subject, one.predicate) == (other.subject, other.predicate)
+
+
+def _overrides(other: Statement, statement: Statement, is_later: bool) -> bool:
+    if statement.stance == "ended":
+        # "I quit and joined Acme" must not end the new job. An appointment that moves keeps its name.
+        is_replaced = other.stance == "holds" and is_later and statement.predicate != "event"
+        return is_replaced and not statement.corrects and _names(statement, other)
+    if other.stance == "holds":
+        # "My dog" says less than "my dog is called Rex".
+        is_unnamed = statement.stance == "holds" and "'s " in (statement.referent or "")
+        return is_unnamed and other.qualifier == statement.qualifier and "'s " not in (other.referent or "")
+    return statement.stance == "holds" and is_later and statement.end is None and _names(other, statement)
+
+
+def _names(retraction: Statement, statement: Statement) -> bool:
+    if not retraction.object:
+        return retraction.qualifier in (None, statement.qualifier)
+    return set(terms(retraction.object)) <= set(terms(statement.object))

@@ -1,0 +1,138 @@
+"""Parses sentences, and hands on the words in a form that is quick to match against."""
+
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+from kgmem.extract.english.prose import QUOTATION, Sentence
+from kgmem.extract.english.vocabulary import forms, word_class
+from kgmem.extract.pipelines import load_pipeline
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc, Token
+
+PIPELINE = "en_core_web_sm"
+_JOINERS = ("-", "/", "+", "#", "&")
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Word:
+    text: str
+    lower: str
+    lemma: str
+    forms: frozenset[str]
+    tag: str
+    """From the Penn Treebank."""
+    dependency: str
+    index: int
+    head: int
+    """The index of the word that it depends on."""
+    left_edge: int
+    """The index of the first word of its subtree."""
+    offset: int
+    """Where it starts in the sentence."""
+    quoted: bool
+    capitalised: bool
+    """Written as a name, and not only because it opens the sentence."""
+    unknown: bool
+    """In no dictionary, and so perhaps a name typed in lower case."""
+    after_time: bool = False
+    """It follows a time expression, and so cannot continue the phrase before that."""
+
+    def among(self, name: str) -> bool:
+        """Whether the word, as it is written, belongs to the class."""
+        return self.lower in word_class(name) and not self.quoted
+
+    def kind_of(self, name: str) -> bool:
+        """Whether any base form of the word belongs to the class."""
+        return not self.forms.isdisjoint(word_class(name))
+
+    @property
+    def is_punctuation(self) -> bool:
+        return not any(character.isalnum() for character in self.text)
+
+    @property
+    def is_finite(self) -> bool:
+        return self.tag in ("VBD", "VBP", "VBZ", "MD")
+
+    @property
+    def could_be_name(self) -> bool:
+        return self.capitalised or ((self.unknown or self.tag.startswith("NNP")) and not self.among("function"))
+
+
+Words = Sequence[Word]
+
+
+def written(words: Iterable[Word]) -> str:
+    return " ".join(word.text for word in words).replace(" '", "'").replace(" ,", ",")
+
+
+def lower_at(words: Words, position: int) -> str:
+    return words[position].lower if 0 <= position < len(words) else ""
+
+
+def parse(sentences: Sequence[Sentence]) -> list[list[Word]]:
+    if not sentences:
+        return []
+    documents = _pipeline().pipe((sentence.text for sentence in sentences), batch_size=64)
+    return [_words(doc, sentence) for doc, sentence in zip(documents, sentences, strict=True)]
+
+
+def _pipeline() -> "Language":
+    return load_pipeline(PIPELINE, exclude=("ner", "senter"))
+
+
+@cache
+def dictionary(*parts_of_speech: str) -> Container[str]:
+    """The base forms that the pipeline's lemmatiser knows."""
+    index = _pipeline().get_pipe("lemmatizer").lookups.get_table("lemma_index")  # type: ignore[attr-defined]
+    return frozenset(word for part in parts_of_speech for word in index[part])
+
+
+def _words(doc: "Doc", sentence: Sentence) -> list[Word]:
+    groups = _compounds(doc)
+    index_of = {token.i: index for index, group in enumerate(groups) for token in group}
+    quotations = iter(sentence.quotations)
+    known = dictionary("noun", "verb", "adj", "adv")
+    words = []
+    for index, group in enumerate(groups):
+        main = next((token for token in reversed(group) if index_of[token.head.i] != index), group[-1])
+        text = "".join(token.text for token in group)
+        quoted = text == QUOTATION
+        text = next(quotations, text) if quoted else text
+        lower = text.lower()
+        unknown = text.isalpha() and not any(form in known for form in forms(lower))
+        opens_as_name = (unknown or main.tag_.startswith("NNP")) and lower not in word_class("function")
+        words.append(
+            Word(
+                text=text,
+                lower=lower,
+                lemma=main.lemma_.lower() if len(group) == 1 else lower,
+                forms=frozenset() if quoted else forms(lower),
+                tag="NNP" if quoted else main.tag_,
+                dependency=main.dep_,
+                index=index,
+                head=index_of[main.head.i],
+                left_edge=index_of[main.left_edge.i],
+                offset=group[0].idx,
+                quoted=quoted,
+                capitalised=quoted or (text != lower and text != "I" and (index > 0 or opens_as_name)),
+                unknown=unknown,
+            )
+        )
+    return words
+
+
+def _compounds(doc: "Doc") -> list[list["Token"]]:
+    """The tokens, with those that make one word ("left-handed", "CI/CD", "$4.50") grouped."""
+    groups: list[list[Token]] = []
+    for token in doc:
+        last = groups[-1][-1] if groups else None
+        touches = last is not None and not last.whitespace_
+        if last and touches and (token.text in _JOINERS or last.text in _JOINERS or last.is_currency):
+            groups[-1].append(token)
+        else:
+            groups.append([token])
+    return groups
