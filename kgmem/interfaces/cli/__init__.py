@@ -5,7 +5,7 @@ import sys
 import typer
 
 from kgmem.errors import InputError, KgmemError
-from kgmem.interfaces.cli import files, lifecycle, moving, neo4j, recall, serving, training, upkeep
+from kgmem.interfaces.cli import demo, files, lifecycle, moving, neo4j, recall, serving, training, upkeep
 
 app = typer.Typer(
     help="Long-term memory for LLM agents.",
@@ -15,7 +15,7 @@ app = typer.Typer(
     # A rich traceback may show local variables, and so people's messages.
     pretty_exceptions_enable=False,
 )
-for module in (files, recall, lifecycle, training, upkeep, moving, serving, neo4j):
+for module in (demo, files, recall, lifecycle, training, upkeep, moving, serving, neo4j):
     app.add_typer(module.commands)
 
 
