@@ -1,8 +1,8 @@
 """Importance, retention and tier, which are worked out when a record is read and never stored.
 
-Retention is R = exp(-t / S), where t is the time since the record was last said or found useful. The stability S
-starts from its importance, grows with each repetition by as much as had been forgotten, and halves with each
-piece of negative feedback.
+Retention is R = exp(-t / S), where t is the time since the record was last said or found useful. The
+stability S starts from its importance, grows with each repetition by as much as had been forgotten, and
+halves with each piece of negative feedback.
 """
 
 import re
@@ -141,7 +141,7 @@ class Decay:
         return [f for f in self._index.stated_in(episode.id) if f.status_at(self._moment) != "ended"]
 
     def _policy(self, name: str) -> tuple[float, bool]:
-        """A predicate's importance and whether it fades: the user's word, else the store's, else the default."""
+        """A predicate's importance and whether it fades. A user's policy overrules the store's."""
         if name not in self._policies:
             predicate, weights = self._memory.catalogue[name], self._weights
             importance = weights["predicates"].get(name) or weights["categories"].get(

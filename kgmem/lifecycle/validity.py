@@ -1,9 +1,10 @@
-"""Whether a semantic node still says what its sources do. Between two consolidations, one that does not is hidden."""
+"""Whether a semantic node still says what its sources do. One that does not is hidden until it is rebuilt."""
 
-from bisect import bisect_left, insort
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from kgmem.engine.working_set import Changes, WorkingSet
 from kgmem.model import Fact, Semantic
@@ -11,7 +12,7 @@ from kgmem.text import digest
 
 
 def stands(node: Semantic, memory: WorkingSet, moment: datetime) -> bool:
-    """Whether the node may be shown at `moment`: all that it rests on had been said, and none of it has changed."""
+    """Whether the node may be shown at `moment`: all its sources had been said, and none has changed."""
     if (node.valid_from and moment < node.valid_from) or (node.valid_to and node.valid_to <= moment):
         return False
     return memory.view(Seals).intact(node, memory)
@@ -28,13 +29,35 @@ def _state(f: Fact) -> str:
     return "\0".join(map(str, parts))
 
 
+class Census:
+    """How many amounts each range of days has. A sum is stale once its range gains one."""
+
+    def __init__(self) -> None:
+        self._places: dict[str, tuple[str | None, str]] = {}
+        self._days: defaultdict[str | None, list[str]] = defaultdict(list)
+
+    def add(self, fact: Fact) -> None:
+        if fact.amount is not None and fact.valid_from:
+            unit, day = self._places[fact.id] = (fact.unit, fact.valid_from.date().isoformat())
+            insort(self._days[unit], day)
+
+    def discard(self, fact_id: str) -> None:
+        if fact_id in self._places:
+            unit, day = self._places.pop(fact_id)
+            del self._days[unit][bisect_left(self._days[unit], day)]
+
+    def of(self, unit: str | None, first: str, last: str) -> list[Any]:
+        """What a sum keeps in `data["census"]`."""
+        days = self._days[unit]
+        return [unit, first, last, bisect_right(days, last) - bisect_left(days, first)]
+
+
 class Seals:
     """A view that checks each node once for each change to the facts."""
 
     def __init__(self) -> None:
         self._verdicts: dict[str, bool] = {}
-        self._amounts: dict[str, tuple[str, float]] = {}
-        self._times: defaultdict[str, list[float]] = defaultdict(list)
+        self._census = Census()
 
     def update(self, memory: WorkingSet, changes: Changes) -> None:
         if changes.facts:
@@ -42,12 +65,9 @@ class Seals:
         for key in changes.semantics:
             self._verdicts.pop(key, None)
         for key in changes.facts:
-            if key in self._amounts:
-                unit, at = self._amounts.pop(key)
-                del self._times[unit][bisect_left(self._times[unit], at)]
-            if (fact := memory.facts.get(key)) and fact.amount is not None and fact.valid_from:
-                unit, at = self._amounts[key] = (fact.unit or "", fact.valid_from.timestamp())
-                insort(self._times[unit], at)
+            self._census.discard(key)
+            if fact := memory.facts.get(key):
+                self._census.add(fact)
 
     def intact(self, node: Semantic, memory: WorkingSet) -> bool:
         if node.id not in self._verdicts:
@@ -59,9 +79,6 @@ class Seals:
             return False
         if not all(key in memory.episodes for key in node.sources):
             return False
-        # A sum is also wrong once its period has gained an amount that it does not cite.
-        if census := node.data.get("census"):
-            times = self._times[census["unit"]]
-            if bisect_left(times, census["to"]) - bisect_left(times, census["from"]) != census["count"]:
-                return False
+        if (census := node.data.get("census")) and self._census.of(*census[:3]) != census:
+            return False
         return node.data.get("seal") in (None, seal(memory.facts[key] for key in node.facts))

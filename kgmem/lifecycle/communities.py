@@ -1,0 +1,78 @@
+"""A summary of each topic in a person's life, found as a community of the entity graph."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from kgmem.lifecycle.author import Author
+from kgmem.lifecycle.language import content, topics_in
+from kgmem.lifecycle.nodes import Material
+from kgmem.model import USER, Fact, Semantic
+from kgmem.text import entity_key
+
+_FEWEST_ENTITIES, _MOST_FACTS, _NAMES = 3, 10, 3
+# A word in more facts than this ties nothing together.
+_COMMON_WORD = 12
+
+
+def topic_summaries(material: Material, author: Author) -> Iterator[Semantic]:
+    facts = [
+        fact
+        for fact in material.facts.values()
+        if fact.status_at(material.moment) == "current"
+        and material.catalogue[fact.predicate].cardinality != "event"
+        and material.catalogue[fact.predicate].category not in ("mood", "style")
+    ]
+    for community in _communities(sorted(facts, key=lambda f: (f.affirmed_at[0], f.id)), material):
+        if len({f.object_key for f in community}) >= _FEWEST_ENTITIES and (
+            node := _summary(community, material, author)
+        ):
+            yield node
+
+
+def _communities(facts: list[Fact], material: Material) -> Iterator[list[Fact]]:
+    """Facts meet at an entity, a topic, a rare word or a message. Speakers would join everything."""
+    if len(facts) < _FEWEST_ENTITIES:
+        return
+    import networkx as nx
+
+    speakers = {
+        USER,
+        *map(entity_key, {e.speaker for e in material.episodes.values()} | {material.settings.owner}),
+    }
+    meetings: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
+    for at, fact in enumerate(facts):
+        topics = topics_in(f"{fact.object}, {fact.qualifier or ''}")
+        places = [
+            *(("entity", key) for key in {fact.subject_key, fact.object_key} - speakers),
+            *(("message", source) for source in fact.sources if not topics),
+            *(("topic", name) for name in topics),
+            *(("word", word) for word in content(fact.object)),
+        ]
+        for place in places:
+            meetings[place].append(at)
+    # Nodes are numbers, since the order of a set of strings differs from one process to the next.
+    graph: nx.Graph[int] = nx.Graph()
+    for hub, ((kind, _), members) in enumerate(sorted(meetings.items()), len(facts)):
+        if len(members) > 1 and (kind != "word" or len(members) <= _COMMON_WORD):
+            graph.add_edges_from(((hub, member) for member in members), weight=2 if kind == "entity" else 1)
+    for community in nx.community.louvain_communities(graph, seed=0) if graph else ():
+        yield [facts[at] for at in sorted(community) if at < len(facts)]
+
+
+def _summary(community: list[Fact], material: Material, author: Author) -> Semantic | None:
+    say = material.say
+    told_most = sorted(community, key=lambda f: (len(f.affirmed_at), f.affirmed_at[-1], f.id), reverse=True)
+    shown = told_most[:_MOST_FACTS]
+    subjects = [fact.subject for fact in shown if fact.subject != USER]
+    names = say.listed(name for name, _ in Counter(subjects + [f.object for f in shown]).most_common(_NAMES))
+    lines = [material.catalogue.sentence(fact) for fact in shown]
+
+    def titled(text: str) -> str:
+        return say("topic", names=names, text=text)
+
+    def node(text: str) -> Semantic:
+        return material.node("topic", (community[0].id,), text, facts=shown)
+
+    return author.summary(
+        node(""), lambda: lines, titled, lambda: node(titled(say.listed(lines, "semicolon")))
+    )

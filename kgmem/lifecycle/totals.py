@@ -1,0 +1,198 @@
+"""Exact sums: for the range that a question names, and for each week and month."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date, timedelta
+from decimal import Decimal
+
+from kgmem.lifecycle import selection
+from kgmem.lifecycle.amounts import Days, Series
+from kgmem.lifecycle.goals import Goal, measured_goals
+from kgmem.lifecycle.language import content, has_cue, topic, topics_in, widened
+from kgmem.lifecycle.nodes import Material
+from kgmem.model import Fact, Precision, Semantic
+from kgmem.text import entity_key
+from kgmem.time.mention import TimeMention
+
+_MOST_PARTS = 8
+_MOST_PERIODS = 14
+
+
+def total(series: Series, days: Days, material: Material, **data: object) -> Semantic:
+    say, series = material.say, series.during(days)
+    names = {"what": series.name(say), "who": say.person(series.subject), "span": days.worded(say)}
+    if not series.amounts:
+        text = say("no_total", **names)
+    else:
+        head = say("total", **names, sum=series.worded(series.total), count=len(series.amounts))
+        detail = _by_topic(series, material) if series.activity is None else _daily_mean(series, material)
+        text = say.listed([head, detail], "semicolon")
+    key = (entity_key(series.subject), series.activity, series.label, series.unit, *days)
+    return material.node(
+        "total", key, text, facts=series.facts, sum=str(series.total), unit=series.unit, **data
+    )
+
+
+def periodic(
+    series: list[Series], goals: list[Fact], material: Material
+) -> Iterator[tuple[Semantic, Series, Days]]:
+    """Each week's and month's totals and each goal's progress, with what they sum."""
+    week_start = material.settings.first_weekday
+    periods: tuple[Precision, ...] = ("week", "month")
+    for one in series:
+        for period in periods:
+            for days, part in one.by_period(period, week_start).items():
+                if len(part.amounts) > 1:
+                    yield total(part, days, material), part, days
+    for goal in measured_goals(goals, series, material):
+        weeks: dict[Days, dict[Days, Series]] = {}
+        for days, part in goal.periods().items():
+            if goal.period == "day":
+                weeks.setdefault(Days.around(days.first, "week", week_start), {})[days] = part
+            else:
+                yield goal.progress(days), part, days if goal.period else Days(days.first, date.max)
+        yield from ((goal.record(daily), goal.series, week) for week, daily in weeks.items())
+
+
+def answers(
+    question: str, times: list[TimeMention], series: list[Series], goals: list[Fact], material: Material
+) -> list[Semantic]:
+    """The sums asked for by `question`, which is without its time expressions, the most direct first."""
+    series = _of_person_named(series, question, material)
+    ranges = [_days_of(mention, series, material) for mention in times if not mention.recurrence][:3]
+    chosen = _chosen(question, series, material, personal=bool(ranges) or has_cue("first_person", question))
+    sums, details = [], []
+    for one, whole in chosen:
+        for days in ranges or _usual_ranges(whole, material):
+            sums.append(total(one, days, material))
+            details += _breakdown(one.during(days), days, material)
+    kept = [g for g in measured_goals(goals, series, material) if _is_asked_about(g, question, chosen)]
+    progress = [node for goal in kept for node in _progress(goal, ranges, material)]
+    first, second = (progress, sums) if has_cue("goal", question) else (sums, progress)
+    return list({node.id: node for node in (*first, *second, *details[:2])}.values())
+
+
+def _of_person_named(series: list[Series], question: str, material: Material) -> list[Series]:
+    words, owner = content(question), entity_key(material.settings.owner)
+    named = [s for s in series if (name := content(s.subject)) and name <= words]
+    return named or [s for s in series if entity_key(s.subject) == owner] or series
+
+
+def _chosen(
+    question: str, series: list[Series], material: Material, personal: bool
+) -> list[tuple[Series, Series]]:
+    """Each series to sum, with the one that it was narrowed from."""
+    done = selection.activities(series, question)
+    if any(selection.names_unit(question, one.unit) for one in done):
+        return [(one, one) for one in done]
+    of_money = personal and has_cue("money", question)
+    chosen = []
+    for spending in (one for one in series if one.activity is None):
+        parts = selection.narrowed(spending, question, material.say)
+        if any(part.amounts for part in parts):
+            chosen += [(part, part) for part in parts if part.amounts]
+        elif of_money and not parts:
+            chosen.append((spending, spending))
+    if of_money and not chosen:
+        # Nothing is filed under the topic. It may be under another, which the breakdown of the whole shows.
+        for spending in (one for one in series if one.activity is None):
+            empty = selection.narrowed(spending, question, material.say)
+            chosen += [(part, spending) for part in (*empty[:1], spending)]
+    return chosen if of_money and chosen else [(one, one) for one in done] + chosen
+
+
+def _days_of(mention: TimeMention, series: list[Series], material: Material) -> Days:
+    first, last = mention.start.date(), max(mention.start, mention.end - timedelta(microseconds=1)).date()
+    if mention.relation == "since":
+        return Days(first, max(first, material.moment.date()))
+    if mention.relation == "until":
+        return Days(min([last, *(one.amounts[0].days.first for one in series)]), last)
+    return Days(first, last)
+
+
+def _usual_ranges(series: Series, material: Material) -> list[Days]:
+    """All that is recorded, then this month and this week where they have less."""
+    today, week_start = material.moment.date(), material.settings.first_weekday
+    whole = Days(series.amounts[0].days.first, max(amount.days.last for amount in series.amounts))
+    by_count = {len(series.amounts): whole}
+    for days in (Days.around(today, "month"), Days.around(today, "week", week_start)):
+        by_count.setdefault(len(series.during(days).amounts), days)
+    return [days for count, days in by_count.items() if count]
+
+
+def _by_topic(series: Series, material: Material) -> str:
+    say, sums = material.say, dict[str, Decimal]()
+    for amount in series.amounts:
+        name = say.topic(amount.topic) if amount.topic else amount.fact.object_key
+        if amount.topic and "parent" not in topic(amount.topic):
+            name = amount.fact.object_key
+        sums[name] = sums.get(name, Decimal(0)) + amount.value
+    largest = sorted(sums.items(), key=lambda pair: (-pair[1], pair[0]))
+    if len(largest) > _MOST_PARTS:
+        rest = sum((value for _, value in largest[_MOST_PARTS - 1 :]), Decimal(0))
+        largest[_MOST_PARTS - 1 :] = [(say("other"), rest)]
+    if len(largest) == 1 and series.label:
+        return ""
+    return say("of_which", parts=say.listed(f"{name} {series.worded(value)}" for name, value in largest))
+
+
+def _daily_mean(series: Series, material: Material) -> str:
+    days = {amount.days for amount in series.amounts}
+    if len(days) < 2 or any(first != last for first, last in days):
+        return ""
+    return material.say("daily_mean", mean=series.worded(round(series.total / len(days), 2)), days=len(days))
+
+
+def _breakdown(series: Series, days: Days, material: Material) -> list[Semantic]:
+    say, length = material.say, (days.last - days.first).days
+    period: Precision = (
+        "day" if length < 14 else "week" if length < 70 else "month" if length < 400 else "year"
+    )
+    parts = {
+        Days(max(part.first, days.first), min(part.last, days.last)).worded(say): found.total
+        for part, found in series.by_period(period, material.settings.first_weekday).items()
+    }
+    if not 1 < len(parts) <= _MOST_PERIODS:
+        return []
+    listed = say.listed(f"{span} {series.worded(value)}" for span, value in parts.items())
+    text = say(
+        "by_period",
+        what=series.name(say),
+        period=say(period),
+        parts=listed,
+        top=max(parts, key=parts.__getitem__),
+    )
+    node = total(series, days, material)
+    return [replace(node, id=f"{node.id}-{period}", text=text[0].upper() + text[1:])]
+
+
+def _is_asked_about(goal: Goal, question: str, chosen: list[tuple[Series, Series]]) -> bool:
+    counted = {amount.fact.id for amount in goal.series.amounts}
+    if any(one.amounts and counted == {amount.fact.id for amount in one.amounts} for one, _ in chosen):
+        return True
+    if not has_cue("goal", question):
+        return False
+    if topics := topics_in(question):
+        return not topics.isdisjoint(widened(topics_in(goal.fact.object)))
+    words = selection.subject_matter(question)
+    return bool(words & content(goal.fact.object)) or not any(one.activity or one.label for one, _ in chosen)
+
+
+def _progress(goal: Goal, ranges: list[Days], material: Material) -> Iterator[Semantic]:
+    periods, today = goal.periods(), material.moment.date()
+    if goal.period is None:
+        yield from (goal.progress(days) for days in ranges or periods if goal.governs(days))
+        return
+    usual = Days.around(
+        today, "week" if goal.period == "day" else goal.period, material.settings.first_weekday
+    )
+    for days in ranges or [usual]:
+        met = {
+            part: found
+            for part, found in periods.items()
+            if part.first <= days.last and days.first <= part.last
+        }
+        if len(met) > 1:
+            yield goal.record(met)
+        if met or (not ranges and goal.period != "day" and goal.governs(usual)):
+            yield goal.progress(max(met, default=usual))

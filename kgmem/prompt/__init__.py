@@ -1,0 +1,1 @@
+"""Chooses memories for a prompt, words them and packs them into a token budget."""

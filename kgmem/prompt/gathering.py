@@ -1,0 +1,196 @@
+"""Chooses the lines for a context, in the order in which they deserve room."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+
+from kgmem.engine.working_set import WorkingSet
+from kgmem.lifecycle import agenda, checkpoints, tiers, totals
+from kgmem.lifecycle.amounts import Amounts
+from kgmem.lifecycle.index import FactIndex
+from kgmem.lifecycle.language import content, has_cue, normal, pattern
+from kgmem.lifecycle.marks import BLOCKS, Marks
+from kgmem.lifecycle.nodes import Material
+from kgmem.lifecycle.profile import PROFILE_CATEGORIES
+from kgmem.lifecycle.retention import Decay, Recalled
+from kgmem.model import Episode, Fact, Hit, Semantic
+from kgmem.prompt import advice
+from kgmem.prompt.lines import Liner
+from kgmem.prompt.packing import Gist, Line, Section
+from kgmem.prompt.query import Query, Recent
+from kgmem.resources import lexicon
+from kgmem.time.expressions import find_times
+from kgmem.time.instants import local, written
+
+RELATED = 0.5
+_CLOSELY_RELATED = 0.8
+_LOOK_AHEAD = timedelta(days=31)
+_MOST_LISTED, _MOST_SUMMARIES, _MOST_CHECKPOINTS, _FIRST_HITS = 40, 2, 4, 3
+
+
+class Gathering:
+    """One context in the making. Use it only while the working set is open."""
+
+    def __init__(
+        self, memory: WorkingSet, moment: datetime, query: Query, recent: Recent, budget: int
+    ) -> None:
+        self._memory, self._moment, self._query, self._recent = memory, moment, query, recent
+        self._decay, self._index = Decay(memory, moment), memory.view(FactIndex)
+        self._liner = Liner(memory, moment, query, longest=max(min(budget // 2, 100), budget // 6, 20))
+        self._lines: list[Line] = []
+        self._taken: set[str] = set()
+
+    def lines(self, hits: list[Hit]) -> list[Line]:
+        memory, moment, query = self._memory, self._moment, self._query
+        found = {hit.id: hit for hit in hits}
+        safety = tiers.owners_facts(memory, tiers.safety_predicates(memory), moment)
+        self._add(
+            sorted(safety, key=lambda f: not content(f.object) & query.words), "core", found, Section.SAFETY
+        )
+        self._add_core(found)
+        sums = self._sums()
+        self._add(sums, "computed for the query", found, Section.COMPUTED)
+        self._add(advice.limits(memory, moment, query), "bears on the request", found)
+        self._lines += self._checkpoints()
+        related = list(self._related(hits, summed=bool(sums)))
+        self._add(self._listed(), "asked for by kind", found)
+        self._add(related[:_FIRST_HITS], "", found)
+        self._add(advice.tastes(memory, moment, query), "bears on the request", found)
+        self._add(related[_FIRST_HITS:], "", found)
+        return self._without_echoes()
+
+    def _add(
+        self, records: Iterable[Recalled], why: str, found: dict[str, Hit], section: Section | None = None
+    ) -> None:
+        for record in records:
+            if record.id in self._taken or (section != Section.SAFETY and self._is_in_prompt(record)):
+                continue
+            self._taken.add(record.id)
+            hit = None if section == Section.COMPUTED else found.get(record.id)
+            # A sum that is not stored has no id that feedback or a pin could name.
+            if hit is None and tiers.record_by_id(self._memory, record.id):
+                hit = tiers.as_hit(record, self._memory, self._moment, why)
+            self._lines.append(self._liner.line(record, hit, section))
+
+    def _add_core(self, found: dict[str, Hit]) -> None:
+        memory, moment = self._memory, self._moment
+        identity = tiers.identity(memory, moment)
+        # What the query is about must not wait behind the rest of the core.
+        asked = {key for key, hit in found.items() if hit.signals["relevance"] >= RELATED}
+        self._add(
+            [f for f in identity if f.id in asked or f.predicate in ("name", "diet")],
+            "core",
+            found,
+            Section.CORE,
+        )
+        for entry in sorted(memory.view(Marks).entries[BLOCKS].values(), key=lambda e: e.value["name"]):
+            if entry.value.get("text"):
+                text = self._liner.say("block", name=entry.value["name"], text=entry.value["text"])
+                label = written(min(entry.recorded_at.astimezone(moment.tzinfo), moment))
+                self._lines.append(Line(section=Section.CORE, label=label, text=text))
+        pins = [r for r in tiers.pinned(memory) if tiers.exists_at(r, memory, moment)]
+        self._add([r for r in pins if self._decay.tier(r) == "hot"], "pinned", found, Section.CORE)
+        self._add(identity, "core", found, Section.CORE)
+
+    def _sums(self) -> list[Semantic]:
+        memory, query = self._memory, self._query
+        asks_cost = query.is_question and has_cue("money", query.text)
+        if not (asks_cost or has_cue("sum", query.text) or has_cue("goal", query.text)):
+            return []
+        material = Material(
+            episodes=memory.episodes,
+            facts=memory.facts,
+            catalogue=memory.catalogue,
+            settings=memory.settings,
+            moment=self._moment,
+            say=self._liner.say,
+        )
+        series = memory.view(Amounts).series(memory, self._moment)
+        return totals.answers(query.timeless, query.times, series, self._index.of(["goal"]), material)
+
+    def _checkpoints(self) -> Iterator[Line]:
+        """The latest state of each task that the query names, and what failed in it before."""
+        latest: set[str] = set()
+        chosen = []
+        for saved in reversed(checkpoints.saved_in(self._memory, self._moment)):
+            name = content(saved.task.replace("_", " "))
+            if name and 2 * len(name & self._query.words) >= len(name):
+                if saved.task not in latest or saved.outcome == "failed":
+                    chosen.append(saved)
+                latest.add(saved.task)
+        for saved in reversed(chosen[:_MOST_CHECKPOINTS]):
+            text = self._liner.say("checkpoint", task=saved.task, outcome=saved.outcome, text=saved.note)
+            yield Line(section=Section.COMPUTED, label=written(saved.at), text=text.rstrip(": ："))
+
+    def _listed(self) -> list[Fact]:
+        """The facts that a question asks for by their kind: the agenda, the to-do list, the profile."""
+        memory, moment, query, text = self._memory, self._moment, self._query, normal(self._query.text)
+        if query.recalls and not has_cue("profile", text):
+            return []
+        names = [name for name in lexicon("lifecycle")["lists"] if pattern("lists", name).search(text)]
+        if has_cue("profile", text):
+            names += [p.name for p in memory.catalogue if p.category in PROFILE_CATEGORIES]
+        facts = self._agenda() if has_cue("agenda", text) and (query.is_question or query.is_request) else []
+        listed = tiers.owners_facts(memory, names, moment)
+        if query.topics and names and set(names) <= {"likes", "dislikes"}:
+            listed = advice.by_topic(listed, memory, query)[0]
+        return (facts + listed)[:_MOST_LISTED]
+
+    def _agenda(self) -> list[Fact]:
+        settings, start, end = self._memory.settings, self._moment, self._moment + _LOOK_AHEAD
+        now = local(self._moment, settings.zone)
+        times = find_times(self._query.text, now, week_start=settings.first_weekday, tense="future")
+        if times and max(t.end for t in times) > start:
+            end = max(t.end for t in times) - timedelta(microseconds=times[-1].precision != "exact")
+            if not any(t.relation == "until" for t in times):
+                start = max(start, min(t.start for t in times))
+        reminders = agenda.upcoming(self._memory, self._moment, end, start)
+        return list({reminder.fact.id: reminder.fact for reminder in reminders}.values())
+
+    def _related(self, hits: list[Hit], summed: bool) -> Iterator[Recalled]:
+        summaries = 0
+        for hit in hits:
+            record = tiers.record_by_id(self._memory, hit.id)
+            if record is None or hit.signals["relevance"] < RELATED:
+                continue
+            if self._decay.tier(record) == "cold" and not self._is_asked_about(record, hit):
+                continue
+            if isinstance(record, Semantic) and record.kind != "pattern":
+                # Sums were worked out afresh, and the profile's facts are found one by one.
+                if record.kind == "profile" or (summed and record.kind in ("total", "progress")):
+                    continue
+                if (summaries := summaries + 1) > _MOST_SUMMARIES:
+                    continue
+            yield record
+
+    def _is_asked_about(self, record: Recalled, hit: Hit) -> bool:
+        """Whether the query is a direct question about it, and not just near it."""
+        query = self._query
+        if query.recalls or query.is_request:
+            return query.recalls
+        words = content(record.object if isinstance(record, Fact) else record.text)
+        if isinstance(record, Fact) and record.status_at(self._moment) == "ended":
+            return query.is_question and bool(query.words) and query.words <= content(hit.text)
+        shared = len(words & query.words)
+        if not query.is_question:
+            return shared > 0 and shared == len(query.words)
+        return shared > 0 and (2 * shared > len(query.words) or hit.signals["relevance"] >= _CLOSELY_RELATED)
+
+    def _is_in_prompt(self, record: Recalled) -> bool:
+        if isinstance(record, Episode):
+            return self._recent.has(record) or self._recent.says(Gist.of(record.text))
+        if isinstance(record, Fact) and record.status_at(self._moment) == "current":
+            return any(self._recent.has(self._memory.episodes.get(key)) for key in record.sources)
+        return False
+
+    def _without_echoes(self) -> list[Line]:
+        """Drops a message that says no more than the facts before it."""
+        lines, shown = [], set[str]()
+        for line in self._lines:
+            if line.hit and line.hit.kind == "episode" and line.section == Section.MESSAGES:
+                facts = list(self._index.stated_in(line.hit.id))
+                stated = content(" ".join(map(self._memory.catalogue.sentence, facts)))
+                if facts and all(f.id in shown for f in facts) and content(line.hit.text) <= stated:
+                    continue
+            shown.add(line.hit.id if line.hit else "")
+            lines.append(line)
+        return lines
