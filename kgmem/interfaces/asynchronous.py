@@ -129,6 +129,7 @@ class AsyncMemory:
     upcoming = _awaitable(Memory.upcoming)
     users = _awaitable(Memory.users)
 
+
 def blocking(memory: Memory | AsyncMemory) -> Memory:
     return memory.blocking if isinstance(memory, AsyncMemory) else memory
 

@@ -1,0 +1,106 @@
+"""Nodes and tools for LangGraph. The user is `config["configurable"]["user_id"]`, which no model can set."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from kgmem.engine.messages import DEFAULT_SESSION
+from kgmem.errors import InputError
+from kgmem.interfaces.asynchronous import AsyncMemory, blocking
+from kgmem.interfaces.extras import require
+from kgmem.interfaces.tools.base import Tool
+from kgmem.interfaces.tools.dispatch import MemoryTools, chosen_tools
+from kgmem.memory import Memory
+
+try:
+    from langchain_core.messages import AIMessage, HumanMessage, convert_to_messages
+    from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
+    from langchain_core.tools import BaseTool, StructuredTool, ToolException
+    from langgraph.graph import MessagesState
+except ImportError:
+    require("langgraph")
+    raise
+
+__all__ = ["MemoryState", "memory_tools", "recall_node", "remember_node"]
+
+Node = Runnable[Any, dict[str, Any]]
+
+
+class MemoryState(MessagesState):
+    memory: str
+    """What the recall node found, for the system prompt."""
+
+
+def recall_node(memory: Memory | AsyncMemory, *, max_tokens: int = 800) -> Node:
+    """Puts the context for the last human message in `state["memory"]`. Run it before the model."""
+
+    def recall(state: Any, config: RunnableConfig) -> dict[str, Any]:
+        turns = _dialogue(state)
+        query = next((turn["content"] for turn in reversed(turns) if turn["role"] == "user"), "")
+        found = blocking(memory).context(query, user_id=_user(config), max_tokens=max_tokens, recent=turns)
+        return {"memory": found.text}
+
+    return RunnableLambda(recall, name="recall")
+
+
+def remember_node(memory: Memory | AsyncMemory) -> Node:
+    """Stores the latest exchange, with the thread as its session. Run it after the model's last reply."""
+
+    def remember(state: Any, config: RunnableConfig) -> dict[str, Any]:
+        store, user_id, turns = blocking(memory), _user(config), _dialogue(state)
+        session = str(config["configurable"].get("thread_id", DEFAULT_SESSION))
+        # Graphs trim, edit and summarise their history, so only a new session's is taken whole.
+        if store.messages(user_id=user_id, session_id=session, limit=1):
+            turns = _last_exchange(turns)
+        store.add(turns, user_id=user_id, session_id=session)
+        return {}
+
+    return RunnableLambda(remember, name="remember")
+
+
+def memory_tools(memory: Memory | AsyncMemory, *, names: Iterable[str] | None = None) -> list[BaseTool]:
+    """The tools of `MemoryTools`, for `bind_tools` and `ToolNode`."""
+    return [_as_langchain(tool, memory) for tool in chosen_tools(names).values()]
+
+
+def _as_langchain(tool: type[Tool], memory: Memory | AsyncMemory) -> BaseTool:
+    def run(config: RunnableConfig, **arguments: Any) -> str:
+        result = MemoryTools(memory, user_id=_user(config), names=[tool.name]).call(tool.name, arguments)
+        if result.is_error:
+            raise ToolException(result.text)
+        return result.text
+
+    return StructuredTool(
+        name=tool.name,
+        description=tool.description(),
+        args_schema=tool.parameters(),
+        func=run,
+        handle_tool_error=True,
+    )
+
+
+def _user(config: RunnableConfig) -> str:
+    user_id: str | None = config.get("configurable", {}).get("user_id")
+    if user_id is None:
+        raise InputError('The run names no user. Pass config={"configurable": {"user_id": ...}}.')
+    return user_id
+
+
+def _dialogue(state: Any) -> list[dict[str, Any]]:
+    messages = state.get("messages") if isinstance(state, Mapping) else getattr(state, "messages", None)
+    if messages is None:
+        raise InputError("The graph's state has no 'messages'. Build it on MemoryState.")
+    return [
+        {
+            "role": "user" if isinstance(each, HumanMessage) else "assistant",
+            "name": each.name,
+            "content": str(each.text),
+        }
+        for each in convert_to_messages(messages)
+        if isinstance(each, HumanMessage | AIMessage) and each.text.strip()
+    ]
+
+
+def _last_exchange(turns: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """From the last run of human messages on."""
+    roles = [None, *(turn["role"] for turn in turns)]
+    return turns[max((at for at in range(len(turns)) if roles[at] != "user" == roles[at + 1]), default=0) :]

@@ -1,0 +1,1 @@
+"""The HTTP API and the memory panel. `kgmem serve` runs them."""

@@ -1,0 +1,83 @@
+"""Puts the routes, the guard and the error replies together."""
+
+from dataclasses import fields
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.types import Lifespan
+
+from kgmem.errors import ExtractionError, InputError, KgmemError, StoreError
+from kgmem.interfaces.server import pages, reads, writes
+from kgmem.interfaces.server.access import Access
+from kgmem.interfaces.server.guard import Guard, log, problem
+from kgmem.interfaces.server.shared import Problem, Served, reply
+from kgmem.interfaces.validation import explain
+from kgmem.memory import Memory
+from kgmem.model import Fact
+
+_DESCRIPTION = (
+    "Long-term memory for LLM agents. Each route is the `Memory` call of the same name. "
+    "The user goes in `?user_id=`, and the other arguments in the JSON body of a POST or the query of a GET."
+)
+_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "The request was refused, and nothing was written."},
+    "5XX": {"model": Problem, "description": "The store, a model or an extractor failed."},
+}
+
+
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        described = document["components"]["schemas"]["Fact"]["properties"]
+        for internal in (field.name for field in fields(Fact) if not field.repr):
+            described.pop(internal, None)
+        return document
+
+
+def create_app(memory: Memory, access: Access, lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
+    app = _Api(
+        title="kgmem",
+        version=version("kgmem"),
+        description=_DESCRIPTION,
+        responses=_PROBLEMS,
+        generate_unique_id_function=lambda route: route.name,
+        lifespan=lifespan,
+        # Both documentation pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.memory = memory
+    app.add_api_route("/health", health, tags=["server"], response_model=dict[str, str])
+    for router in (reads.router, writes.router, pages.router):
+        app.include_router(router)
+    app.exception_handler(RequestValidationError)(_invalid)
+    app.exception_handler(KgmemError)(_failed)
+    app.add_middleware(Guard, access, frozenset({"/health", "/openapi.json", *pages.public_paths()}))
+    return app
+
+
+def health(memory: Served) -> Response:
+    """Whether the store answers. It needs no token."""
+    try:
+        memory.blocks(user_id="health")
+    except StoreError as error:
+        log.error("%s", error)
+        return problem(503, "The store does not answer. The server's log says why.")
+    return reply({"status": "ok"})
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    return problem(400, explain(error.errors()))
+
+
+async def _failed(request: Request, error: KgmemError) -> Response:
+    if isinstance(error, InputError):
+        return problem(400, str(error))
+    log.error("%s", error)
+    if isinstance(error, ExtractionError):
+        return problem(502, str(error), pending=error.pending)
+    return problem(503, str(error))

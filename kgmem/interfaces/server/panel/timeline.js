@@ -1,0 +1,113 @@
+// Every version as a bar, under the slider that sets the date.
+
+import { byId, fill, groupBy, h, roam, setTabStop } from "./dom.js";
+import { count, dayNumber, mark, neverHeld, numberedDay, relation, today, value, written } from "./facts.js";
+
+const LANES = 4;
+const MONTH_STEPS = [1, 2, 3, 6, 12, 24, 60, 120, 600, 12_000];
+const MOST_TICKS = 8;
+
+const container = byId("timeline");
+const opened = new Set();
+
+roam(container);
+
+/** The days that the slider covers. A start that lies years before the first message would squeeze the rest. */
+export function spanOf(facts, day) {
+  const present = [today(), day ?? today()].map(dayNumber);
+  const said = facts.map((fact) => dayNumber(fact.said_at));
+  const starts = facts.filter((fact) => fact.valid_from).map((fact) => dayNumber(fact.valid_from));
+  const [first, last] = extent([...present, ...said]);
+  const reach = Math.max(30, (last - first) / 4);
+  const [from, to] = extent([first, last, ...starts.filter((at) => first - reach <= at && at <= last + reach)]);
+  const length = Math.max(30, to - from);
+  return { from: Math.floor(to - length * 1.03), to: Math.ceil(to + length * 0.08) };
+}
+
+const extent = (numbers) => [numbers.reduce((a, b) => Math.min(a, b)), numbers.reduce((a, b) => Math.max(a, b))];
+
+export function drawTimeline(facts, view) {
+  const { span, day } = view;
+  const place = (time) => Math.max(0, Math.min(1, (dayNumber(time) - span.from) / (span.to - span.from)));
+  const shown = day ?? today();
+  Object.assign(byId("slider"), { min: span.from, max: span.to }).value = dayNumber(shown);
+  byId("slider").ariaValueText = written(shown);
+  if (document.activeElement !== byId("day")) byId("day").value = shown;
+  byId("now").ariaPressed = day === null;
+  fill(byId("ticks"), ticks(span).map(([time, label]) => h("span", { "--at": place(time) }, label)));
+
+  const main = facts.length && [...groupBy(facts, (fact) => fact.subject).entries()].sort(bySize)[0][0];
+  const titleOf = (fact) => (fact.subject === main ? relation(fact) : `${fact.subject} · ${relation(fact)}`);
+  const drawing = { ...view, place, redraw: () => drawTimeline(facts, view) };
+  const rows = [...groupBy(facts, titleOf)].sort((a, b) => changes(b[1]) - changes(a[1]));
+  const cursor = h("div.cursor", { "--at": place(shown) });
+  fill(container, h("div.rows", null, rows.map((entry) => row(...entry, drawing)), cursor));
+  setTabStop(container);
+}
+
+const bySize = (a, b) => b[1].length - a[1].length;
+
+/** Rows in which one value took over from another come first, then those in which something ended. */
+const changes = (versions) =>
+  2 * versions.some((fact) => fact.supersedes.length) + versions.some((fact) => fact.valid_to && !fact.is_event);
+
+function row(title, versions, drawing) {
+  const lanes = [];
+  for (const fact of versions) {
+    const bar = barOf(fact, drawing);
+    const lane = lanes.find((each) => each.at(-1).end <= bar.start);
+    if (lane) lane.push(bar);
+    else lanes.push([bar]);
+  }
+  const folds = lanes.length > LANES + 1;
+  const isShown = (lane, index) =>
+    !folds || opened.has(title) || index < LANES || lane.some((bar) => bar.fact.id === drawing.selected);
+  const hidden = lanes.filter((lane, index) => !isShown(lane, index)).flat().length;
+  const onclick = () => {
+    if (!opened.delete(title)) opened.add(title);
+    drawing.redraw();
+  };
+  const toggle = { type: "button", onclick, "data-key": title, "aria-expanded": !hidden };
+  return h(
+    "div.row",
+    null,
+    h("span.row-title", { title }, title),
+    h(
+      "div.lanes",
+      null,
+      lanes.filter(isShown).map((lane) => h("div.lane", null, lane.map((bar) => barButton(bar, drawing)))),
+      folds && h("button.more", toggle, hidden ? count(hidden, "more version") : "fewer"),
+    ),
+  );
+}
+
+/** Where a version lies, from 0 to 1. An event, or a version that never held, is a dot. */
+function barOf(fact, { place }) {
+  const isDot = neverHeld(fact) || (fact.is_event && !fact.recurrence);
+  const start = fact.valid_from ? place(fact.valid_from) : 0;
+  const end = fact.valid_to ? place(fact.valid_to) : fact.valid_from ? 1 : place(fact.said_at);
+  return { fact, isDot, start, end: isDot ? start + 0.015 : Math.max(end, start + 0.01) };
+}
+
+function barButton({ fact, isDot, start, end }, drawing) {
+  const shape = isDot ? ".dot" : `${start === 0 ? ".earlier" : ""}${end === 1 ? ".open" : ""}`;
+  return h(`button.bar${shape}`, { ...mark(fact, drawing), "--at": start, "--to": end }, !isDot && value(fact));
+}
+
+function ticks({ from, to }) {
+  if (to - from < 75) {
+    const days = Array.from({ length: to - from }, (_, index) => from + index).filter((day) => day % 7 === 4);
+    return days.map(numberedDay).map((day) => [day, written(day).replace(/ \d+$/, "")]);
+  }
+  const monthOf = (day) => 12 * numberedDay(day).slice(0, 4) + (numberedDay(day).slice(5, 7) - 1);
+  const step = MONTH_STEPS.find((months) => (monthOf(to) - monthOf(from)) / months <= MOST_TICKS);
+  const found = [];
+  for (let month = Math.ceil((monthOf(from) + 1) / step) * step; month <= monthOf(to); month += step) {
+    const day = new Date(Date.UTC(Math.floor(month / 12), month % 12)).toISOString();
+    found.push([day, written(day, step < 12 ? "month" : "year")]);
+  }
+  return found;
+}
+
+export const revealInTimeline = () =>
+  container.querySelector("[aria-pressed=true]")?.closest(".row").scrollIntoView({ block: "nearest" });
