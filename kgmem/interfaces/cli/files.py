@@ -1,5 +1,179 @@
 """Commands that take dialogue in from text and files."""
 
+import os
+import sys
+from collections import Counter
+from typing import Annotated, Any
+
 import typer
+from typer import Argument, Option
+
+from kgmem.errors import ExtractionError, InputError, KgmemError, ModelError
+from kgmem.exchange.readers.dialogue import SUFFIXES, Format, read_dialogue
+from kgmem.interfaces.cli.options import ExtractorChoice, Extractors, Json, Url, User, open_memory
+from kgmem.interfaces.cli.output import print_facts, print_json, say
+from kgmem.memory import Memory
+from kgmem.model import Added
+from kgmem.progress import progress
+from kgmem.text import digest
+from kgmem.time.instants import read_instant, read_zone
 
 commands = typer.Typer()
+
+Several = list[str] | None
+_BATCH = 256
+_FACTS_SHOWN = 20
+_SPEAKERS_SHOWN = 8
+
+
+@commands.command()
+def add(
+    user: User,
+    text: Annotated[str | None, Argument(help="A message, or the path of a file.")] = None,
+    file: Annotated[
+        str | None, Option("--file", "-f", help="A file of dialogue, or - for standard input.")
+    ] = None,
+    url: Url = None,
+    session: Annotated[str | None, Option(help="The conversation, for messages that name none.")] = None,
+    at: Annotated[str | None, Option(help="An ISO time, for dialogue without times. By default now.")] = None,
+    tag: Annotated[Several, Option(help="A label that search can filter by. May be repeated.")] = None,
+    extractor: ExtractorChoice = Extractors.SPACY,
+    extract: Annotated[bool, Option(help="Find facts now, or leave them to `kgmem reextract`.")] = True,
+    file_format: Annotated[Format | None, Option("--format", help="By default the file decides.")] = None,
+    encoding: Annotated[str | None, Option(help="The file's encoding, such as big5.")] = None,
+    day_first: Annotated[
+        bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False)
+    ] = None,
+    timezone: Annotated[
+        str | None, Option(help="The zone of times without one. By default the user's.")
+    ] = None,
+    field: Annotated[Several, Option(help="A column or key, as in content=Said. May be repeated.")] = None,
+    me: Annotated[Several, Option(help="A speaker who is the user.")] = None,
+    assistant: Annotated[Several, Option(help="A speaker who is an assistant.")] = None,
+    speaker: Annotated[Several, Option(help="A speaker who is another person. May be repeated.")] = None,
+    new_ids: Annotated[bool, Option("--new-ids", help="Ignore the file's own message ids.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Add a message, or a file: JSON, JSON Lines, CSV, a transcript, or a ChatGPT or Claude export."""
+    path = _path(text, file)
+    with open_memory(url, extractor) as memory:
+        zone = timezone or memory.configure(user_id=user).timezone
+        if path is None:
+            moment = None if at is None else read_instant(at, read_zone(zone), name="--at")
+            added = memory.add(
+                text or "", user_id=user, tags=tag, session_id=session, at=moment, extract=extract
+            )
+        else:
+            messages = read_dialogue(
+                sys.stdin.buffer if path == "-" else path,
+                format=file_format,
+                encoding=encoding,
+                fields=_fields(field or []),
+                me=me or (),
+                assistants=assistant or (),
+                speakers=speaker or (),
+                day_first=day_first,
+                timezone=zone,
+                session_id=session,
+                at=at,
+                new_ids=new_ids,
+            )
+            _check_ids(memory, user, messages)
+            _describe(messages)
+            added = _add_in_batches(memory, user, messages, tag, extract)
+    print_json(added) if as_json else _report(added)
+
+
+def _path(text: str | None, file: str | None) -> str | None:
+    if (text is None) == (file is None):
+        raise InputError("Give either a message or a file (--file PATH, or - for standard input).")
+    if text is None:
+        return file
+    if not text.strip():
+        raise InputError("The message is empty. Give some text.")
+    # Unlike Path's, these tests are simply false for a message that is too long to be a path.
+    if text == "-" or (os.path.exists(text) and (os.sep in text or not os.path.isdir(text))):  # noqa: PTH110, PTH112
+        return text
+    # A mistyped path is reported as missing, and not remembered as something said.
+    return text if len(text.split()) == 1 and text.lower().endswith(SUFFIXES) and "://" not in text else None
+
+
+def _fields(pairs: list[str]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise InputError("--field takes a field and its heading, as in --field content=Said.")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+def _check_ids(memory: Memory, user: str, messages: list[dict[str, Any]]) -> None:
+    """Another file may have used these ids. `add` would find that out only with half the file stored."""
+    fingerprints = {m["id"]: digest(m["role"], m.get("name"), m["content"]) for m in messages}
+    for stored in memory.messages(user_id=user, ids=fingerprints):
+        if stored.fingerprint != fingerprints[stored.id]:
+            raise InputError(
+                f"The id {stored.id!r} is already stored with another text or speaker. "
+                "Add --new-ids to ignore the file's ids."
+            )
+
+
+def _add_in_batches(
+    memory: Memory, user: str, messages: list[dict[str, Any]], tags: Several, extract: bool
+) -> Added:
+    """Each batch is a transaction, so a run that is stopped keeps its work for the next."""
+    results: list[Added] = []
+    failures: list[ExtractionError] = []
+    with progress("Adding", len(messages)) as advance:
+        for batch in (messages[start : start + _BATCH] for start in range(0, len(messages), _BATCH)):
+            try:
+                results.append(memory.add(batch, user_id=user, tags=tags, extract=extract))
+            except ExtractionError as error:
+                failures.append(error)
+                # The rest is stored without waiting on an endpoint that is down.
+                extract = not isinstance(error.__cause__, ModelError)
+            advance(len(batch))
+    pending = tuple(key for part in (*failures, *results) for key in part.pending)
+    if failures:
+        cause = failures[0].__cause__
+        # Other exceptions may quote a message.
+        reason = cause if isinstance(cause, KgmemError) else f"{type(cause).__name__}."
+        raise ExtractionError(
+            f"Extraction failed: {reason} The whole file is stored and searchable, and "
+            f"{len(pending):,} messages are pending. Finish with `kgmem reextract`."
+        )
+    stated = {fact.id for result in results for fact in result.facts}
+    ended = {fact.id for result in results for fact in result.superseded}
+    # A later batch may have ended, or corrected away, what an earlier one stated.
+    facts = memory.history(user_id=user) if stated or ended else []
+    return Added(
+        episodes=tuple(key for result in results for key in result.episodes),
+        skipped=sum(result.skipped for result in results),
+        facts=tuple(fact for fact in facts if fact.id in stated),
+        superseded=tuple(fact for fact in facts if fact.id in ended),
+        pending=pending,
+    )
+
+
+def _describe(messages: list[dict[str, Any]]) -> None:
+    """Shows how the file was understood."""
+    counts = Counter(message.get("name", message["role"]) for message in messages)
+    speakers = ", ".join(f"{name!r} {count:,}" for name, count in counts.most_common(_SPEAKERS_SHOWN))
+    more = f" and {len(counts) - _SPEAKERS_SHOWN} more" if len(counts) > _SPEAKERS_SHOWN else ""
+    days = sorted(message["timestamp"][:10] for message in messages if "timestamp" in message)
+    dated = f"Dated {days[0]} to {days[-1]}. " if days else ""
+    undated = f"{len(messages) - len(days):,} have no time and are dated now; --at gives another."
+    print(
+        f"Messages by {speakers}{more}. {dated}{undated * (len(days) < len(messages))}".strip(),
+        file=sys.stderr,
+    )
+
+
+def _report(added: Added) -> None:
+    changed = list({fact.id: fact for fact in (*added.superseded, *added.facts)}.values())
+    counts = [f"Messages added: {len(added.episodes):,}."]
+    if added.skipped:
+        counts.append(f"Skipped as stored or erased before: {added.skipped:,}.")
+    counts.append(f"Facts stated: {len(added.facts):,}. Facts ended: {len(added.superseded):,}.")
+    if added.pending:
+        counts.append(f"Awaiting `kgmem reextract`: {len(added.pending):,}.")
+    say(" ".join(counts))
+    if 0 < len(changed) <= _FACTS_SHOWN:
+        print_facts(changed)
