@@ -1,11 +1,13 @@
 """Long-term memory for LLM agents."""
 
 from kgmem.errors import ExtractionError, InputError, KgmemError, ModelError, StoreError
+from kgmem.interfaces.asynchronous import AsyncMemory
 from kgmem.memory import Memory
 from kgmem.model import Added, Conflict, Context, Erased, Fact, Hit
 
 __all__ = [
     "Added",
+    "AsyncMemory",
     "Conflict",
     "Context",
     "Erased",

@@ -10,6 +10,8 @@ from kgmem.time.instants import period_end
 
 # In a slot that holds many values, "sorry, I meant" reaches no further back than the conversation.
 _SLIP = timedelta(days=1)
+# "I moved last week" is news, and so still holds; "I moved in 2012" may be long out of date.
+_NEWS = timedelta(days=60)
 
 
 @dataclass(slots=True, eq=False)
@@ -148,7 +150,9 @@ def _call_off(step: Step, index: int, spoken: list[Step]) -> None:
 def _overrule(step: Step, index: int, spoken: list[Step]) -> None:
     """A claim about a span ("since 2019") voids what was said earlier to have begun within it."""
     claim = step.claim
-    if step.voided_by or claim.hedged or claim.start is None or not (claim.ongoing or claim.end):
+    if step.voided_by or claim.hedged or claim.start is None:
+        return
+    if not (claim.ongoing or claim.end or claim.said_at - step.at < _NEWS):
         return
     for other in spoken[:index]:
         within = step.at < other.at <= claim.said_at and (claim.end is None or other.at < claim.end)

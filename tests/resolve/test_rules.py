@@ -74,6 +74,13 @@ def test_a_later_since_overrules_what_was_said_of_its_span():
     assert [holding(log, n) for n in (-500, 5, 10)] == [["Ghent"]] * 3
 
 
+@pytest.mark.parametrize(("moved", "home"), [(-7, "Porto"), (-900, "Leeds")])
+def test_a_recent_change_is_news_and_an_old_one_is_history(moved, home):
+    assert holding([claim(0, "lives_in", "Leeds"), claim(1, "lives_in", "Porto", start=day(moved))], 2) == [
+        home
+    ]
+
+
 def test_what_holds_resumes_after_a_spell_recalled_later():
     log = [
         claim(0, "lives_in", "Ghent", start=day(-900), ongoing=True),
