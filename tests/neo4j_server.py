@@ -14,10 +14,10 @@ from kgmem.store.neo4j.address import read_address
 MARKER = "KgmemTestDatabase"
 
 
-def start_or_skip(server, bolt_port=0, http_port=0):
+def start_or_skip(server):
     """Starts the server, and returns its URL with credentials."""
     try:
-        running = server.start(bolt_port, http_port)
+        running = server.start(0, 0)
     except MissingToolError as error:
         if os.environ.get("CI", "").lower() == "true":
             pytest.fail(f"CI must test on a real Neo4j. {error}", pytrace=False)

@@ -1,4 +1,5 @@
-// The facts that held at $as_of
+// Facts as of a date
+// $as_of is a datetime or an ISO string; null means now.
 // Times are compared as numbers: Cypher orders two spellings of one instant by their offsets.
 WITH coalesce(datetime($as_of), datetime()).epochMillis AS moment
 MATCH (f:Fact {user_id: $user_id}) USING INDEX SEEK f:Fact(user_id, id)

@@ -1,4 +1,5 @@
-// Hedged claims that stand against firm facts
+// Open conflicts
+// Hedged claims that stand against firm facts.
 MATCH (doubt:Fact {user_id: $user_id}) USING INDEX SEEK doubt:Fact(user_id, id)
 WHERE doubt.id IS NOT NULL AND (doubt.valid_to IS NULL OR datetime() < doubt.valid_to)
 WITH DISTINCT doubt

@@ -1,4 +1,4 @@
-// The facts that hold now
+// Current facts
 // Intervals decide, since a stored label cannot know today's date. A contested fact does not hold.
 MATCH (f:Fact {user_id: $user_id}) USING INDEX SEEK f:Fact(user_id, id)
 WHERE f.id IS NOT NULL AND f.contests IS NULL

@@ -1,4 +1,5 @@
-// The facts that hold at $as_of but are fading, faintest first
+// Fading memories
+// The facts that hold at $as_of (null means now), faintest first.
 // Retention is exp(-t / S): t is the days since the fact was last said, and S grows with each repetition by as
 // much as had been forgotten. $stability maps a predicate to its first S in days; kgmem fills it in.
 // Feedback and "remember this" are not counted here, so search may hold a fact more firmly than this shows.

@@ -1,4 +1,5 @@
-// Every version, oldest first, and what it superseded
+// History of facts
+// Every version, oldest first, and what it superseded.
 // $subject and $predicate narrow it down; null leaves either open.
 MATCH (f:Fact {user_id: $user_id}) USING INDEX SEEK f:Fact(user_id, id)
 WHERE f.id IS NOT NULL

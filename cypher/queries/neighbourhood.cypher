@@ -1,4 +1,5 @@
-// The facts around $entity, and the entities at their other ends
+// An entity's neighbourhood
+// The facts around it, and the entities at their other ends.
 // $entity is any part of a name; null means the entity "user".
 MATCH (e:Entity {user_id: $user_id}) USING INDEX SEEK e:Entity(user_id, id)
 WHERE e.id IS NOT NULL

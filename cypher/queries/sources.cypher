@@ -1,4 +1,5 @@
-// The messages that said or ended each fact
+// Sources of facts
+// The messages that said or ended each one.
 // $fact_id, $subject and $predicate narrow it down; null leaves any of them open.
 MATCH (f:Fact {user_id: $user_id}) USING INDEX SEEK f:Fact(user_id, id)
 WHERE f.id IS NOT NULL

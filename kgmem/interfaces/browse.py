@@ -8,9 +8,11 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote, urlencode, urlsplit
 
+from kgmem.catalogue import Catalogue
 from kgmem.engine.core import Engine
+from kgmem.engine.ledger import COPIES
 from kgmem.errors import InputError, StoreError
-from kgmem.exchange.transfer import COPIES, records_of, restore
+from kgmem.exchange.transfer import records_of, restore
 from kgmem.facade.cypher import stabilities
 from kgmem.limits import ID_CHARACTERS, checked_id
 from kgmem.local_neo4j import HTTP_PORT, LocalNeo4j, Running
@@ -26,14 +28,14 @@ _NOTE = f"{COPIES}local-neo4j"
 """In the original: tells an erasure that the copy exists."""
 _MARK = "browsing:copy"
 """In the copy: the only thing that lets it be overwritten or removed."""
+_UNQUOTABLE = re.compile(r'["\\\x00-\x1f\x7f-\x9f]')
+"""kgmem.js takes no id that holds one of these."""
 
 
 def copy_id(user_id: str) -> str:
     """The copy has an id of its own, so that it never mixes with a real memory kept on the local server."""
     name = f"copy of {checked_id(user_id, 'user_id')}"
-    # kgmem.js takes no id that holds these characters.
-    usable = len(name) <= ID_CHARACTERS and not re.search(r'["\\\x00-\x1f\x7f-\x9f]', name)
-    return name if usable else f"copy {digest(user_id)}"
+    return name if len(name) <= ID_CHARACTERS and not _UNQUOTABLE.search(name) else f"copy {digest(user_id)}"
 
 
 def check_known(engine: Engine, user_id: str) -> None:
@@ -87,17 +89,18 @@ def local_link(running: Running, engine: Engine, user_id: str, shown_id: str) ->
             "The graph is in the local Neo4j, but Browser could not be fetched when that started. "
             f"Restart it with `kgmem neo4j stop` and `start`, or point another Browser at {running.url}."
         )
+    if _UNQUOTABLE.search(shown_id):
+        return editor_link(running.url, None, shown_id, running.browser_url)
     _install_page(Path(running.browser_folder), stabilities(engine, user_id))
     login = urlencode({"dbms": running.url.replace("://", "://neo4j@")})
     return f"{running.browser_url}kgmem.html?{login}#{urlencode({'user': shown_id})}"
 
 
-def remote_link(store: Neo4jStore, user_id: str, browser_url: str | None) -> str:
-    """Any other server's Browser, with the query for the user's graph ready in its editor."""
-    address = store.connection.address
-    host = re.sub(r":\d+$", "", urlsplit(address.uri).netloc)
+def editor_link(uri: str, database: str | None, user_id: str, browser_url: str | None) -> str:
+    """Any server's Browser, with the query for the user's graph ready in its editor."""
+    host = re.sub(r":\d+$", "", urlsplit(uri).netloc)
     query = named_queries()["graph"].text.replace("$user_id", json.dumps(user_id, ensure_ascii=False))
-    options = {"dbms": address.uri, "db": address.database, "cmd": "edit", "arg": query}
+    options = {"dbms": uri, "db": database, "cmd": "edit", "arg": query}
     given = urlencode({name: value for name, value in options.items() if value}, quote_via=quote)
     return f"{browser_url or f'http://{host}:{HTTP_PORT}/browser/'}?{given}"
 
@@ -121,9 +124,8 @@ def _install_page(folder: Path, stability: Mapping[str, float]) -> None:
         r"([\w.]+) \{(.*?)\n\}", (source / "style.grass").read_text(encoding="utf-8"), re.DOTALL
     )
     style = {selector: dict(re.findall(r"([\w-]+): '?(.+?)'?;", body)) for selector, body in rules}
-    days = ", ".join(
-        f"{name}: {json.dumps(round(value, 1))}" for name, value in stability.items() if name.isidentifier()
-    )
+    # The page is served without a login, so it names only the built-in predicates.
+    days = ", ".join(f"{item.name}: {json.dumps(round(stability[item.name], 1))}" for item in Catalogue())
     favourites = {
         name: query.text.replace("$stability[", f"{{{days}}}[") for name, query in named_queries().items()
     }

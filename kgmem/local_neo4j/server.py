@@ -97,7 +97,9 @@ class LocalNeo4j:
                         HTTP_PORT if http_port is None else http_port,
                     )
                     running = self._launch(*ports)
-                elif bolt_port not in (None, running.bolt_port) or http_port not in (None, running.http_port):
+                elif (bolt_port and bolt_port != running.bolt_port) or (
+                    http_port and http_port != running.http_port
+                ):
                     raise StoreError(
                         f"The local Neo4j is up on ports {running.bolt_port} and {running.http_port}. "
                         "Run `kgmem neo4j stop` before you start it on others."

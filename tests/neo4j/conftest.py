@@ -23,8 +23,7 @@ def store(neo4j_url):
 @pytest.fixture
 def launched(local_neo4j, monkeypatch):
     """The launcher's server, up, empty, and where kgmem looks for it. It is never KGMEM_TEST_NEO4J_URL's."""
-    ports = (None, None) if local_neo4j.status() else (0, 0)
-    graph = Graph(start_or_skip(local_neo4j, *ports))
+    graph = Graph(start_or_skip(local_neo4j))
     with graph.driver:
         graph.empty()
     monkeypatch.setenv("KGMEM_DATA_DIR", str(local_neo4j.home.parent))

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from kgmem import InputError, Memory
-from kgmem.exchange.transfer import COPIES
+from kgmem.engine.ledger import COPIES
 from kgmem.interfaces.browse import copy_id
 from kgmem.store import open_store
 from tests.neo4j.story import Scripted, tell
@@ -51,7 +51,9 @@ def test_each_copy_is_fresh_and_the_noted_command_removes_it(source, on_server, 
         memory.retract("user", "likes", "jazz", user_id="ada")
         browse(kgmem, source)
         assert on_server.history(user_id="copy of ada") == memory.history(user_id="ada")
-    [note] = notes(source)
+        [note] = notes(source)
+        [reported] = memory.erase(user_id="ada", message_id="m0").copies
+    assert note["remove"] in reported
     assert "removed" in kgmem(*shlex.split(note["remove"])[1:])
     assert notes(source) == []
     assert on_server.users() == ["ada"]
@@ -78,6 +80,11 @@ def test_a_memory_on_neo4j_is_shown_in_place(launched, on_server, kgmem, monkeyp
     on_server.remember("user", "lives_in", "Quito", user_id="ada")
     url, (_, password) = launched.status().url, launched.auth
     assert link_in(browse(kgmem, url)).endswith("#user=ada")
+    odd = 'a"\\u0022 $user_id'
+    on_server.remember("user", "likes", "tea", user_id=odd)
+    [query] = parse_qs(urlsplit(link_in(browse(kgmem, url, odd))).query)["arg"]
+    assert {row["path"]["nodes"][0]["properties"]["user_id"] for row in on_server.cypher(query)} == {odd}
+    on_server.erase_user(odd)
     monkeypatch.setenv("KGMEM_DATA_DIR", str(tmp_path))
     elsewhere = browse(kgmem, url.replace("://", f"://neo4j:{password}@"))
     assert password not in elsewhere
@@ -104,4 +111,4 @@ def test_browser_opens_on_the_styled_graph_with_the_favourites(source, launched,
         )
         page.get_by_test_id("navigationFavorites").click()
         page.get_by_test_id("expandFolder-kgmem").click()
-        expect(page.get_by_text("The facts that hold now")).to_be_visible()
+        expect(page.get_by_text("Current facts")).to_be_visible()

@@ -13,7 +13,7 @@ import httpx
 import psutil
 import pytest
 
-from kgmem.errors import InputError, StoreError
+from kgmem import InputError, KgmemError, Memory, StoreError
 from kgmem.local_neo4j import LocalNeo4j, Running, artifacts
 from kgmem.local_neo4j.home import write_settings
 from kgmem.store import open_store
@@ -44,6 +44,16 @@ def test_browser_is_served_and_may_reach_nothing_else(launched):
     page = httpx.get(launched.status().browser_url, trust_env=False)
     assert "Neo4j Browser" in page.text
     assert "http" not in page.headers["content-security-policy"]
+
+
+def test_load_csv_reads_neither_files_nor_urls(launched):
+    (launched.home / "import").mkdir(exist_ok=True)
+    (launched.home / "import" / "rows.csv").write_text("a,b\n")
+    running = launched.status()
+    with Memory(running.url) as memory:
+        for source in ("file:///rows.csv", running.browser_url):
+            with pytest.raises(KgmemError, match=r"(?i)allow_csv|blocklist|forbidden|ExternalResource"):
+                memory.cypher("LOAD CSV FROM $source AS row RETURN row", source=source)
 
 
 def test_starting_again_finds_the_same_server(launched, kgmem):

@@ -102,6 +102,12 @@ def test_fading_follows_the_librarys_retention(told, year):
     assert "peanuts" not in fading
 
 
+def test_a_pinned_fact_does_not_fade(told):
+    [faintest, *others] = told.cypher("fading", user_id="bo", as_of="2035-01-01")
+    told.pin(faintest["id"], user_id="bo")
+    assert told.cypher("fading", user_id="bo", as_of="2035-01-01") == others
+
+
 def test_own_cypher_takes_parameters_and_gives_plain_values(told):
     summer = datetime(2024, 7, 1, 12, tzinfo=ZoneInfo("Europe/Lisbon"))
     [row] = told.cypher(

@@ -128,7 +128,8 @@ def browse(
         elif (running := server.status()) and running.serves(engine.store.connection.address.uri):
             link = browsing.local_link(running, engine, user, user)
         else:
-            link = browsing.remote_link(engine.store, user, browser_url)
+            address = engine.store.connection.address
+            link = browsing.editor_link(address.uri, address.database, user, browser_url)
             login = f"For the style and the favourites, drop the files in {shipped('cypher')} on it: "
             login += "browser/style.grass and queries/*.cypher."
     say(f"Neo4j Browser: {link}\n{login}")
