@@ -4,7 +4,10 @@ AdaMem is galaxyChen/AdaMem, MIT. RealMem is AvatarMemory/RealMemBench, Apache-2
 """
 
 import json
+import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +49,7 @@ def realmem(path: Path) -> Conversation:
         session, turns = chat["session_uuid"], chat["dialogue_turns"]
         at = _day(chat["current_time"][:10])
         at = max(at, messages[-1]["timestamp"] + timedelta(hours=1)) if messages else at
-        for asked, reply in zip(turns, turns[1:], strict=False):
+        for asked, reply in pairwise(turns):
             used = (sources.get((m["session_uuid"], m["content"])) for m in reply.get("memory_used") or ())
             if asked["is_query"] and (
                 evidence := tuple(frozenset([key]) for key in dict.fromkeys(used) if key)
@@ -64,6 +67,26 @@ def realmem(path: Path) -> Conversation:
         for memory in chat["extracted_memory"]:
             sources[session, memory["content"]] = ids.get(memory.get("source_content_snapshot"))
     return Conversation(f"realmem-{path.name.partition('_dialogues')[0]}", messages, questions)
+
+
+def between_friends(stories: list[Conversation], names: tuple[str, str]) -> Conversation:
+    """Two AdaMem stories as one talk of two named people, each of whom tells one and listens to the other."""
+    messages, questions = [], []
+    for story, teller, listener in zip(stories, names, reversed(names), strict=True):
+        for m in story.messages:
+            name = teller if m["role"] == "user" else listener
+            messages.append(
+                message(teller + m["id"], teller + m["session_id"], m["timestamp"], m["content"], name=name)
+            )
+        for question in story.questions:
+            evidence = tuple(frozenset(teller + key for key in piece) for piece in question.evidence)
+            questions.append(replace(question, text=_asked_about(teller, question.text), evidence=evidence))
+    return Conversation(f"{stories[0].user_id}-friends", messages, questions)
+
+
+def _asked_about(name: str, question: str) -> str:
+    text = re.sub(r"\b(?:[Mm]y|[Oo]ur)\b", f"{name}'s", re.sub(r"\b(?:I|me|we)\b(?:'\w+)?", name, question))
+    return text if name in text else f"{text.rstrip('?')}, according to {name}?"
 
 
 def _stating(turns: list[dict[str, Any]], qa: dict[str, Any]) -> frozenset[str]:

@@ -7,9 +7,11 @@ from kgmem.engine.settings import Settings
 from kgmem.errors import InputError
 from kgmem.facade.base import Part
 from kgmem.model import Episode, Fact, Hit, Kind, Semantic
+from kgmem.retrieve import weights
 from kgmem.retrieve.feedback import Feedback
 from kgmem.retrieve.scan import KINDS, Filters
 from kgmem.retrieve.search import search
+from kgmem.retrieve.training import Trained, train
 from kgmem.time.instants import When
 
 _MOST_HITS = 10_000
@@ -89,6 +91,18 @@ class Retrieval(Part):
                     f"This user has no memory with the id {min(unknown)!r}. Give the ids of hits."
                 )
             ledger.put([feedback.entry(ledger.now)])
+
+    def train(self, *, user_id: str | None = None) -> Trained:
+        """Adapts the scorer to one user's feedback, or to everyone's.
+
+        The new weights are adopted only if they do better on feedback held aside. They then serve all the
+        store's users and workers.
+        """
+        return train(self._engine, self._engine.store.users() if user_id is None else [user_id])
+
+    def roll_back_training(self) -> int:
+        """Goes back to the weights from before the last training. Returns their version, 0 for the shipped."""
+        return weights.roll_back(self._engine)
 
 
 def _kinds(kinds: object) -> list[Kind]:

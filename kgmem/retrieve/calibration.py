@@ -17,6 +17,12 @@ class Calibration:
     spread: float
     centre: Matrix
     """What all passages have in common."""
+    question: Matrix
+    """What all questions have in common."""
+
+    def closeness(self, query: Matrix, passages: Matrix) -> Matrix:
+        """About 0 if unrelated and 1 for an answer, less what a text like "ok" has with every question."""
+        return np.asarray(np.einsum("ij,j->i", passages, query - self.question) / self.gap)
 
 
 _known: dict[tuple[str, int, bool], Calibration] = {}
@@ -29,9 +35,12 @@ def calibration(embedder: Embedder, width: int, chinese: bool) -> Calibration:
             *lexicon("queries")["probes"]["chinese" if chinese else "english"], strict=True
         )
         passages = np.asarray(embedder.embed(answers), dtype=np.float32)
-        cosines = np.asarray(embedder.embed(questions, query=True)) @ passages.T
+        asked = np.asarray(embedder.embed(questions, query=True), dtype=np.float32)
+        cosines = asked @ passages.T
         others = cosines[~np.eye(len(cosines), dtype=bool)]
         spread = max(float(others.std()), 0.005)
         gap = max(float(cosines.diagonal().mean() - others.mean()), 3 * spread)
-        _known[key] = Calibration(float(others.mean()), gap, spread, passages.mean(axis=0))
+        _known[key] = Calibration(
+            float(others.mean()), gap, spread, passages.mean(axis=0), asked.mean(axis=0)
+        )
     return _known[key]

@@ -13,6 +13,8 @@ _LONGEST_NAME, _LONGEST_CHINESE_NAME = 4, 8
 _MOST_HOPS = 3
 _MOST_REACHED = 12
 _MOST_WORDS = 200
+_PASSED = 0.1
+"""A question about my sister is hardly about me."""
 
 
 @dataclass(slots=True)
@@ -71,10 +73,10 @@ class Entities:
                     walk.bridges.append(row)
                     reached.append(key)
                     if is_role:
-                        walk.subjects[source] = 0.3
+                        walk.subjects[source] = _PASSED
             unnamed = f"{source}'s {relation.removeprefix('role:')}"
             if is_role and self._about.get(unnamed) and unnamed not in walk.subjects:
-                walk.subjects |= {unnamed: 1.0, source: 0.3}
+                walk.subjects |= {unnamed: 1.0, source: _PASSED}
                 reached.append(unnamed)
         return reached
 

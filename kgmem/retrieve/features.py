@@ -56,7 +56,7 @@ def _meaning(g: Subgraph) -> Features:
     return {
         "match": g.match / 2,
         "similarity": np.clip(scan.similarity[g.rows], -3, 7) / 2,
-        "closeness": np.clip((scan.cosine[g.rows] - scan.scale.unrelated) / scan.scale.gap, -1, 2),
+        "closeness": np.clip(g.closeness, -1, 2),
         "meaning": meaning
         / np.sqrt((np.square(meaning[counted]).sum() + PRIOR * 0.01) / (counted.sum() + PRIOR))
         / 1.5,
@@ -193,7 +193,7 @@ def _knowledge(g: Subgraph) -> Features:
         nodes = g.node[rows]
         marks[nodes[nodes >= 0]] = 1
     decay, about = Decay(scan.memory, scan.moment), scan.about[g.rows]
-    asked = scan.asked[g.rows] * (0.3 + 0.7 * about)
+    asked = scan.asked[g.rows] * (0.25 + 0.75 * about)
     return {
         "fact": g.kinds == FACT,
         "semantic": g.kinds == SEMANTIC,
@@ -224,7 +224,7 @@ def _query(g: Subgraph) -> Features:
 def relevance(graph: Graph) -> Array:
     """From 0 to 1, whatever else the memory holds. From 0.5 on, a node has to do with the query."""
     f = dict(zip(FEATURES, graph.features.T, strict=True))
-    own = 0.7 * f["closeness"] + 0.3 * f["coverage"] + 0.15 * f["rarest_word"]
+    own = 0.8 * f["closeness"] + 0.3 * f["coverage"] + 0.15 * f["rarest_word"]
     asked = f["asked"] * np.where(f["query_advice"] > 0, 0.25 + 0.5 * f["domain"], 0.6)
     own += asked + 0.5 * f["bridge"] + 0.5 * np.maximum(f["said_then"], f["speaks_of_then"]) + f["feedback"]
     source, target, relation = graph.edges

@@ -38,7 +38,7 @@ WEIGHTS = {
     "asked": 2.0,
     "about": 0.7,
     "asked_domain": 4.0,
-    "bridge": 1.0,
+    "bridge": 0.5,
     "confidence": 0.4,
     "ended": -0.3,
     "formerly": 1.5,

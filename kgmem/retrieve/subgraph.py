@@ -143,6 +143,7 @@ class Subgraph:
         centre = scan.scale.centre
         self.vectors = np.zeros((len(self.rows), len(centre)), dtype=np.float32)
         self.distinctness = np.ones(len(self.rows), dtype=np.float32)
+        self.closeness = np.zeros(len(self.rows), dtype=np.float32)
         if index.dense:
             sums = index.dense.sums(index.voice.data, np.flatnonzero(~scan.visible))
             counts = scan.voice_counts[: len(sums)]
@@ -150,7 +151,9 @@ class Subgraph:
             voices, voice = np.unique(index.voice.data[self.rows], return_inverse=True)
             own = sums[voices] * (counts[voices, None] > 0)
             centres = ((own + PRIOR * centre) / (counts[voices, None] + PRIOR)).astype(np.float32)
-            offsets = index.dense.vectors(self.rows, scan.chunks) - centres[voice]
+            offsets = index.dense.vectors(self.rows, scan.chunks)
+            self.closeness = scan.scale.closeness(scan.vector, offsets)
+            offsets -= centres[voice]
             self.distinctness = np.maximum(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)), 1e-6)
             self.vectors = offsets * (index.embedded.data[self.rows] / self.distinctness)[:, None]
         self.query_vector = unit_rows((scan.vector - centre)[None].astype(np.float32))[0]

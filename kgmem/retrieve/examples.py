@@ -1,0 +1,49 @@
+"""Queries with known answers, as training reads them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kgmem.retrieve.arrays import Array
+from kgmem.retrieve.network import Network
+from kgmem.retrieve.subgraph import Graph
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """Some node of each piece should come before all the wrong nodes."""
+
+    pieces: list[Array]
+    wrong: Array
+    wanted: int
+    """How many pieces there are, with those that the subgraph missed."""
+    weight: float = 1.0
+
+    def places(self, scores: Array) -> Array:
+        """Where each piece's best node would stand among the hits, from 0."""
+        ranked = np.sort(scores[np.concatenate([self.wrong, *self.pieces])])
+        return len(ranked) - np.searchsorted(
+            ranked, [scores[piece].max() for piece in self.pieces], side="right"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    graph: Graph
+    rules: Array
+    rankings: list[Ranking]
+    """The first is the one that is measured."""
+
+    def scores(self, network: Network | None) -> Array:
+        return self.rules + network.corrections(self.graph, self.rules) if network else self.rules
+
+
+def quality(examples: Sequence[Example], network: Network | None) -> float:
+    """Mean nDCG: 1 if all that is wanted comes first."""
+    found = []
+    for example in examples:
+        ranking = example.rankings[0]
+        gain = (1 / np.log2(2 + ranking.places(example.scores(network)))).sum()
+        found.append(gain / (1 / np.log2(2 + np.arange(ranking.wanted))).sum())
+    return float(np.mean(found))

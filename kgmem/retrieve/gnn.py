@@ -1,0 +1,99 @@
+"""The graph network in PyTorch Geometric, and how it learns. Only training imports this module."""
+
+import random
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import RGCNConv
+from torch_geometric.utils import scatter
+
+from kgmem.retrieve.examples import Example
+from kgmem.retrieve.index import EPISODE
+from kgmem.retrieve.network import INPUTS, LAYERS, REACH, Network, inputs
+from kgmem.retrieve.subgraph import RELATIONS
+
+WIDTH = 32
+_BATCH = 16
+_AVERAGED_STEPS = 100
+# The pull of each correction towards zero. Labels on facts and semantic nodes are second-hand, so theirs is stronger.
+_MESSAGE_RESTRAINT, _KNOWLEDGE_RESTRAINT = 0.03, 0.3
+
+
+class Gnn(nn.Module):
+    """Two relational layers with skip connections. Untrained, it adds nothing to the rule score."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.read = nn.Linear(len(INPUTS), WIDTH)
+        self.layers = nn.ModuleList(RGCNConv(WIDTH, WIDTH, len(RELATIONS)) for _ in range(LAYERS))
+        self.write = nn.Linear(WIDTH, 1)
+        self.dropout = nn.Dropout(0.1)
+        for parameter in self.write.parameters():
+            nn.init.zeros_(parameter)
+        with torch.no_grad():
+            for layer in self.layers:
+                layer.get_parameter("weight").mul_(0.3)
+
+    def forward(self, features: Tensor, edges: Tensor) -> Tensor:
+        state = self.read(features).relu()
+        for layer in self.layers:
+            state = state + layer(self.dropout(state), edges[:2], edges[2]).relu()
+        return REACH * torch.tanh(self.write(state)[:, 0] / REACH)
+
+    def network(self) -> Network:
+        return Network({name: tensor.numpy().copy() for name, tensor in self.state_dict().items()})
+
+    def load(self, network: Network) -> None:
+        self.load_state_dict({name: torch.tensor(tensor) for name, tensor in network.tensors.items()})
+
+
+def fit(
+    examples: Sequence[Example], *, start: Network | None, epochs: int, rate: float, seed: int = 0
+) -> Iterator[Network]:
+    """Yields the weights after each epoch, averaged over its last steps."""
+    order, steps = random.Random(seed), 0
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        model, averaged = Gnn(), Gnn()
+        if start:
+            model.load(start)
+        optimiser = torch.optim.AdamW(model.parameters(), lr=rate, weight_decay=0.0 if start else 0.1)
+        for _ in range(epochs):
+            shuffled = order.sample(examples, len(examples))
+            for at in range(0, len(shuffled), _BATCH):
+                optimiser.zero_grad()
+                _loss(model, shuffled[at : at + _BATCH]).backward()  # type: ignore[no-untyped-call]
+                nn.utils.clip_grad_norm_(model.parameters(), 2.0)
+                optimiser.step()
+                steps += 1
+                with torch.no_grad():
+                    for mean, latest in zip(averaged.parameters(), model.parameters(), strict=True):
+                        mean.lerp_(latest, 1 / min(1 + steps / 4, _AVERAGED_STEPS) if steps > 1 else 1.0)
+            yield averaged.network()
+
+
+def _loss(model: Gnn, batch: Sequence[Example]) -> Tensor:
+    """For each piece of evidence, the softmax loss of its best node against all the wrong ones."""
+    starts = np.cumsum([0, *(len(example.rules) for example in batch)])
+    placed = list(zip(batch, starts, strict=False))
+    edges = np.hstack([example.graph.edges + np.array([[start], [start], [0]]) for example, start in placed])
+    features = np.vstack([inputs(example.graph, example.rules) for example in batch])
+    corrections = model(torch.from_numpy(features), torch.from_numpy(edges))
+    scores = corrections + torch.from_numpy(np.concatenate([example.rules for example in batch]))
+    rankings = [(ranking, start) for example, start in placed for ranking in example.rankings]
+    wrong, wrong_in = _grouped([ranking.wrong + start for ranking, start in rankings])
+    right, right_in = _grouped([piece + start for ranking, start in rankings for piece in ranking.pieces])
+    of_ranking = [number for number, (ranking, _) in enumerate(rankings) for _ in ranking.pieces]
+    weights = torch.tensor([rankings[number][0].weight / rankings[number][0].wanted for number in of_ranking])
+    rivals = scatter(scores[wrong].exp(), wrong_in, dim_size=len(rankings)).add(1e-6).log()
+    losses = nn.functional.softplus(rivals[of_ranking] - scatter(scores[right], right_in, reduce="max"))
+    kinds = np.concatenate([example.graph.kinds for example in batch])
+    restraint = torch.from_numpy(np.where(kinds == EPISODE, _MESSAGE_RESTRAINT, _KNOWLEDGE_RESTRAINT))
+    return (weights * losses).sum() / len(batch) + (restraint * corrections.square()).mean()  # type: ignore[no-any-return]
+
+
+def _grouped(groups: list[np.ndarray]) -> tuple[Tensor, Tensor]:
+    numbers = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    return torch.from_numpy(np.concatenate(groups)), torch.from_numpy(numbers)

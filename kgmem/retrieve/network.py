@@ -1,0 +1,84 @@
+"""The graph network as search runs it: weights, and a forward pass in NumPy. `gnn.py` defines and trains it."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
+
+from kgmem.embed.protocol import Matrix
+from kgmem.errors import ModelError
+from kgmem.retrieve.arrays import Array
+from kgmem.retrieve.features import FEATURES
+from kgmem.retrieve.subgraph import RELATIONS, Graph
+
+SHIPPED = Path(__file__).with_name("scorer.safetensors")
+LAYERS = 2
+REACH = 4.0
+"""The most that the network can add to a rule score, or take from it."""
+INPUTS = (*(name for name in FEATURES if name != "feedback"), "rules")
+"""Feedback acts through the rules alone: as an input it would give away the labels that it is made of."""
+
+_READ = [FEATURES.index(name) for name in INPUTS[:-1]]
+
+
+class Network:
+    """`tensors` has the names and shapes of `kgmem.retrieve.gnn.Gnn.state_dict()`."""
+
+    def __init__(self, tensors: Mapping[str, Matrix]) -> None:
+        self.tensors = dict(tensors)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Network":
+        """Inputs and relations that the weights were made without get a weight of zero."""
+        try:
+            tensors = load(data)
+            names = json.loads(tensors.pop("names").tobytes())
+            tensors["read.weight"] = _rearranged(tensors["read.weight"].T, names["inputs"], INPUTS).T
+            for key in (f"layers.{layer}.weight" for layer in range(LAYERS)):
+                tensors[key] = _rearranged(tensors[key], names["relations"], RELATIONS)
+        except (SafetensorError, KeyError, ValueError) as error:
+            raise ModelError(
+                "The scorer's weights are damaged, or come from a newer kgmem. Upgrade kgmem, or go back to "
+                "earlier weights with: kgmem train --roll-back"
+            ) from error
+        return cls(tensors)
+
+    def to_bytes(self) -> bytes:
+        names = json.dumps({"inputs": INPUTS, "relations": RELATIONS}).encode()
+        tensors = {key: np.ascontiguousarray(tensor) for key, tensor in self.tensors.items()}
+        return bytes(save({**tensors, "names": np.frombuffer(names, dtype=np.uint8)}))
+
+    def corrections(self, graph: Graph, rules: Array) -> Array:
+        """What to add to each node's rule score."""
+        t, size = self.tensors, len(rules)
+        state = np.maximum(inputs(graph, rules) @ t["read.weight"].T + t["read.bias"], 0)
+        source, target, relation = graph.edges
+        slots = target * len(RELATIONS) + relation
+        shares = (1 / np.bincount(slots)[slots]).astype(np.float32)[:, None]
+        width = state.shape[1]
+        cells = (target[:, None] * width + np.arange(width)).ravel()
+        for layer in range(LAYERS):
+            messages = np.matmul(state, t[f"layers.{layer}.weight"])[relation, source] * shares
+            received = np.bincount(cells, messages.ravel(), minlength=size * width).reshape(size, width)
+            own = state @ t[f"layers.{layer}.root"] + t[f"layers.{layer}.bias"]
+            state = state + np.maximum(own + received.astype(np.float32), 0)
+        return np.asarray(REACH * np.tanh((state @ t["write.weight"][0] + t["write.bias"]) / REACH))
+
+
+def inputs(graph: Graph, rules: Array) -> Matrix:
+    return np.column_stack([graph.features[:, _READ], rules / 4 - 1]).astype(np.float32, copy=False)
+
+
+@cache
+def shipped() -> Network:
+    return Network.from_bytes(SHIPPED.read_bytes())
+
+
+def _rearranged(tensor: Matrix, names: list[str], wanted: tuple[str, ...]) -> Matrix:
+    rows = np.zeros((len(wanted), *tensor.shape[1:]), dtype=np.float32)
+    rows[[wanted.index(name) for name in names]] = tensor
+    return rows
