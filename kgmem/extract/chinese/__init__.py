@@ -8,7 +8,6 @@ right kind (`objects`). `reader` carries subjects and times from clause to claus
 from collections.abc import Sequence
 
 from kgmem.extract.chinese import dialogue
-from kgmem.extract.chinese.reader import Reader
 from kgmem.extract.protocol import Turn
 from kgmem.model import Statement
 
@@ -22,13 +21,10 @@ def read_turns(turns: Sequence[Turn]) -> list[list[Statement]]:
 def _read_turn(turn: Turn) -> list[Statement]:
     if dialogue.is_playing_a_role(turn):
         return []
-    known = dialogue.people_spoken_of(turn)
-    statements = Reader(turn, known=list(known)).read(turn.episode.text)
-    implied = dialogue.correction(turn) or dialogue.short_answer(turn, known)
+    statements = dialogue.reader_for(turn).read(turn.episode.text)
+    implied = dialogue.correction(turn) or dialogue.short_answer(turn)
     # A clause that makes sense by itself needs no earlier turn.
-    if implied and any(
-        _overlap(statement, implied[0]) and statement.stance == "holds" for statement in statements
-    ):
+    if implied and any(s.stance == "holds" and _overlap(s, implied[0]) for s in statements):
         return statements
     return implied + statements
 

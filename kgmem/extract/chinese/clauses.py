@@ -5,11 +5,12 @@ Questions, suppositions, quotations, role-play, code and pasted documents are le
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from kgmem.extract.chinese.patterns import pattern
+from kgmem.extract.chinese.patterns import any_of, pattern
 from kgmem.extract.chinese.phrase import Phrase
 from kgmem.extract.protocol import Turn
+from kgmem.resources import lexicon
 from kgmem.text import HAN
 from kgmem.time.chinese import find_times
 from kgmem.time.chinese.script import simplified
@@ -33,43 +34,68 @@ _LONGEST_TITLE = 10
 class Clause:
     phrase: Phrase
     span: tuple[int, int]
-    sentence: int
+    sentence: int = 0
     """The number of its sentence."""
-    accomplished: bool = False
-    """It came before 之后, so it has happened."""
+    marks: frozenset[str] = frozenset()
+    """Those that it gets from the rest of the message."""
     times: tuple[TimeMention, ...] = ()
     times_ahead: tuple[TimeMention, ...] = ()
     """The same expressions, read in the future tense."""
 
+    def part(self, first: int, last: int) -> "Clause":
+        start, end = self.span[0] + first, self.span[0] + last
+        return replace(
+            self,
+            phrase=self.phrase[first:last],
+            span=(start, end),
+            times=tuple(time for time in self.times if start <= time.span[0] < end),
+            times_ahead=tuple(time for time in self.times_ahead if start <= time.span[0] < end),
+        )
+
+    def cut(self, position: int) -> tuple["Clause", "Clause"]:
+        return self.part(0, position), self.part(position, len(self.phrase))
+
+    def marked(self, mark: str) -> "Clause":
+        return replace(self, marks=self.marks | {mark})
+
 
 def asserted_clauses(text: str, turn: Turn) -> list[Clause]:
     """The clauses of `text`, with its dates read as of the turn."""
+    message = _whole(text, turn)
+    clauses: list[Clause] = []
+    for number, match in enumerate(pattern(_SENTENCE).finditer(message.phrase.plain)):
+        sentence = replace(message.part(*match.span()), sentence=number)
+        pieces = [sentence.part(*bounds) for bounds in _pieces(sentence.phrase.plain)]
+        ends = (i for i, piece in enumerate(pieces) if piece.phrase.has("{fiction}|{joke}"))
+        end = next(ends, len(pieces))
+        if end < len(pieces) and pieces[end].phrase.has("{joke}"):
+            clauses = [clause for clause in clauses if end or clause.sentence < number - 1]
+            pieces, end = pieces[end + 1 :], len(pieces)
+        clauses += [c for c in _assertions(pieces[:end], sentence) if len(c.phrase) <= _LONGEST_CLAUSE]
+        if end < len(pieces):
+            break
+    return clauses
+
+
+def _whole(text: str, turn: Turn) -> Clause:
     plain = _without_other_voices(plain_text(text))
+    cues = {
+        mark
+        for mark, words in lexicon("chinese/grammar")["cues"].items()
+        if pattern(any_of(words)).search(plain)
+    }
     times = find_times(plain, turn.now, week_start=turn.week_start)
     ahead = find_times(plain, turn.now, week_start=turn.week_start, tense="future") if times else []
-    for mention in times:
-        start, end = mention.span
-        plain = plain[:start] + "◷" * (end - start) + plain[end:]
-    message = Phrase(text, plain)
-    clauses: list[Clause] = []
-    for number, sentence in enumerate(pattern(_SENTENCE).finditer(plain)):
-        for start, end, accomplished in _assertions(plain, *sentence.span()):
-            if message[start:end].has("{fiction}"):
-                return clauses
-            if message[start:end].has("{joke}"):
-                clauses = [clause for clause in clauses if clause.sentence < number - 1]
-            elif end - start <= _LONGEST_CLAUSE:
-                clauses.append(
-                    Clause(
-                        phrase=message[start:end],
-                        span=(start, end),
-                        sentence=number,
-                        accomplished=accomplished,
-                        times=tuple(time for time in times if start <= time.span[0] < end),
-                        times_ahead=tuple(time for time in ahead if start <= time.span[0] < end),
-                    )
-                )
-    return clauses
+    masked = list(plain)
+    for start, end in (time.span for time in times):
+        masked[start:end] = "◷" * (end - start)
+    return Clause(
+        phrase=Phrase(text, "".join(masked)),
+        span=(0, len(text)),
+        marks=frozenset(cues),
+        times=tuple(times),
+        times_ahead=tuple(ahead),
+    )
 
 
 def plain_text(text: str) -> str:
@@ -94,34 +120,39 @@ def _without_other_voices(plain: str) -> str:
     return pattern(r"{report}[^\n]*").sub(blank, plain)
 
 
-def _assertions(plain: str, start: int, end: int) -> Iterator[tuple[int, int, bool]]:
-    """The bounds of each asserted clause of a sentence, and whether it is accomplished."""
-    pieces = list(_pieces(plain, start, end))
-    asks = [bool(pattern("{question}").search(plain[first:last])) for first, last in pieces]
-    if pieces and not any(asks) and re.search("[？?]", plain[pieces[-1][1] : end]):
+def _assertions(pieces: list[Clause], sentence: Clause) -> Iterator[Clause]:
+    asks = [bool(piece.phrase.has("{question}")) for piece in pieces]
+    if pieces and not any(asks) and sentence.phrase[pieces[-1].span[1] - sentence.span[0] :].has("[？?]"):
         asks[-1] = True
-    for (first, last), is_question in zip(pieces, asks, strict=True):
-        if pattern("{supposition}").search(plain[first:last]):
-            return
-        if pattern("{fiction}").search(plain[first:last]):
-            yield first, last, False
-        elif after := pattern("{after}").search(plain[first:last]):
+    supposing = False
+    for piece, is_question in zip(pieces, asks, strict=True):
+        phrase = piece.phrase
+        supposing = bool(phrase.has("{supposition}|{reporting}")) or (
+            supposing and not phrase.has("^{in_fact}")
+        )
+        if supposing:
+            continue
+        clause = piece.marked("asking") if any(asks) else piece
+        if after := phrase.has("{after}"):
             # In "退休以后想去云南" the retiring is still to come.
-            if not pattern("{foreseen}").search(plain, first + after.end(), end):
-                yield first, first + after.start(), True
-            if not is_question and first + after.end() < last:
-                yield first + after.end(), last, False
+            if not sentence.phrase[piece.span[0] - sentence.span[0] + after.end() :].has("{foreseen}"):
+                yield clause.part(0, after.start()).marked("done")
+            if not is_question and after.end() < len(phrase):
+                yield clause.part(after.end(), len(phrase))
         elif not is_question:
-            yield first, last, False
+            yield clause
+        elif statement := phrase.has("^我(?:(?!{wh}|[如哪谁]|是不是).){3,}?(?={question_opening})"):
+            yield clause.part(0, statement.end())
 
 
-def _pieces(plain: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    sentence = plain[start:end]
+def _pieces(sentence: str) -> Iterator[tuple[int, int]]:
+    """The bounds of what lies between pauses and conjunctions."""
     cuts = [match.span() for match in pattern(_PAUSE).finditer(sentence)]
+    cuts += [match.span() for match in pattern("{wondering}").finditer(sentence)]
     cuts += [(match.start(), match.start()) for match in pattern("{clause_opening}").finditer(sentence)]
     position = 0
     for cut, resume in [*sorted(cuts), (len(sentence), len(sentence))]:
         piece = sentence[position:cut]
         if piece.strip():
-            yield start + cut - len(piece.lstrip()), start + position + len(piece.rstrip())
+            yield cut - len(piece.lstrip()), position + len(piece.rstrip())
         position = max(position, resume)

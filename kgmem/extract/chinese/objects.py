@@ -49,7 +49,8 @@ class Kind:
     def _object(self, item: Phrase) -> Object | None:
         phrase = item.without("^ +| +$")
         phrase = (phrase.without(self.trim) if self.trim else phrase).without("^ +| +$")
-        if not phrase or phrase.has("{vague}") or (self.reject and phrase.has(self.reject)):
+        is_vague = phrase.has("{vague}") and not phrase.fits("{familiar}|{place}")
+        if not phrase or is_vague or (self.reject and phrase.has(self.reject)):
             return None
         if known := phrase.fits(self.known) if self.known else None:
             phrase = phrase.group(known, "it") if known.groupdict().get("it") else phrase
@@ -70,9 +71,9 @@ def kind(name: str) -> Kind:
 
 def _items(phrase: Phrase) -> list[Phrase]:
     # Neither "和朋友一起爬山" nor "鲁迅和老舍的小说" is a list.
-    if phrase.has("^[和跟与]|一起|^[^的、]+[和与][^、]+的[^、]+$"):
-        return phrase.split("、")
-    return phrase.split("{and}")
+    if phrase.has("^[和跟与在]|一起|^[^的、]+[和与、][^、和的]+的[^、和]+$"):
+        return [phrase]
+    return phrase.split("{and}|(?<=[房车机脑猫狗])(?=[一两][辆台套部])")
 
 
 def _taggable(phrase: Phrase) -> Phrase:

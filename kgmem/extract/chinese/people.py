@@ -79,10 +79,13 @@ def read_person(phrase: Phrase, speaker: str, known: list[Person]) -> tuple[Pers
     for person in known:
         if person.name and phrase.said.startswith(person.name):
             return Person(name=person.name, predicate=person.predicate), phrase[len(person.name) :]
+    if home := phrase.has("^我们?家的?(?={nickname}|{pet_name})"):
+        name = _pet_name(phrase[home.end() :])
+        return (Person(name=name.said), phrase[home.end() + len(name) :]) if name else None
     name = _leading_name(phrase, expected=False)
     if name is None:
         return None
-    person, rest = Person(name=name.said), phrase[len(name) :].without("^的")
+    person, rest = Person(name=name.said.strip()), phrase[len(name) :].without("^的")
     return _relative(rest, person, owned=True) or (person, rest)
 
 
@@ -117,7 +120,7 @@ def _relative(phrase: Phrase, owner: Person | str, *, owned: bool) -> tuple[Pers
     ):
         return further
     if name := _pet_name(rest) if person.is_pet else _leading_name(rest, expected=True):
-        person, rest = replace(person, name=name.said), rest[len(name) :]
+        person, rest = replace(person, name=name.said.strip()), rest[len(name) :]
     return (person, rest.without("^的")) if rest.has(f"^(?:{_NAME_ENDS})") else None
 
 
@@ -125,10 +128,8 @@ def _leading_name(phrase: Phrase, *, expected: bool) -> Phrase | None:
     """The name at the start. Unless a role makes one `expected`, the tagger must agree."""
     if latin := phrase.has("^ ?([a-z]+(?: [a-z]+)?) ?"):
         name = phrase.group(latin, 1)
-        is_name = name.said.istitle() and (
-            expected or phrase.has("^[a-z ]+(?:住|喜欢|对|在.+(?:上班|工作)|是我)")
-        )
-        return name if is_name else None
+        is_name = name.said.istitle() and (expected or phrase.has("^[a-z ]+{personal_predicate}"))
+        return phrase.group(latin) if is_name else None
     for length in (2, 3, 4):
         name, rest = phrase[:length], phrase[length:]
         if (
@@ -138,7 +139,10 @@ def _leading_name(phrase: Phrase, *, expected: bool) -> Phrase | None:
         ):
             continue
         if is_personal_name(name) and (
-            expected or name.has("^[小老阿]{surname}") or tags.is_name(name.plain)
+            expected
+            or name.has("^[小老阿]{surname}")
+            or rest.has("^{personal_predicate}")
+            or tags.is_name(name.plain)
         ):
             return name
     return None

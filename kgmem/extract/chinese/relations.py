@@ -14,11 +14,15 @@ _INTRODUCED = (
 )
 
 
-def introduced(frame: Frame, owner: Person | str) -> list[tuple[Person, Phrase]]:
+def introduced(frame: Frame) -> list[tuple[Person, Phrase]]:
     """Whom "有个姐姐" or "养了一只猫和一条狗" brings in, each with what the clause goes on to say of them."""
     verb = frame.core.has("^(?:{acquire}|是(?=.{1,4}孩子的[妈爸])|买了(?=.{0,4}{animal}$))")
     if not verb or "ahead" in frame.marks:
         return []
+    # One who has just been brought in is not the owner of the next.
+    owner = frame.subject if frame.subject and "subject" in frame.marks else frame.speaker
+    if frame.core.fits(".{1,2}(?:一儿一女|一双儿女|龙凤胎)"):
+        return [(in_role(Phrase(word, word), owner), Phrase()) for word in ("儿子", "女儿")]
     found = []
     for item in frame.core[verb.end() :].split("{and}(?=.{0,4}{role})|(?<=[猫狗])(?=[一两][只条]?[猫狗])"):
         match = item.has(_INTRODUCED)
@@ -37,13 +41,17 @@ def introduced(frame: Frame, owner: Person | str) -> list[tuple[Person, Phrase]]
     return found
 
 
-def identified(frame: Frame, speaker: str) -> list[Person]:
+def identified(frame: Frame) -> list[Person]:
     """The subject with the name or the role that the clause gives: "我姐叫晚晴", "晚晴是我姐"."""
     person, core = frame.subject, frame.core
     if person is None:
         return []
-    if match := core.fits("是我们?家?的?{describing}*?(?P<role>{role})"):
-        return [replace(in_role(core.group(match, "role"), speaker), name=person.name)] if person.name else []
+    if match := core.fits("是我(?:们?家)?的?{describing}*?(?P<role>{role})"):
+        return (
+            [replace(in_role(core.group(match, "role"), frame.speaker), name=person.name)]
+            if person.name
+            else []
+        )
     match = core.fits(
         "(?:一[只个条]|分别|大的|小的|另一[只个条])?(?:(?:名字|小名|大名|取名|起名)?叫做?|名叫|名字是|(是))(.+)"
     )
@@ -59,14 +67,16 @@ def departed(frame: Frame) -> list[Statement]:
     """The end of a pet that has died or been given away. A parent who has died is still one's parent."""
     pet = frame.subject
     if not (
-        pet and "done" in frame.marks and frame.core.fits("(?:被我|我)?(?:{die}|{dispose}|不养|送给.+)了?我?")
+        pet
+        and "done" in frame.marks
+        and frame.core.fits("(?:被我|我)?{adverb}?(?:{die}|{dispose}|不养|送给.+)了?我?")
     ):
         return []
     if not pet.is_pet and pet.role:
         return []
     return [
         Statement(
-            subject=pet.owner_key,
+            subject=pet.owner_key or frame.speaker,
             predicate="has_pet",
             object=pet.name or "",
             qualifier=pet.role or None,

@@ -172,6 +172,8 @@ def _part_of_year(scanner: Scanner, year: int | None) -> Period | None:
     start = calendar.dated(scanner.now, year or scanner.now.year, month).start
     if year is None and scanner.tense == "future" and calendar.shift(start, months, "month") <= scanner.now:
         start = calendar.shift(start, 1, "year")
+    elif year is None and scanner.tense == "past" and match[1].endswith("假") and start > scanner.now:
+        start = calendar.shift(start, -1, "year")
     return Period(start, calendar.shift(start, months, "month"), "month")
 
 

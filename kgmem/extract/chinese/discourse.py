@@ -1,0 +1,72 @@
+"""What one clause leaves to the next: Chinese drops a subject, an object or a time that was just said."""
+
+from dataclasses import dataclass
+
+from kgmem.extract.chinese.frames import Frame
+from kgmem.extract.chinese.matching import Reading
+from kgmem.extract.chinese.patterns import any_of
+from kgmem.extract.chinese.people import Person
+from kgmem.extract.chinese.phrase import Phrase
+from kgmem.resources import lexicon
+
+_ENDS_THE_PAST = frozenset({"now", "done", "dated", "ahead"})
+
+
+@dataclass(slots=True)
+class Discourse:
+    subject: Person | None = None
+    """Of a clause that has none; None for the speaker."""
+    adrift: bool = False
+    """The talk has turned to someone unknown, so a clause with no subject says nothing of anyone."""
+    previous: Frame | None = None
+    reading: Reading | None = None
+    """Of the previous clause."""
+    topic: Phrase | None = None
+
+    def complete(self, frame: Frame) -> None:
+        """Gives the clause what it leaves unsaid."""
+        previous, has_subject = self.previous, "subject" in frame.marks
+        if previous is None or previous.clause.sentence != frame.clause.sentence:
+            frame.marks.add("opening")
+        else:
+            _continue_sentence(previous, frame)
+        if previous and "correction" in previous.marks:
+            frame.marks.add("correction")
+        frame.topic = self.topic
+        # "你好，朋友" addresses the assistant.
+        is_address = (
+            frame.subject and not frame.core and not frame.clause.phrase.has("我") and not frame.subject.name
+        )
+        if frame.core.has("^(?:{stranger}|{kin})") and not frame.core.has("[叫喊呼醒]我"):
+            self.adrift = not (has_subject and frame.core.has("^{acquire}"))
+        elif is_address:
+            frame.subject = None
+            frame.marks.discard("subject")
+        elif has_subject:
+            self.subject, self.adrift = frame.subject, False
+        else:
+            frame.subject = self.subject
+
+    def advance(self, frame: Frame, reading: Reading | None) -> None:
+        if frame.subject and "subject" in frame.marks and reading is None and frame.core.has("的|(?<!比)我"):
+            # In "我妈做的菜真好吃，特别喜欢红烧肉" it is anyone's guess who likes it.
+            self.adrift = True
+        if reading and reading.last_object:
+            self.topic = reading.last_object
+        elif frame.core:
+            self.topic = frame.core
+        self.previous, self.reading = frame, reading
+
+
+def _continue_sentence(previous: Frame, frame: Frame) -> None:
+    if not previous.core:
+        frame.marks |= previous.marks
+    elif "past" in previous.marks and frame.marks.isdisjoint({*_ENDS_THE_PAST, "subject"}):
+        frame.marks.add("past")
+    heralds = lexicon("chinese/grammar")["heralds"]
+    frame.marks |= {mark for mark, words in heralds.items() if previous.core.has(f"{any_of(words)}$")}
+    if "now" in frame.marks:
+        frame.marks.discard("past")
+    is_sequel = "brief" in previous.marks and frame.core.has("^.{0,6}了")
+    if not frame.times and (not previous.core or is_sequel):
+        frame.date(previous.times)

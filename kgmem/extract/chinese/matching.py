@@ -1,0 +1,109 @@
+"""Finds the first rule that fits the core of a clause, in any of the word orders that Chinese allows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from kgmem.extract.chinese.frames import Frame
+from kgmem.extract.chinese.objects import Kind, Object, kind
+from kgmem.extract.chinese.phrase import Phrase
+from kgmem.extract.chinese.rules import Rule, rules
+from kgmem.extract.chinese.statements import build_statement
+from kgmem.extract.chinese.timing import timed
+from kgmem.model import Statement
+
+_OBJECT_FIRST = (
+    "把?(?P<object>.*?)(?:的话)?(?P<self>我们?)?(?:{adverb}|被我){0,5}"
+    "(?:(?P<verb>{stranded_verb})|(?P<attitude>{stranded_attitude}))"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    statements: list[Statement] = field(default_factory=list)
+    last_object: Phrase | None = None
+    last_kind: Kind | None = None
+
+
+def read_core(frame: Frame) -> Reading | None:
+    for reordered in _word_orders(frame):
+        for reading in map(_first_fit, _polarities(reordered)):
+            if reading:
+                return reading
+    return None
+
+
+def _word_orders(frame: Frame) -> Iterator[Frame]:
+    """The clause as said, then with an object that stands before its verb, or goes unsaid, put after it."""
+    yield frame
+    core = frame.core
+    match = core.has("(?:{stranded_verb}|{stranded_attitude})$") and core.fits(_OBJECT_FIRST)
+    if not match or not (moved := core.group(match, "object").without("{afterthought}$") or _topic(frame)):
+        return
+    # In "年轻人都喜欢" what stands first is the subject.
+    has_subject = match["self"] or not match["object"] or not frame.marks.isdisjoint(("subject", "done"))
+    if match["verb"] or has_subject or moved.fits("{familiar}"):
+        verb = core.group(match, "verb" if match["verb"] else "attitude")
+        yield replace(frame, core=verb + moved, marks=frame.marks | {"subject"})
+
+
+def _polarities(frame: Frame) -> Iterator[Frame]:
+    """The clause as said, for rules that have their own 不; then as the denial of what follows 不 or 没."""
+    yield frame
+    negation = frame.core.has("^{negation}")
+    # "今天不打球了" is about today alone.
+    if negation and (frame.marks.isdisjoint(("brief", "past", "ahead")) or "passed" in frame.marks):
+        # The second keeps the 有 of 没有.
+        for start in (negation.end(), negation.end() - 1):
+            yield replace(frame, core=frame.core[start:], marks=frame.marks | {"subject", "denied"})
+
+
+def _first_fit(frame: Frame) -> Reading | None:
+    plain = frame.core.plain
+    for rule in rules():
+        match = rule.regex.fullmatch(plain)
+        if not (match and rule.allows(frame.marks) and (objects := _objects(rule, match, frame))):
+            continue
+        statements = [build_statement(predicate, found, rule, match, frame) for predicate, found in objects]
+        if frame.marks & {"denied", "denial"}:
+            statements = [replace(s, stance="ended") for s in statements if s.stance == "holds"]
+        dated = (timed(statement, rule.aspect, frame) for statement in statements)
+        last_kind = rule.slots[-1].kind if rule.slots else None
+        return Reading([statement for statement in dated if statement], objects[-1][1].phrase, last_kind)
+    return None
+
+
+def _objects(rule: Rule, match: re.Match[str], frame: Frame) -> list[tuple[str, Object]]:
+    """Each predicate with its object; nothing if any slot holds the wrong kind of thing."""
+    objects: list[tuple[str, Object]] = []
+    for predicate, text in rule.fixed.items():
+        if not (found := _implied(text, frame)):
+            return []
+        objects += [(predicate, item) for item in found]
+    for slot in rule.slots:
+        if match[slot.group] is None:
+            continue
+        found = slot.kind.read(frame.core.group(match, slot.group))
+        if not found or not all(item.phrase.has(rule.object) for item in found):
+            return []
+        objects += [(predicate, item) for item in found for predicate in slot.predicates]
+    return objects
+
+
+def _implied(text: str, frame: Frame) -> list[Object]:
+    if text.startswith("^"):
+        return kind(text[1:]).read(_topic(frame))
+    if text == "◷":
+        phrase = frame.clause.phrase
+        dates = [phrase.group(match) for match in re.finditer("◷+", phrase.plain)]
+        # "明天" would soon be wrong.
+        return [Object(date) for date in dates[:1] if re.search(r"[^个这本上下]月\w", date.said)]
+    return [Object(Phrase(text, text))]
+
+
+def _topic(frame: Frame) -> Phrase:
+    """The thing that the clause before named: the "芒果" of "芒果我碰都不能碰"."""
+    topic = frame.topic or Phrase()
+    found = topic.has("{familiar}")
+    # A short phrase that ends in a familiar word is all one name: "索尼相机".
+    return topic.group(found) if found and not topic.fits("(?![吃喝买用打]){plain}{1,4}{familiar}") else topic
