@@ -24,7 +24,7 @@ Ranker = Callable[[Question], list[str]]
 
 
 class Hybrid:
-    """The usual baseline: BM25 and the same embedder over the same messages, joined by reciprocal rank fusion."""
+    """The usual baseline: BM25 and the same embedder over the messages, joined by reciprocal rank fusion."""
 
     def __init__(self, conversation: Conversation) -> None:
         messages = conversation.messages

@@ -18,9 +18,8 @@ def best_network(training: list[Example], validation: list[Example], seed: int) 
     training, validation = (
         [e for e in examples if e.rankings[0].pieces] for examples in (training, validation)
     )
-    print(
-        f"{len(training)} queries to learn from. nDCG on {len(validation)} others, rules: {quality(validation, None):.4f}"
-    )
+    print(f"{len(training)} queries to learn from, and nDCG on {len(validation)} others")
+    print(f"rules: {quality(validation, None):.4f}")
     scored = []
     for epoch, network in enumerate(fit(training, start=None, epochs=_EPOCHS, rate=_RATE, seed=seed), 1):
         scored.append((quality(validation, network), network))

@@ -20,7 +20,7 @@ _TURN_CHARACTERS = 560
 
 
 def adamem(folder: Path) -> Conversation:
-    """One story. Its labels name sessions; the evidence is the user's turn there that best states the answer."""
+    """One story. Its labels name sessions, in which the user's turn that best states the answer is taken."""
     sessions: dict[str, list[dict[str, Any]]] = {}
     week_ends = {}
     for week in sorted((_read(path) for path in folder.glob("week*.json")), key=lambda week: week["week"]):

@@ -13,9 +13,9 @@ from kgmem.retrieve.features import graph_of
 from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
 from kgmem.retrieve.rules import rule_scores
 from kgmem.retrieve.search import returnable, subgraph_for
-from kgmem.retrieve.subgraph import Graph, Subgraph
+from kgmem.retrieve.subgraph import Subgraph
 
-# A fact or a semantic node counts as evidence if it cites some. That is often so by chance, so it weighs less.
+# A fact or node counts as evidence if it cites some. That is often so by chance, so it weighs less.
 _WEIGHTS = {EPISODE: 1.0, FACT: 0.3, SEMANTIC: 0.1}
 
 
@@ -33,7 +33,7 @@ def examples_of(conversation: Conversation, stores: Path) -> list[Example]:
 
 def without_edges(examples: Iterable[Example]) -> list[Example]:
     """The same nodes and features, with nothing passed between nodes by the rules or by the network."""
-    bare = ((Graph(e.graph.features, e.graph.edges[:, :0], e.graph.kinds), e.rankings) for e in examples)
+    bare = ((e.graph.without_edges(), e.rankings) for e in examples)
     return [Example(graph, rule_scores(graph), rankings) for graph, rankings in bare]
 
 

@@ -1,7 +1,8 @@
 """Makes months of dialogue out of `stories.toml`, with questions whose evidence is known.
 
-The public training sets are all of one person and an assistant. This adds what they lack: two named people, texting
-in bursts, questions with dates, answers that only make sense after a question, and evidence spread over sessions.
+The public training sets are all of one person and an assistant. This adds what they lack: two named people,
+texting in bursts, questions with dates, answers that only make sense after a question, and evidence spread
+over sessions.
 """
 
 import random
@@ -32,7 +33,8 @@ NAMES = (
 )
 _DAYS_AGO = {
     "yesterday": 1, "last night": 1, "this morning": 0, "today": 0, "two days ago": 2, "a few days ago": 3,
-    "last week": 7, "last weekend": 5, "two weeks ago": 14, "last month": 30, "recently": 4, "the other day": 3,
+    "last week": 7, "last weekend": 5, "two weeks ago": 14, "last month": 30, "recently": 4,
+    "the other day": 3,
 }  # fmt: skip
 _FIRST_PERSON = {
     "has {who}": "have I",

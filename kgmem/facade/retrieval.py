@@ -33,8 +33,8 @@ class Retrieval(Part):
     ) -> list[Hit]:
         """The `k` memories that bear most on the query, best first.
 
-        Facts are those that hold at `as_of`, and also ended or future ones if the query asks about such. A fact
-        or semantic node passes the filters if one of its messages does.
+        Facts are those that hold at `as_of`, and also ended or future ones if the query asks about such.
+        A fact or semantic node passes the filters if one of its messages does.
 
         Args:
             kinds: Some of "episode", "fact" and "semantic". All by default.
@@ -101,7 +101,7 @@ class Retrieval(Part):
         return train(self._engine, self._engine.store.users() if user_id is None else [user_id])
 
     def roll_back_training(self) -> int:
-        """Goes back to the weights from before the last training. Returns their version, 0 for the shipped."""
+        """Goes back to the weights from before the last training. Returns their version (0: shipped)."""
         return weights.roll_back(self._engine)
 
 

@@ -22,7 +22,7 @@ class Calibration:
 
     def closeness(self, query: Matrix, passages: Matrix) -> Matrix:
         """About 0 if unrelated and 1 for an answer, less what a text like "ok" has with every question."""
-        return np.asarray(np.einsum("ij,j->i", passages, query - self.question) / self.gap)
+        return np.asarray(passages @ (query - self.question) / self.gap)
 
 
 _known: dict[tuple[str, int, bool], Calibration] = {}

@@ -1,7 +1,7 @@
 """The vectors of an index.
 
-They are held as whole numbers, small enough that float32 adds them without rounding. A dot product is then the
-same wherever its row lies, so a caught-up index ranks exactly as one built afresh.
+They are held as whole numbers, small enough that float32 adds them without rounding. A dot product is then
+the same wherever its row lies, so a caught-up index ranks exactly as one built afresh.
 """
 
 import numpy as np
@@ -20,7 +20,7 @@ def whole(vectors: Array) -> Matrix:
 
 
 class Dense:
-    """A vector for each row (zeros if it has none), more for a long text, and their sum in each group of rows."""
+    """A vector for each row (zeros if it has none), more for a long text, and their sums by group."""
 
     def __init__(self, width: int) -> None:
         self.width = width
@@ -43,7 +43,7 @@ class Dense:
         self._hidden = None
 
     def similarities(self, query: Matrix) -> tuple[Array, dict[int, int]]:
-        """Each row's best cosine with a `whole` query, and the later chunks that were better than the first."""
+        """Each row's best cosine with a `whole` query, and the later chunks that beat the first."""
         if len(query) != self.width:
             raise ModelError(
                 f"The embedder gives {len(query)} numbers a text, but the stored vectors have {self.width}. "
@@ -64,7 +64,8 @@ class Dense:
             for place, row in enumerate(rows.tolist()):
                 if row in chunks:
                     found[place] = self._more.data[chunks[row]]
-        return found / np.float32(SCALE)
+        found *= np.float32(1 / SCALE)
+        return found
 
     def sums(self, groups: Array, hidden: Array) -> Array:
         """The sum of each group's vectors without the `hidden` rows."""

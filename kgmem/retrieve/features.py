@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from kgmem.lifecycle.retention import Decay
 from kgmem.retrieve.arrays import Array, greatest
+from kgmem.retrieve.importance import Importances
 from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
 from kgmem.retrieve.query import DAY
 from kgmem.retrieve.scan import PRIOR
@@ -23,11 +23,13 @@ FEATURES = (
     *("speaker_meant", "speaker_other", "assistant", "same_speaker_before", "same_speaker_after"),
     *("said_then", "said_soon_after", "said_just_before", "speaks_of_then", "held_then", "age"),
     *("length", "opens_sitting", "early", "closes_sitting", *TRAITS, "answers_when", "answers_amount"),
-    *("fact", "semantic", "asked", "about", "asked_domain", "bridge", "confidence", "ended", "formerly", "outdated"),
-    *("importance", "feedback"),
-    *("query_length", "query_dated", "query_names_speaker", "monologue", *(f"query_{name}" for name in INTENTS)),
+    *("fact", "semantic", "asked", "about", "asked_domain", "bridge", "confidence", "ended", "formerly"),
+    *("outdated", "importance", "feedback"),
+    *("query_length", "query_dated", "query_names_speaker", "monologue"),
+    *(f"query_{name}" for name in INTENTS),
 )  # fmt: skip
 COLUMN = {name: column for column, name in enumerate(FEATURES)}
+_PASSES_RELEVANCE = np.array([name in ("answers", "states", "stated_in") for name in RELATIONS])
 _ENDED_BY_A_SPEAKER = ("superseded", "retracted", "corrected")
 
 Features = Mapping[str, Array | float]
@@ -45,7 +47,7 @@ def graph_of(subgraph: Subgraph) -> Graph:
 
 def _meaning(g: Subgraph) -> Features:
     scan, counted = g.scan, g.kinds != SEMANTIC
-    meaning = np.einsum("ij,j->i", g.vectors, g.query_vector)
+    meaning = g.vectors @ g.query_vector
     exemplars, resemblance = g.exemplars
     # Pseudo-relevance feedback: likeness to the best messages but itself.
     weights = np.exp(g.match[exemplars] - g.match[exemplars].max(initial=0)) * (
@@ -83,7 +85,7 @@ def _words(g: Subgraph) -> Features:
     )
     own, earlier = holds[0], (holds[1:3] & (window[1:3] != g.rows)[..., None]).any(axis=0)
     covered = np.stack([own, own & ~earlier, own | holds[1], holds.any(axis=0), in_sitting[g.sitting]])
-    coverage = 2 * (covered * matches.weights).sum(axis=2)
+    coverage = covered @ (2 * matches.weights)
     names = ("coverage", "fresh_coverage", "exchange_coverage", "window_coverage", "sitting_coverage")
     rarest = (own * matches.rarity * [scan.query.keywords.get(word, 1.0) for word in matches.words]).max(
         axis=1, initial=0
@@ -192,7 +194,7 @@ def _knowledge(g: Subgraph) -> Features:
     for rows, marks in ((outdated, replaced), (scan.walk.bridges, bridge)):
         nodes = g.node[rows]
         marks[nodes[nodes >= 0]] = 1
-    decay, about = Decay(scan.memory, scan.moment), scan.about[g.rows]
+    about = scan.about[g.rows]
     asked = scan.asked[g.rows] * (0.25 + 0.75 * about)
     return {
         "fact": g.kinds == FACT,
@@ -205,7 +207,7 @@ def _knowledge(g: Subgraph) -> Features:
         "ended": ended,
         "formerly": ended * ("former" in intents),
         "outdated": replaced,
-        "importance": np.array([decay.importance(record) for record in g.records]),
+        "importance": np.array(scan.memory.view(Importances).of(g.rows, scan.memory, scan.moment)),
         "feedback": np.array([g.verdicts.get(record.id, 0.0) for record in g.records]) if g.verdicts else 0.0,
     }
 
@@ -228,9 +230,6 @@ def relevance(graph: Graph) -> Array:
     asked = f["asked"] * np.where(f["query_advice"] > 0, 0.25 + 0.5 * f["domain"], 0.6)
     own += asked + 0.5 * f["bridge"] + 0.5 * np.maximum(f["said_then"], f["speaks_of_then"]) + f["feedback"]
     source, target, relation = graph.edges
-    passed_on = np.isin(relation, _PASSING_RELEVANCE)
+    passed_on = _PASSES_RELEVANCE[relation]
     own = np.maximum(own, 0.8 * greatest(target[passed_on], own[source[passed_on]], len(own)))
     return np.asarray(1 / (1 + np.exp(-6 * (own - 0.5))))
-
-
-_PASSING_RELEVANCE = [RELATIONS.index(name) for name in ("answers", "states", "stated_in")]

@@ -60,7 +60,7 @@ class Verdicts:
                     self._by_word[word].add(key)
 
     def on(self, query: Query) -> dict[str, float]:
-        """For records that were judged, from -1 (useless for this very query) to 1. Later verdicts count more."""
+        """By record, from -1 (useless for this very query) to 1. Later verdicts count more."""
         if not self._feedback:
             return {}
         words, found = _content(query.text), dict[str, float]()

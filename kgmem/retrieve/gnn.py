@@ -17,7 +17,7 @@ from kgmem.retrieve.subgraph import RELATIONS
 WIDTH = 32
 _BATCH = 16
 _AVERAGED_STEPS = 100
-# The pull of each correction towards zero. Labels on facts and semantic nodes are second-hand, so theirs is stronger.
+# The pull of each correction towards zero. It is stronger where labels are second-hand.
 _MESSAGE_RESTRAINT, _KNOWLEDGE_RESTRAINT = 0.03, 0.3
 
 

@@ -1,9 +1,5 @@
 """Turns scored nodes into hits that explain themselves."""
 
-from dataclasses import replace
-
-import numpy as np
-
 from kgmem.catalogue import Catalogue
 from kgmem.model import Episode, Fact, Hit
 from kgmem.retrieve.arrays import Array
@@ -35,30 +31,26 @@ class Explainer:
 
     def hit(self, node: int) -> Hit:
         record, values = self._subgraph.records[node], self._graph.features[node].tolist()
-        signals = {
-            "relevance": round(float(self._relevance[node]), 3),
-            "rules": round(float(self._rules[node]), 3),
-            "network": round(float(self._scores[node] - self._rules[node]), 3),
-            **{name: round(values[column], 3) for name, column in _SHOWN if values[column]},
-        }
-        hit = Hit(
+        score, rules = self._scores.item(node), self._rules.item(node)
+        shown = {name: values[column] for name, column in _SHOWN if values[column]}
+        signals = {"relevance": self._relevance.item(node), "rules": rules, "network": score - rules, **shown}
+        if isinstance(record, Fact):
+            fact = record.read_at(self._scan.moment)
+            text = _dated_sentence(fact, self._scan.memory.catalogue)
+        else:
+            fact, text = None, record.text
+        return Hit(
             id=record.id,
             kind=KINDS[self._graph.kinds[node]],
-            text=self._text(node),
-            score=round(float(self._scores[node]), 4),
+            text=text,
+            score=round(score, 4),
             sources=(record.id,) if isinstance(record, Episode) else self._said_by_then(record.sources),
             at=record.said_at if isinstance(record, Episode) else record.valid_from,
             speaker=record.speaker if isinstance(record, Episode) else None,
-            signals=signals,
+            fact=fact,
+            signals={name: round(value * 1000) / 1000 for name, value in signals.items()},
             path=self._path(node),
         )
-        return replace(hit, fact=record.read_at(self._scan.moment)) if isinstance(record, Fact) else hit
-
-    def _text(self, node: int) -> str:
-        record = self._subgraph.records[node]
-        if isinstance(record, Fact):
-            return _dated_sentence(record.read_at(self._scan.moment), self._scan.memory.catalogue)
-        return record.text
 
     def _said_by_then(self, sources: tuple[str, ...]) -> tuple[str, ...]:
         """A fact that held before anyone spoke of it keeps the sources that it has."""
@@ -71,10 +63,10 @@ class Explainer:
             hops = (f"{fact.qualifier or fact.predicate}: {fact.object}" for fact in route)
             return ("query", f"entity {route[0].subject}", *hops, f"{record.predicate}: {self._name(node)}")
         sources, targets, relations = self._graph.edges
-        into = np.flatnonzero((targets == node) & (self._gains > 0))
+        into = (targets == node).nonzero()[0]
         if len(into) and not self._graph.features[node, COLUMN["asked"]]:
             edge, match = into[self._gains[into].argmax()], self._subgraph.match
-            if match[sources[edge]] > match[node] + 0.5:
+            if self._gains[edge] > 0 and match[sources[edge]] > match[node] + 0.5:
                 step = _STEPS[RELATIONS[relations[edge]]]
                 return ("query", self._matching(sources[edge]), f"{step} {self._name(node)}")
         return ("query", self._matching(node))

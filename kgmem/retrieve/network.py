@@ -1,4 +1,4 @@
-"""The graph network as search runs it: weights, and a forward pass in NumPy. `gnn.py` defines and trains it."""
+"""The graph network as search runs it: weights, and a forward pass in NumPy. `gnn.py` trains it."""
 
 import json
 from collections.abc import Mapping

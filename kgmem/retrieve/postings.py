@@ -12,7 +12,7 @@ from kgmem.retrieve.arrays import Array, Column
 _K1, _B = 1.2, 0.5
 _COUNT_BITS = 3
 _MOST_COUNT = 2**_COUNT_BITS - 1
-# A query's commonest words are left out beyond these bounds, which keeps its cost from growing with the memory.
+# A query's commonest words are left out beyond these bounds, so that its cost stays bounded.
 _MOST_WORDS, _MOST_POSTINGS = 64, 120_000
 
 

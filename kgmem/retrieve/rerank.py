@@ -16,7 +16,7 @@ _lock = threading.Lock()
 
 
 def rerank(name: str, query: str, hits: list[Hit]) -> list[Hit]:
-    """Adds the model's opinion to each score. It sees no dates and no neighbours, so it does not replace them."""
+    """Adds the model's opinion to each score. It sees no dates and no neighbours, so it only adds."""
     if len(hits) < 2:
         return hits
     pairs = [(query, f"{hit.speaker}: {hit.text}" if hit.speaker else hit.text) for hit in hits]
@@ -43,6 +43,6 @@ def _model(name: str) -> Any:
         return CrossEncoder(name, device="cpu")
     except (OSError, ValueError) as error:
         raise ModelError(
-            f"The reranker {name!r} cannot be loaded ({type(error).__name__}). Check its name and the connection, "
-            "or try 'cross-encoder/ms-marco-MiniLM-L6-v2'."
+            f"The reranker {name!r} cannot be loaded ({type(error).__name__}). Check its name and the "
+            "connection, or try 'cross-encoder/ms-marco-MiniLM-L6-v2'."
         ) from error

@@ -63,7 +63,7 @@ _EDGE_WEIGHTS = np.array([EDGE_WEIGHTS.get(name, 0.0) for name in RELATIONS], dt
 
 
 def own_scores(graph: Graph) -> Array:
-    return np.asarray(np.einsum("ij,j->i", graph.features, _WEIGHTS))
+    return np.asarray(graph.features @ _WEIGHTS)
 
 
 def edge_gains(graph: Graph) -> Array:

@@ -20,7 +20,7 @@ from kgmem.text import entity_key
 
 KINDS: tuple[Kind, ...] = ("episode", "fact", "semantic")
 PRIOR = 8
-"""How many unrelated texts a memory is taken to hold besides its own, so that a small one has statistics too."""
+"""How many unrelated texts a memory is taken to hold as well, so that a small one has statistics too."""
 _REACHED_NAME_WEIGHT = 0.8
 
 
@@ -77,7 +77,7 @@ class Scan:
         self.about[rows] = facts.coded(facts.subjects, facts.subject, self.walk.subjects)
 
     def _find_speakers(self) -> None:
-        """Whose turns the query is about: 1 for those voices, -1 for the others, and 0 if it does not tell."""
+        """Whose turns the query is about: 1 for those voices, -1 for the others, 0 if it does not tell."""
         present = {speaker: voice for speaker, voice in self.index.voices.items() if self.voice_counts[voice]}
         names, intents = set(names_in(self.query)), self.query.intents
         named = {

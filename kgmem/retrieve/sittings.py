@@ -1,4 +1,4 @@
-"""Which turn follows which. A session may span years, so it is cut into sittings wherever talk stopped for long."""
+"""Which turn follows which. A session may span years, so long pauses cut it into sittings."""
 
 from bisect import bisect_left
 from collections import defaultdict

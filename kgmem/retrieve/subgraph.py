@@ -12,7 +12,7 @@ from kgmem.lifecycle.validity import stands
 from kgmem.model import Fact, Kind, Semantic
 from kgmem.retrieve.arrays import Array, best, greatest
 from kgmem.retrieve.feedback import Verdicts
-from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
+from kgmem.retrieve.index import EPISODE, SEMANTIC
 from kgmem.retrieve.scan import PRIOR, Scan
 
 RELATIONS = (
@@ -30,9 +30,10 @@ RELATIONS = (
     "superseded_by",
     "derived_from",
 )
-"""What the target of an edge is to its source: a turn `answers` the question before it. `continues` and `leads_to`
-skip a turn, and so mostly join one speaker's turns."""
+"""What the target of an edge is to its source: a turn `answers` the question before it. `continues` and
+`leads_to` skip a turn, and so mostly join one speaker's turns."""
 
+_CODE = {name: code for code, name in enumerate(RELATIONS)}
 _MESSAGES, _FACTS, _HISTORY, _NODES = 56, 24, 6, 8
 _SHORTLIST, _WIDELY_EXPANDED = 4, 12
 _EXEMPLARS, _RESEMBLANCE = 8, 0.3
@@ -47,6 +48,9 @@ class Graph:
     edges: Array
     """Three rows: source, target and relation."""
     kinds: Array
+
+    def without_edges(self) -> "Graph":
+        return Graph(self.features, self.edges[:, :0], self.kinds)
 
 
 class Subgraph:
@@ -82,7 +86,7 @@ class Subgraph:
         self._centre()
 
     def _domain(self) -> Array:
-        """For each row, how much it and the talk around it use the words of the domain that the query names."""
+        """For each row, how much it and the talk around it use the words of the query's domain."""
         scan, index = self.scan, self.scan.index
         size, sitting = len(scan.visible), index.sittings.opening.data
         if not len(scan.domain_rows):
@@ -134,7 +138,9 @@ class Subgraph:
         return found
 
     def _ends_of_sources(self, row: int) -> list[int]:
-        said = [source for source in self.scan.index.sources[row] if self.scan.visible[source]]
+        said = self.scan.index.sources[row]
+        if len(said) > 2:
+            said = [source for source in said if self.scan.visible[source]]
         return said[:1] + said[-1:]
 
     def _centre(self) -> None:
@@ -155,7 +161,8 @@ class Subgraph:
             self.closeness = scan.scale.closeness(scan.vector, offsets)
             offsets -= centres[voice]
             self.distinctness = np.maximum(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)), 1e-6)
-            self.vectors = offsets * (index.embedded.data[self.rows] / self.distinctness)[:, None]
+            offsets *= (index.embedded.data[self.rows] / self.distinctness)[:, None]
+            self.vectors = offsets
         self.query_vector = unit_rows((scan.vector - centre)[None].astype(np.float32))[0]
 
     @cached_property
@@ -164,9 +171,7 @@ class Subgraph:
         scan, count = self.scan, np.count_nonzero(self.kinds == EPISODE)
         score = (self.match + 2 * scan.timely[self.rows])[:count]
         nodes = np.argsort(-score, kind="stable")[:_EXEMPLARS]
-        # Apart, because a product's last digits may depend on how many rows it has.
-        parts = np.split(self.vectors, [np.count_nonzero(self.kinds != SEMANTIC)])
-        return nodes, np.vstack([part @ self.vectors[nodes].T for part in parts])
+        return nodes, self.vectors @ self.vectors[nodes].T
 
     @cached_property
     def sitting_lead(self) -> Array:
@@ -194,34 +199,32 @@ class Subgraph:
         alike, exemplar = np.nonzero((resemblance > _RESEMBLANCE) & apart & (self.kinds == EPISODE)[:, None])
         parts = [
             np.stack([sources[relation, target], target, relation]),
-            np.stack([exemplars[exemplar], alike, np.full(len(alike), RELATIONS.index("resembles"))]),
+            np.stack([exemplars[exemplar], alike, np.full(len(alike), _CODE["resembles"])]),
             np.array(self._knowledge_edges(), dtype=np.intp).reshape(-1, 3).T,
         ]
         return np.hstack(parts)
 
-    def _knowledge_edges(self) -> list[tuple[int, int, int]]:
-        index, code = self.scan.index, {name: i for i, name in enumerate(RELATIONS)}
-        edges, naming = [], defaultdict(list)
-        fact_node = {fact.id: i for i, fact in self.facts}
-        for i in np.flatnonzero(self.kinds != EPISODE).tolist():
-            cited = self.node[index.sources[int(self.rows[i])]].tolist()
-            for source in (source for source in cited if source >= 0):
-                if self.kinds[i] == FACT:
-                    edges += [(i, source, code["states"]), (source, i, code["stated_in"])]
-                else:
-                    edges.append((source, i, code["derived_from"]))
+    def _knowledge_edges(self) -> list[int]:
+        """Source, target and relation of one edge after another."""
+        sources, rows = self.scan.index.sources, self.rows.tolist()
+        node, fact_node = {row: i for i, row in enumerate(rows)}, {fact.id: i for i, fact in self.facts}
+        edges: list[int] = []
+        naming = defaultdict(list)
+        for i in np.flatnonzero(self.kinds == SEMANTIC).tolist():
+            cited = [node[row] for row in sources[rows[i]] if row in node]
             if isinstance(record := self.records[i], Semantic):
-                edges += [
-                    (fact_node[key], i, code["derived_from"]) for key in record.facts if key in fact_node
-                ]
+                cited += [fact_node[key] for key in record.facts if key in fact_node]
+            edges += [part for source in cited for part in (source, i, _CODE["derived_from"])]
         for i, fact in self.facts:
+            for row in sources[rows[i]]:
+                if row in node:
+                    edges += (i, node[row], _CODE["states"], node[row], i, _CODE["stated_in"])
+            for key in fact.supersedes:
+                if (old := fact_node.get(key)) is not None:
+                    edges += (old, i, _CODE["supersedes"], i, old, _CODE["superseded_by"])
             naming[fact.object_key].append(i)
-            for old in (fact_node[key] for key in fact.supersedes if key in fact_node):
-                edges += [(old, i, code["supersedes"]), (i, old, code["superseded_by"])]
         for i, fact in self.facts:
-            edges += [
-                (j, i, code["same_entity"]) for j in naming[fact.object_key][:_MOST_PER_ENTITY] if j != i
-            ]
-            for j in (j for j in naming.get(fact.subject_key, ())[:_MOST_PER_ENTITY] if j != i):
-                edges += [(j, i, code["same_entity"]), (i, j, code["same_entity"])]
+            for j in naming[fact.object_key][:_MOST_PER_ENTITY] + naming[fact.subject_key][:_MOST_PER_ENTITY]:
+                if j != i:
+                    edges += (j, i, _CODE["same_entity"], i, j, _CODE["same_entity"])
         return edges

@@ -1,4 +1,4 @@
-"""What a message is like, whatever the query. Each is read when it first becomes a candidate, and only once."""
+"""What a message is like, whatever the query. Each is read once, when it first becomes a candidate."""
 
 import re
 from collections.abc import Sequence

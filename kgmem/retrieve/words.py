@@ -12,7 +12,7 @@ _PAIR = re.compile(f"[{HAN}]{{2}}")
 
 
 def keywords(text: str) -> list[str]:
-    """`kgmem.text.terms` with irregular forms made one, and with each Chinese character on its own as well."""
+    """`kgmem.text.terms` with irregular forms made one, and each Chinese character on its own too."""
     same = _same_words()
     found = [same.get(term, term) for term in terms(text)]
     if text.isascii():

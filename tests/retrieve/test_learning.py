@@ -16,13 +16,13 @@ from kgmem.retrieve.rules import rule_scores
 from kgmem.retrieve.search import subgraph_for
 
 ADA = {"user_id": "ada"}
-THINGS = """kettle ladder bicycle piano tent printer sofa mirror drill oven kayak lamp fence router boiler camera heater
-blender mattress scooter freezer guitar helmet shed toaster wardrobe carpet aquarium telescope hammock stroller
-projector""".split()  # noqa: SIM905
+THINGS = """kettle ladder bicycle piano tent printer sofa mirror drill oven kayak lamp fence router boiler
+camera heater blender mattress scooter freezer guitar helmet shed toaster wardrobe carpet aquarium telescope
+hammock stroller projector""".split()  # noqa: SIM905
 
 
 def _with_a_taste_for_replies(memory):
-    """A user who always wants the assistant's reply, which the shipped weights put after the user's own words."""
+    """A user who always wants the assistant's reply, which the shipped weights put second."""
     for number, thing in enumerate(THINGS):
         said = {"id": f"said-{thing}", "content": f"My {thing} is broken."}
         reply = {"id": f"reply-{thing}", "role": "assistant", "content": "A repair shop can fix that."}
