@@ -39,16 +39,16 @@ def _sentences(turn: Turn) -> list[Sentence]:
     own = own_sentences(turn)
     answers = completed_answers(turn, own[0]) if own else []
     standard = (replace(sentence, text=standardise(sentence.text)) for sentence in (*answers, *own))
-    return [sentence for sentence in standard if _could_state_a_fact(sentence.text)]
+    return [sentence for sentence in standard if _could_state_a_fact(sentence.text, turn.episode.text)]
 
 
-def _could_state_a_fact(text: str) -> bool:
+def _could_state_a_fact(text: str, message: str) -> bool:
     if cue("personal").search(text):
         return True
     if text.endswith("?") and "," not in text:
         return False
     held = frozenset().union(*map(forms, re.findall(r"'s|[\w-]+|\S", text.lower())))
-    return any(rule.pattern.could_match(held) for rule in free_rules())
+    return any(rule.pattern.could_match(held) and rule.fits(message) for rule in free_rules())
 
 
 def _read_turn(turn: Turn, sentences: list[tuple[Sentence, Words]], look_back: int) -> Discourse:

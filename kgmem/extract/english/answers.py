@@ -43,7 +43,11 @@ def _yes_or_no(question: str, answer: str) -> list[str]:
         auxiliary = {"are": "am", "were": "was"}.get(auxiliary, auxiliary)
     if reply["no"]:
         # A plain no to "do you like it?" is too weak for a dislike.
-        return [f"{subject} {auxiliary} no longer {rest.removeprefix('still ')}"]
+        rest = rest.removeprefix("still ")
+        # "No, Lund" puts its word in the place of the one asked about.
+        instead, slot = cue("instead").match(answer, reply.end()), cue("asked_value").search(rest)
+        others = [f"{subject} {auxiliary} {rest[: slot.end()]}{instead[1]}"] if instead and slot else []
+        return [f"{subject} {auxiliary} no longer {rest}", *others]
     # In "yes, two cats" the details say it better.
     return [] if _filled_in(question, answer) else [f"{subject} {auxiliary} {rest}"]
 

@@ -221,6 +221,8 @@ class Analysis:
                     return
             if word.lower in ("and", ",", "but") and predicate[position + 1].lower != "and":
                 rest = predicate[position + 1 :]
+                if rest[0].capitalised and not rest[0].among("trait"):
+                    continue  # "I am proud, Mel" gives no name.
                 negated = rest[0].among("negation")
                 text = written(rest) if not clause.times else clause.text
                 verb = replace(clause.verb, negated=negated)

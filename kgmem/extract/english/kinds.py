@@ -1,6 +1,7 @@
 """The kinds of thing that a noun phrase can name. Each test gives the words to keep, or None."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 
 from kgmem.extract.english.phrases import Phrase
 from kgmem.extract.english.vocabulary import cue, entry_ending
@@ -19,21 +20,41 @@ def as_kind(phrase: Phrase, kind: str) -> str | None:
 def is_vague(phrase: Phrase) -> bool:
     """Whether the phrase would say nothing once out of its conversation."""
     words = [*phrase.core, *phrase.tail]
-    if any(word.among("deictic") for word in words) or cue("deictic").search(phrase.determiner):
+    if _points(words) or cue("deictic").search(phrase.determiner):
         return True
-    if any(word.capitalised for word in words):
+    if _is_named(words):
         return False
     if phrase.core[0].lower == "to" or (phrase.core[0].tag == "VBG" and len(phrase.core) == 1):
         return is_vague_action(words[words[0].lower == "to" :])
+    if phrase.tail and phrase.head.kind_of("medium"):
+        return False
     return phrase.head.kind_of("vague") or phrase.head.tag in ("RB", "JJR", "JJS", "CD", "PRP")
 
 
-def is_vague_action(words: Words) -> bool:
+def _points(words: Words) -> bool:
+    """Whether they hold a pronoun. "That" before a noun or a verb is none."""
+    for word, following in zip_longest(words, words[1:]):
+        leads = word.among("demonstrative") and following and not following.among("preposition")
+        if word.among("deictic") and not leads:
+            return True
+    return False
+
+
+def _is_named(words: Words) -> bool:
+    return any(word.capitalised or cue("decade").fullmatch(word.lower) for word in words)
+
+
+def is_vague_action(words: Words, *, needs_object: bool = False) -> bool:
     verb, rest = words[0], words[1:]
-    if verb.kind_of("empty_verb") or any(word.among("deictic") for word in rest):
+    if verb.lower == "be" and any(entry_ending([word.lower], "job") or word.among("trait") for word in rest):
+        return False
+    # In "the book I read reminds me" the second verb is the book's.
+    if verb.kind_of("empty_verb") or _points(rest) or (rest and rest[0].is_finite and rest[1:]):
         return True
     content = [word for word in rest if word.capitalised or not word.among("function")]
     nouns = [word for word in content if word.tag.startswith(("NN", "VBG", "CD"))]
+    if not nouns and needs_object:
+        return verb.kind_of("light_verb") or not verb.kind_of("activity_verb")
     if not nouns:
         return verb.kind_of("light_verb") and not (verb.kind_of("activity_verb") and not rest)
     return all(word.kind_of("vague") and not word.capitalised for word in nouns)
@@ -51,10 +72,14 @@ def _of_class(phrase: Phrase, word_class: str) -> str | None:
 
 
 def _thing(phrase: Phrase) -> str | None:
-    if is_vague(phrase) or phrase.head.among("not_name"):
+    if is_vague(phrase):
         return None
+    # "The band Velmora" is Velmora.
+    for at, word in enumerate(phrase.core[:-1]):
+        if word.kind_of("medium") and not word.capitalised and all(w.capitalised for w in phrase.core[at + 1 :]):
+            return written([*phrase.core[at + 1 :], *phrase.tail])
     # "The" points at something in view, unless a name or the kind of noun makes it unique.
-    is_named = any(word.could_be_name for word in [*phrase.core, *phrase.tail])
+    is_named = _is_named([*phrase.core, *phrase.tail]) or phrase.head.tag.startswith("NNP")
     is_unique = is_named or phrase.entry("unique") or phrase.core[0].kind_of("unique")
     return phrase.text if "the" not in phrase.determiner.split() or is_unique else None
 
@@ -71,7 +96,10 @@ def _name(phrase: Phrase) -> str | None:
 
 def _place(phrase: Phrase) -> str | None:
     is_other = phrase.entry("tool") or phrase.entry("diet") or phrase.entry("language") or phrase.entry("company")
-    return None if is_other or phrase.head.quoted or phrase.determiner in ("my", "your") else _name(phrase)
+    is_building = not phrase.head.capitalised and (phrase.entry("group") or phrase.entry("workplace"))
+    if is_other or is_building or phrase.head.quoted or phrase.determiner not in ("", "the"):
+        return None
+    return _name(phrase)
 
 
 def _bare_name(phrase: Phrase) -> str | None:
@@ -168,6 +196,12 @@ def _concrete(phrase: Phrase) -> str | None:
     return None if is_pointed_at or not phrase.head.tag.startswith("NN") else _noun(phrase)
 
 
+def _dropped(phrase: Phrase) -> str | None:
+    """What was given up, without the word that only says what kind of thing it was: "the Crete trip"."""
+    words = phrase.core[:-1] if len(phrase.core) > 1 and phrase.head.kind_of("wrapper") else phrase.core
+    return _noun(Phrase("", words))
+
+
 def _choice(phrase: Phrase) -> str | None:
     return None if phrase.core[0].among("deictic") or cue("deictic").search(phrase.determiner) else phrase.text
 
@@ -183,6 +217,9 @@ _TESTS: dict[str, Test] = {
     "fear": lambda phrase: None if is_vague(phrase) else phrase.text,
     "choice": _choice,
     "noun": _noun,
+    "origin": _first_of("bare_name", "setting"),
+    "subject_name": lambda phrase: _name(phrase) if phrase.core[0].capitalised else None,
+    "dropped": _dropped,
     "concrete": _concrete,
     "outing": lambda phrase: phrase.text if phrase.entry("outing") else None,
     "title": lambda phrase: phrase.text if phrase.head.quoted else None,
@@ -200,6 +237,7 @@ _TESTS: dict[str, Test] = {
     "dose": lambda phrase: phrase.text if cue("dose").fullmatch(phrase.head.lower) else None,
     "allergy": _before("allergy"),
     "allergy_treatment": _before("desensitization", "desensitisation", "immunotherapy", "challenge"),
+    "condition_free": lambda phrase: phrase.text[:-5] if phrase.text.lower().endswith(("-free", " free")) else None,
     "diet": _entry("diet"),
     "language": _entry("language"),
     "possession": _with_make("possession"),

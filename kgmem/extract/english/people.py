@@ -92,7 +92,11 @@ def _narrowed(words: Words, role: Role, start: int, end: int) -> tuple[Role, int
 
 def _is_compound(words: Words, position: int) -> bool:
     """Whether the word before only describes the one here, as in "my dog food"."""
-    return position < len(words) and words[position].kind_of("after_role") and not words[position].capitalised
+    if position == len(words) or words[position].capitalised or words[position].after_time:
+        return False
+    word = words[position]
+    is_noun = word.tag == "NN" and not word.unknown and not word.among("first_name") and word.lower not in _roles()
+    return word.kind_of("after_role") or (is_noun and not word.among("function") and not word.kind_of("stative"))
 
 
 def name_at(words: Words, position: int, *, expected: bool = False) -> int:

@@ -31,7 +31,9 @@ class Phrase:
 
     @property
     def is_pronoun(self) -> bool:
-        return len(self.core) == 1 and self.head.among("anaphor")
+        """True too of "that film" and "her books", which stand for what was just named."""
+        is_aspect = self.determiner in word_class("pointer") and self.head.kind_of("medium")
+        return is_aspect or (len(self.core) == 1 and self.head.among("anaphor"))
 
     def entry(self, word_class: str) -> str | None:
         """The entry of the class that the phrase is an instance of."""
@@ -107,13 +109,22 @@ def action_end(words: Words, verb: int, stop_at: tuple[str, ...] = ()) -> int:
         is_purpose = word.tag == "TO" and end > verb + 2 and word.lower == "to" and _is_verb(words, end + 1)
         is_relative = word.lower == "that" and word.tag != "DT"
         is_break = word.is_punctuation and word.lower not in ("'", "&", "%")
-        if word.lower in stop_at or word.among("clause_link") or is_break or is_purpose or is_relative:
+        is_link = (word.lower in stop_at or word.among("clause_link")) and not _joins_alike(words, end)
+        if is_link or is_break or is_purpose or is_relative:
             break
         end += 1
     end = min(end, len(words))
     while end > verb + 1 and words[end - 1].among("dangling"):
         end -= 1
     return end
+
+
+def _joins_alike(words: Words, position: int, tags: tuple[str, ...] = ("NN", "JJ")) -> bool:
+    """Whether "and" or "or" stands between two nouns or two adjectives."""
+    if words[position].lower not in ("and", "or") or position + 1 == len(words):
+        return False
+    before, after = words[position - 1], words[position + 1]
+    return before.tag[:2] == after.tag[:2] and before.tag[:2] in tags and not after.lower.endswith("ing")
 
 
 def _is_verb(words: Words, position: int) -> bool:
@@ -150,8 +161,10 @@ def _opens_phrase(word: Word) -> bool:
 def _continues(words: Words, position: int) -> int:
     """How many words from `position` on belong to the phrase before it."""
     word, previous = words[position], words[position - 1]
-    if word.after_time or previous.quoted or word.quoted:
+    if word.after_time or previous.quoted or (word.quoted and not previous.kind_of("medium")):
         return 0
+    if _joins_alike(words, position, ("JJ",)) and position + 2 < len(words) and words[position + 2].tag[:2] == "NN":
+        return 2
     if word.capitalised:
         return 1
     if word.lower in ("'s", "'"):
@@ -161,6 +174,8 @@ def _continues(words: Words, position: int) -> int:
             link = " ".join(word.lower for word in words[position : position + length])
             if link in word_class("name_link") and any(w.capitalised for w in words[position + length :][:1]):
                 return length + 1
+    if word.tag == "RP" and previous.tag in ("VBN", "NN", "VB") and words[position + 1 :] and words[position + 1].tag == "JJ":
+        return 1  # "A beat up old van".
     if not _opens_phrase(word) or word.tag in ("RB", "RBR", "UH", "IN", "MD"):
         return 0
     if not previous.tag.startswith("NN"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import product
 
 from kgmem.extract.english import amounts, people, wording
 from kgmem.extract.english.clauses import Analysis, Clause
@@ -12,7 +13,7 @@ from kgmem.extract.english.prose import Sentence
 from kgmem.extract.english.rules import Rule, free_rules, verb_rules
 from kgmem.extract.english.slots import Slots, Value
 from kgmem.extract.english.kinds import is_vague
-from kgmem.extract.english.stances import Reading, reading
+from kgmem.extract.english.stances import INFERRED, Reading, reading
 from kgmem.extract.english.vocabulary import cue
 from kgmem.extract.english.words import Words, lower_at
 from kgmem.model import Statement
@@ -26,7 +27,8 @@ class SentenceReader:
         self._subjects: dict[int, Person | None] = {}
         self._mentioned_to = 0
         forms = frozenset().union(*(word.forms for word in self._words))
-        self._free_rules = [rule for rule in free_rules() if rule.pattern.could_match(forms)]
+        message = discourse.turn.episode.text
+        self._free_rules = [rule for rule in free_rules() if rule.pattern.could_match(forms) and rule.fits(message)]
 
     def read(self) -> Iterator[Statement]:
         self._discourse.topic_is_near = False
@@ -39,7 +41,8 @@ class SentenceReader:
             subject = self._subject(clause)
             statements += self._introductions(clause.end)
             applied = list(self._free(clause)) if is_new else []
-            applied += self._on_verb(clause, subject, bool(applied)) if subject and clause.predicate else []
+            is_understood = any(s.confidence > INFERRED and wording.is_informative(s) for s in applied)
+            applied += self._on_verb(clause, subject, is_understood) if subject and clause.predicate else []
             found += [(clause, statement) for statement in (*statements, *applied)]
             self._note_topic(clause, subject)
         subjects = {c.start: p.subject for c in self._analysis.clauses if (p := self._subject(c))}
@@ -133,11 +136,11 @@ class SentenceReader:
     ) -> Iterator[Statement]:
         subject = next((value.person for value in values.get("subject", ()) if value.person), subject)
         qualifier = values["qualifier"][0].text if "qualifier" in values else rule.qualifier
-        for value in values.get("object", [Value("")]):
+        for value, wording_of in product(values.get("object", [Value("")]), rule.object.split("|")):
             base = replace(
                 how.template,
                 subject=subject.subject,
-                object=rule.object.format(value.text),
+                object=wording_of.format(value.text),
                 qualifier=qualifier,
                 context=(*subject.context, *value.context),
             )
@@ -175,4 +178,4 @@ class SentenceReader:
             self._discourse.topic_is_near = (is_own or found[0].head.capitalised) and not is_vague(found[0])
 
 
-_BLANK = Statement(subject="", predicate="", object="")
+_BLANK = Statement(subject="", predicate="", object="", confidence=INFERRED)

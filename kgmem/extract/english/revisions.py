@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from kgmem.extract.english.discourse import Discourse
 from kgmem.extract.english.prose import Sentence
+from kgmem.extract.english.stances import INFERRED
 from kgmem.extract.english.vocabulary import cue
 from kgmem.model import Statement
 from kgmem.text import fold, terms
@@ -58,9 +59,14 @@ def _are_rivals(one: Statement, other: Statement) -> bool:
 
 
 def _overrides(other: Statement, statement: Statement, is_later: bool) -> bool:
+    if statement.stance == "holds" and not statement.hedged and statement.confidence <= INFERRED:
+        if other.stance != "holds":
+            return _names(other, statement)
+        if statement.predicate in ("lives_in", "works_at", "favorite") and not other.coexists:
+            return other.confidence > INFERRED or (not is_later and other.object != statement.object)
     if statement.stance == "ended":
         # "I quit and joined Acme" must not end the new job. An appointment that moves keeps its name.
-        is_replaced = other.stance == "holds" and is_later and statement.predicate != "event"
+        is_replaced = other.stance == "holds" and is_later and other.confidence > INFERRED and other.predicate != "event"
         return is_replaced and not statement.corrects and _names(statement, other)
     if other.stance == "holds":
         # "My dog" says less than "my dog is called Rex".

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from kgmem.extract.english.patterns import Pattern
 from kgmem.extract.english.slots import Value
+from kgmem.extract.english.vocabulary import cue
 from kgmem.resources import lexicon, shipped
 
 Kind = Literal["state", "begins", "ends", "undoes", "done", "intended", "wished", "needed", "says", "denies"]
@@ -30,7 +31,11 @@ class Rule:
     time: Literal["due", "appointment", "recurrence", "scheduled"] | None = None
     only_if: str | None = None
     unless: str | None = None
+    amid: str | None = None
     confidence: float = 0.9
+
+    def fits(self, message: str) -> bool:
+        return self.amid is None or cue(self.amid).match(message) is not None
 
 
 @cache

@@ -15,7 +15,7 @@ from kgmem.extract.english.words import Word, Words, dictionary, lower_at, writt
 from kgmem.time.english.words import NUMBER_WORD, number
 
 _AFTER_ITEM = ("off", "from", "to", "on", "as", "is", "done", "", ".", ",", "!")
-_AGES = range(1, 111)
+_AGES = range(2, 111)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +42,9 @@ class Slots:
     def __call__(self, slot_type: str, words: Words, position: int) -> Filling:
         if slot_type == "date":
             yield from (([Value(cue("date_lead").sub("", t.text))], position) for t in self.clause.times[:1])
+        elif slot_type == "implied":
+            topic = self.discourse.topic
+            yield from [([Value(topic.text)], position)] if topic and position >= len(words) - 1 else []
         elif position >= len(words):
             return
         elif slot_type in ("person", "owner"):
@@ -105,6 +108,8 @@ class Slots:
     def _phrases(self, slot_type: str, words: Words, position: int) -> Filling:
         for full in (True, False) if slot_type in OPEN_KINDS else (False,):
             items = listed(words, position, full=full)
+            if not full and items and _is_cut_short(items[0], words):
+                return
             values = [self._value(slot_type, phrase) for phrase, _ in items]
             for count in range(len(items), 0, -1):
                 if found := [value for value in values[:count] if value]:
@@ -123,9 +128,15 @@ class Slots:
         return Value(text, context=context) if text else None
 
 
+def _is_cut_short(item: tuple[Phrase, int], words: Words) -> bool:
+    """Whoever dislikes "books that preach" does not dislike books."""
+    return item[0].head.kind_of("medium") and lower_at(words, item[1]) in ("that", "which", "about", "with")
+
+
 def _action(words: Words, position: int) -> Filling:
     action = words[position : (end := action_end(words, position))]
-    if any(form in dictionary("verb") for form in action[0].forms) and not is_vague_action(action):
+    is_verb = action[0].tag.startswith("VB") or any(form in dictionary("verb") for form in action[0].forms)
+    if is_verb and not action[0].among("function") and not is_vague_action(action, needs_object=True):
         yield [Value(written(action))], end
 
 
@@ -152,7 +163,7 @@ def _rest(words: Words, position: int) -> Filling:
 
 def _age(words: Words, position: int) -> Filling:
     for end in (position + 2, position + 1):
-        said = re.fullmatch(rf"(\d+|{NUMBER_WORD})(?:-years?-old|yo|[mf])?", written(words[position:end]).lower())
+        said = re.fullmatch(rf"(\d+|{NUMBER_WORD})(?:-years?-old|yo|[mf]|st|nd|rd|th)?", written(words[position:end]).lower())
         if said and number(said[1]) in _AGES and end <= len(words):
             yield [Value(str(int(number(said[1]))))], end
 

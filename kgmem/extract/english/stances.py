@@ -8,6 +8,8 @@ from kgmem.extract.english.rules import FREE_KINDS, Rule
 from kgmem.model import Statement
 
 HEDGED = 0.45
+INFERRED = 0.75
+"""At most this sure is what a message takes for granted ("my asthma") or only suggests."""
 _HOLDS = Statement(subject="", predicate="", object="")
 _ENDED = replace(_HOLDS, stance="ended")
 _PAST = replace(_HOLDS, stance="past")
@@ -82,6 +84,8 @@ def _change(rule: Rule, clause: Clause, now: datetime) -> Statement | None:
     is_result = rule.kind == "ends" and "be" in clause.predicate[0].forms
     if verb.negated or verb.progressive or verb.mode in ("used_to", "stopped") or clause.says("almost"):
         return None
+    if rule.kind == "done" and verb.mode != "plain":
+        return None
     if verb.tense == "present" and not is_result and rule.time != "appointment":
         return None
     if rule.kind == "begins" and not rule.lasting and not clause.times and clause.says("long_ago"):
@@ -106,6 +110,8 @@ def _state(rule: Rule, clause: Clause, now: datetime) -> Statement | None:
     is_experience = verb.tense == "perfect" and not verb.progressive and "be" not in clause.predicate[0].forms
     if is_experience and not rule.lasting and not clause.says("until_now"):
         return None
+    if (until := clause.time("future")) and until.relation == "until" and until.end > now:
+        return replace(_HOLDS, end=until.end)
     return _PAST if verb.tense == "past" and clause.says("long_ago") else _from_then(_HOLDS, clause, now, False)
 
 
@@ -142,7 +148,7 @@ def _with_due(template: Statement, rule: Rule, clause: Clause, now: datetime) ->
     if time and time.recurrence and rule.time == "recurrence":
         return replace(template, recurrence=time.recurrence)
     if rule.time == "recurrence":
-        return template if clause.says("habitual") or not rule.fallback else None
+        return None if clause.verb.progressive and clause.verb.tense == "present" else template
     if time is None or time.relation == "for" or time.end < now:
         return None if rule.time == "appointment" else template
     return replace(template, start=None, due=time.start, due_precision=time.precision, recurrence=time.recurrence)

@@ -62,7 +62,9 @@ def read_verb(words: Words, position: int, verb: Verb | None = None) -> tuple[Ve
 
 
 def _helped(verb: Verb, effect: str) -> Verb:
-    if effect == "transparent" or verb.mode == "unreal":
+    if effect == "continued" and verb.mode in ("intended", "wished", "needed"):
+        return replace(verb, mode="unreal")  # To keep going is no new plan.
+    if effect in ("transparent", "continued") or verb.mode == "unreal":
         return verb
     if effect == "possible":
         return replace(verb, mode="intended", hedged=True)
@@ -77,7 +79,7 @@ def _helped(verb: Verb, effect: str) -> Verb:
 
 
 def _helper(words: Words, position: int) -> tuple[str, int] | None:
-    for form in sorted(words[position].forms, key=len, reverse=True):
+    for form in sorted(words[position].forms, key=lambda form: (form != words[position].lower, form)):
         for rest, effect in _helpers().get(form, ()):
             fixed = [part for part in rest if part != "ING"]
             start = position + 1 + (bool(fixed) and lower_at(words, position + 1) == "not")
@@ -93,7 +95,8 @@ def _is_infinitive(word: Word, after_to: bool) -> bool:
     """Tells "going to swim" from "going to school" and "going to Bath"."""
     if not after_to or word.among("negation"):
         return True
-    return not word.capitalised and word.lower in dictionary("verb") and not word.among("destination")
+    is_verb = word.lower in dictionary("verb") or word.tag == "VB"
+    return is_verb and not (word.capitalised or word.among("destination") or word.among("gazetteer"))
 
 
 def _next_verb(words: Words, position: int) -> Word | None:

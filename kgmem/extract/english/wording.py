@@ -52,7 +52,7 @@ def worded(statement: Statement, clause: Clause, sentence: str) -> Iterator[Stat
         yield from _taste(statement, sentence)
     elif statement.predicate in _INTENTIONS and statement.stance != "holds":
         # One word would name every task that has it.
-        if len(terms(statement.object)) > 1 or not clause.predicate or clause.says("calls_off"):
+        if len(terms(statement.object)) > 1 or statement.object.istitle() or clause.says("calls_off"):
             yield statement
     else:
         yield statement

@@ -12,7 +12,7 @@ _NUMBERS = {
     **{word: 10 * n for n, word in enumerate(_TENS.split(), 2)},
     **{"couple": 2, "few": 3, "several": 4, "dozen": 12, "hundred": 100},
 }
-_SHORT_UNITS = {"min": "minute", "hr": "hour", "wk": "week", "mo": "month", "yr": "year"}
+_SHORT_UNITS = {"min": "minute", "hr": "hour", "wk": "week", "weekend": "week", "mo": "month", "yr": "year"}
 
 MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
@@ -21,7 +21,7 @@ MONTH = (
 WEEKDAY = rf"(?:{'|'.join(WEEKDAYS)}|tues|thurs?|fri|weds)"
 YEAR = r"(?:19|20)\d\d\b(?![.,]\d)"
 PART_OF_DAY = r"(?:morning|afternoon|evening|night|lunchtime)"
-UNIT = r"(?:minute|min|hour|hr|day|night|week|wk|fortnight|month|mo|year|yr|decade)"
+UNIT = r"(?:minute|min|hour|hr|day|night|weekend|week|wk|fortnight|month|mo|year|yr|decade)"
 NUMBER_WORD = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{'|'.join(_SMALL.split()[:9])}))?|{'|'.join(list(_NUMBERS)[:19])})"
 ROUGHLY = r"(?:(?:about|around|almost|nearly|over|just over|roughly|like|more than|close to|going on) )?"
 COUNT = rf"(?:\d{{1,3}}(?:\.5)?|{NUMBER_WORD}|(?:a )?(?:couple(?: of)?|few|dozen)|several|half an?|an?)"
