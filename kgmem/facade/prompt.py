@@ -37,7 +37,9 @@ class Prompt(Part):
             moment = settings.moment(as_of)
             turns = Recent([message.text for message in read_messages(recent or (), settings)[0]])
             k = min(max(max_tokens // _TOKENS_A_HIT, _FEWEST_HITS), _MOST_HITS)
-            hits = []
+            asked, hits = Query.read(query, moment, settings), []
+            # "What should I cook tonight?" is not about what else was said of some night.
+            query = asked.timeless if asked.is_request and asked.times else query
             if query.strip():
                 hits = search(
                     self._engine,
@@ -48,7 +50,5 @@ class Prompt(Part):
                     scorer=self._scorer,
                     reranker=self._reranker,
                 )
-            lines = Gathering(memory, moment, Query.read(query, moment, settings), turns, max_tokens).lines(
-                hits
-            )
+            lines = Gathering(memory, moment, asked, turns, max_tokens).lines(hits)
         return pack(lines, moment, max_tokens, self._count_tokens or estimate_tokens)

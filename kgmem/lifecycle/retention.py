@@ -27,6 +27,7 @@ CORE_PREDICATES = ("name", "diet", "lives_in", "occupation", "works_at", "studie
 """With the safety predicates, what the hot tier holds about the owner."""
 
 _DAY = 86_400
+_SHORT_MESSAGE = 80
 _SHORTEST_DAYS, _RANGE = 10, 400
 _SPACING_GAIN, _FEEDBACK_GAIN, _FEEDBACK_LOSS = 2.0, 1.5, 0.5
 
@@ -84,7 +85,19 @@ class Decay:
                 return "hot"
         if self.is_pinned(record):
             return "hot"
+        if self.has_lapsed(record) and not any(good for _, good in self._verdicts([record.id])):
+            return "cold"
         return "cold" if self.retention(record) < COLD_BELOW else "warm"
+
+    def has_lapsed(self, record: Recalled) -> bool:
+        """Whether it is a short message that only announces what is now past."""
+        if not isinstance(record, Episode) or len(record.text) > _SHORT_MESSAGE:
+            return False
+        facts = list(self._index.stated_in(record.id))
+        return bool(facts) and all(
+            fact.due and fact.end_reason == "expired" and fact.status_at(self._moment) == "ended"
+            for fact in facts
+        )
 
     def is_pinned(self, record: Recalled) -> bool:
         triples = self._marks.pinned_triples

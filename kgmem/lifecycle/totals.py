@@ -11,7 +11,7 @@ from kgmem.lifecycle.goals import Goal, measured_goals
 from kgmem.lifecycle.language import content, has_cue, topic, topics_in, widened
 from kgmem.lifecycle.nodes import Material
 from kgmem.model import Fact, Precision, Semantic
-from kgmem.text import entity_key
+from kgmem.text import entity_key, is_chinese
 from kgmem.time.mention import TimeMention
 
 _MOST_PARTS = 8
@@ -60,16 +60,25 @@ def answers(
     """The sums asked for by `question`, which is without its time expressions, the most direct first."""
     series = _of_person_named(series, question, material)
     ranges = [_days_of(mention, series, material) for mention in times if not mention.recurrence][:3]
-    chosen = _chosen(question, series, material, personal=bool(ranges) or has_cue("first_person", question))
+    names_one = any(content(one.subject) & content(question) for one in series)
+    personal = bool(ranges) or names_one or has_cue("first_person", question)
+    chosen = _chosen(question, series, material, personal)
     sums, details = [], []
     for one, whole in chosen:
         for days in ranges or _usual_ranges(whole, material):
             sums.append(total(one, days, material))
             details += _breakdown(one.during(days), days, material)
     kept = [g for g in measured_goals(goals, series, material) if _is_asked_about(g, question, chosen)]
-    progress = [node for goal in kept for node in _progress(goal, ranges, material)]
-    first, second = (progress, sums) if has_cue("goal", question) else (sums, progress)
-    return list({node.id: node for node in (*first, *second, *details[:2])}.values())
+    progress = [
+        node
+        for goal in sorted(kept, key=lambda goal: goal.start)
+        for node in _progress(goal, ranges, material)
+    ]
+    if has_cue("goal", question):
+        nodes = [*progress, *sums, *details[:2]]
+    else:
+        nodes = [*sums, *details[:2], *progress[-1:]]
+    return list({node.id: node for node in nodes}.values())
 
 
 def _of_person_named(series: list[Series], question: str, material: Material) -> list[Series]:
@@ -82,6 +91,8 @@ def _chosen(
     question: str, series: list[Series], material: Material, personal: bool
 ) -> list[tuple[Series, Series]]:
     """Each series to sum, with the one that it was narrowed from."""
+    if not (personal or has_cue("money", question) or is_chinese(question)):
+        return []
     done = selection.activities(series, question)
     if any(selection.names_unit(question, one.unit) for one in done):
         return [(one, one) for one in done]
@@ -175,7 +186,7 @@ def _is_asked_about(goal: Goal, question: str, chosen: list[tuple[Series, Series
     if topics := topics_in(question):
         return not topics.isdisjoint(widened(topics_in(goal.fact.object)))
     words = selection.subject_matter(question)
-    return bool(words & content(goal.fact.object)) or not any(one.activity or one.label for one, _ in chosen)
+    return not words or bool(words & content(goal.fact.object))
 
 
 def _progress(goal: Goal, ranges: list[Days], material: Material) -> Iterator[Semantic]:
@@ -194,5 +205,7 @@ def _progress(goal: Goal, ranges: list[Days], material: Material) -> Iterator[Se
         }
         if len(met) > 1:
             yield goal.record(met)
+        if len(met) > 1 and not goal.governs(Days(today, today)):
+            continue
         if met or (not ranges and goal.period != "day" and goal.governs(usual)):
             yield goal.progress(max(met, default=usual))

@@ -7,16 +7,16 @@ from kgmem.lifecycle import tiers
 from kgmem.lifecycle.index import FactIndex
 from kgmem.lifecycle.language import content, has_cue, topic, topics_in, widened
 from kgmem.lifecycle.retention import Decay, Recalled
-from kgmem.model import Episode, Fact
+from kgmem.model import Fact
+from kgmem.prompt import unread
 from kgmem.prompt.query import Query
 from kgmem.text import entity_key
 
-_MOST_LIMITS, _MOST_DISLIKES, _MOST_UNPLACED, _MOST_TASTES, _MOST_QUOTES = 8, 10, 4, 14, 3
+_MOST_LIMITS, _MOST_DISLIKES, _MOST_UNPLACED, _MOST_TASTES = 8, 10, 4, 14
 # Topics whose kinds are too unlike for a taste in one to bear on another.
 _MIXED = frozenset({"leisure", "shopping"})
 # Requests on which a fear bears only if it is of that very topic.
 _HARMLESS = frozenset({"food", "music", "shopping", "education"})
-_LIMITING = ("fears", "dislikes", "diet")
 _SHORT_MESSAGE = 400
 
 
@@ -38,7 +38,7 @@ def limits(memory: WorkingSet, moment: datetime, query: Query) -> list[Recalled]
         f for f in others if f.subject_key in people or (eats and f.predicate in ("allergic_to", "diet"))
     ]
     found += [fact for fact in others if fact.subject_key != owner][:_MOST_LIMITS]
-    found += memory.view(_Cautions).unread(memory, moment, query)[:_MOST_QUOTES]
+    found += unread.cautions(memory, moment, query)
     near, unplaced, far = by_topic(_held(memory, moment, people, ["dislikes"]), memory, query)
     return found + near[:_MOST_DISLIKES] + (unplaced if query.topics else unplaced + far)[:_MOST_UNPLACED]
 
@@ -117,29 +117,3 @@ class _Placed:
             )
             self._known[fact.id] = (topics, content(fact.object))
         return self._known[fact.id]
-
-
-class _Cautions:
-    """The messages in which people seem to state a limit of their own."""
-
-    def __init__(self) -> None:
-        self._episodes: dict[str, Episode] = {}
-
-    def update(self, memory: WorkingSet, changes: Changes) -> None:
-        for key in changes.episodes:
-            self._episodes.pop(key, None)
-            episode = memory.episodes.get(key)
-            if episode and episode.from_person and has_cue("caution", episode.text[: 5 * _SHORT_MESSAGE]):
-                self._episodes[key] = episode
-
-    def unread(self, memory: WorkingSet, moment: datetime, query: Query) -> list[Episode]:
-        """Those from which no extractor read a limit and which are of no other topic, the latest first."""
-        index, found = memory.view(FactIndex), []
-        for episode in self._episodes.values():
-            facts = (*index.stated_in(episode.id), *index.ended_in(episode.id))
-            read = any(memory.catalogue[f.predicate].safety or f.predicate in _LIMITING for f in facts)
-            if not read and episode.said_at <= moment:
-                topics = _field(topics_in(episode.text[:_SHORT_MESSAGE]))
-                if not (topics and query.topics) or topics & _field(query.topics):
-                    found.append(episode)
-        return sorted(found, key=lambda episode: (episode.said_at, episode.id), reverse=True)

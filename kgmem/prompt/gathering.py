@@ -13,7 +13,8 @@ from kgmem.lifecycle.nodes import Material
 from kgmem.lifecycle.profile import PROFILE_CATEGORIES
 from kgmem.lifecycle.retention import Decay, Recalled
 from kgmem.model import Episode, Fact, Hit, Semantic
-from kgmem.prompt import advice
+from kgmem.prompt import advice, unread
+from kgmem.prompt.choosing import RELATED, Chooser
 from kgmem.prompt.lines import Liner
 from kgmem.prompt.packing import Gist, Line, Section
 from kgmem.prompt.query import Query, Recent
@@ -21,10 +22,8 @@ from kgmem.resources import lexicon
 from kgmem.time.expressions import find_times
 from kgmem.time.instants import local, written
 
-RELATED = 0.5
-_CLOSELY_RELATED = 0.8
 _LOOK_AHEAD = timedelta(days=31)
-_MOST_LISTED, _MOST_SUMMARIES, _MOST_CHECKPOINTS, _FIRST_HITS = 40, 2, 4, 3
+_MOST_LISTED, _MOST_CHECKPOINTS, _FIRST_HITS = 40, 4, 3
 
 
 class Gathering:
@@ -49,17 +48,26 @@ class Gathering:
         self._add_core(found)
         sums = self._sums()
         self._add(sums, "computed for the query", found, Section.COMPUTED)
+        if sums and has_cue("money", query.text):
+            self._add(unread.prices(memory, moment, query), "a price in no total", found, remark="uncounted")
         self._add(advice.limits(memory, moment, query), "bears on the request", found)
         self._lines += self._checkpoints()
-        related = list(self._related(hits, summed=bool(sums)))
-        self._add(self._listed(), "asked for by kind", found)
+        listed = self._listed()
+        self._add(listed, "asked for by kind", found)
+        answered = bool(sums or listed) and not query.is_request
+        related = list(Chooser(memory, moment, query).related(hits, answered=answered))
         self._add(related[:_FIRST_HITS], "", found)
         self._add(advice.tastes(memory, moment, query), "bears on the request", found)
         self._add(related[_FIRST_HITS:], "", found)
         return self._without_echoes()
 
     def _add(
-        self, records: Iterable[Recalled], why: str, found: dict[str, Hit], section: Section | None = None
+        self,
+        records: Iterable[Recalled],
+        why: str,
+        found: dict[str, Hit],
+        section: Section | None = None,
+        remark: str = "",
     ) -> None:
         for record in records:
             if record.id in self._taken or (section != Section.SAFETY and self._is_in_prompt(record)):
@@ -69,7 +77,7 @@ class Gathering:
             # A sum that is not stored has no id that feedback or a pin could name.
             if hit is None and tiers.record_by_id(self._memory, record.id):
                 hit = tiers.as_hit(record, self._memory, self._moment, why)
-            self._lines.append(self._liner.line(record, hit, section))
+            self._lines.append(self._liner.line(record, hit, section, remark))
 
     def _add_core(self, found: dict[str, Hit]) -> None:
         memory, moment = self._memory, self._moment
@@ -129,7 +137,11 @@ class Gathering:
         names = [name for name in lexicon("lifecycle")["lists"] if pattern("lists", name).search(text)]
         if has_cue("profile", text):
             names += [p.name for p in memory.catalogue if p.category in PROFILE_CATEGORIES]
-        facts = self._agenda() if has_cue("agenda", text) and (query.is_question or query.is_request) else []
+        asks_agenda = has_cue("agenda", text) and (
+            query.is_question or query.is_request or len(query.words) <= 2
+        )
+        fills_time = query.is_request and bool(query.times) and not query.topics
+        facts = self._agenda() if asks_agenda or fills_time else []
         listed = tiers.owners_facts(memory, names, moment)
         if query.topics and names and set(names) <= {"likes", "dislikes"}:
             listed = advice.by_topic(listed, memory, query)[0]
@@ -145,35 +157,6 @@ class Gathering:
                 start = max(start, min(t.start for t in times))
         reminders = agenda.upcoming(self._memory, self._moment, end, start)
         return list({reminder.fact.id: reminder.fact for reminder in reminders}.values())
-
-    def _related(self, hits: list[Hit], summed: bool) -> Iterator[Recalled]:
-        summaries = 0
-        for hit in hits:
-            record = tiers.record_by_id(self._memory, hit.id)
-            if record is None or hit.signals["relevance"] < RELATED:
-                continue
-            if self._decay.tier(record) == "cold" and not self._is_asked_about(record, hit):
-                continue
-            if isinstance(record, Semantic) and record.kind != "pattern":
-                # Sums were worked out afresh, and the profile's facts are found one by one.
-                if record.kind == "profile" or (summed and record.kind in ("total", "progress")):
-                    continue
-                if (summaries := summaries + 1) > _MOST_SUMMARIES:
-                    continue
-            yield record
-
-    def _is_asked_about(self, record: Recalled, hit: Hit) -> bool:
-        """Whether the query is a direct question about it, and not just near it."""
-        query = self._query
-        if query.recalls or query.is_request:
-            return query.recalls
-        words = content(record.object if isinstance(record, Fact) else record.text)
-        if isinstance(record, Fact) and record.status_at(self._moment) == "ended":
-            return query.is_question and bool(query.words) and query.words <= content(hit.text)
-        shared = len(words & query.words)
-        if not query.is_question:
-            return shared > 0 and shared == len(query.words)
-        return shared > 0 and (2 * shared > len(query.words) or hit.signals["relevance"] >= _CLOSELY_RELATED)
 
     def _is_in_prompt(self, record: Recalled) -> bool:
         if isinstance(record, Episode):

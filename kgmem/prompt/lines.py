@@ -25,7 +25,8 @@ class Liner:
         """The tokens to which a long message is cut."""
         self.say = Wording(query.chinese)
 
-    def line(self, record: Recalled, hit: Hit | None, section: Section | None = None) -> Line:
+    def line(self, record: Recalled, hit: Hit | None, section: Section | None, remark: str) -> Line:
+        """`remark` names a phrase to add to the label."""
         if isinstance(record, Episode):
             line = self._quotation(record)
         elif isinstance(record, Fact):
@@ -34,7 +35,8 @@ class Liner:
             line = Line(
                 section=Section.KNOWLEDGE, label=written(record.valid_from or self._moment), text=record.text
             )
-        return replace(line, hit=hit, section=line.section if section is None else section)
+        label = self.say.listed([line.label, remark and self.say(remark)], "semicolon")
+        return replace(line, label=label, hit=hit, section=line.section if section is None else section)
 
     def _quotation(self, episode: Episode) -> Line:
         quoted = self._excerpt(episode.text)

@@ -15,7 +15,7 @@ Counter = Callable[[str], int]
 _ROOMY = 150
 _SAFETY_SHARE, _SAFETY_TOKENS, _CORE_SHARE = 0.5, 200, 0.35
 _SHORTEST_CUT = 40
-_ALREADY_SAID = 0.9
+_ALREADY_SAID, _ALIKE_IN_LENGTH = 0.9, 0.6
 
 
 class Section(IntEnum):
@@ -39,6 +39,10 @@ class Gist:
     @classmethod
     def of(cls, text: str) -> "Gist":
         return cls(content(text), has_cue("negation", text))
+
+    def is_like(self, other: "Gist") -> bool:
+        """Whether it says the same. A few words of a much longer text may mean something else."""
+        return len(self.terms) >= _ALIKE_IN_LENGTH * len(other.terms) and self.is_in(other)
 
     def is_in(self, other: "Gist") -> bool:
         new = self.terms - other.terms
@@ -124,4 +128,4 @@ class _Packed:
                 length = length * 3 // 4
 
     def _repeats(self, line: Line) -> bool:
-        return line.gist is not None and any(o.gist and line.gist.is_in(o.gist) for o in self.lines)
+        return line.gist is not None and any(o.gist and line.gist.is_like(o.gist) for o in self.lines)

@@ -1,0 +1,153 @@
+"""How a memory ages: over simulated years, and on LoCoMo after consolidation and three years later."""
+
+import argparse
+import sys
+from collections import defaultdict
+from dataclasses import replace
+from datetime import datetime, timedelta
+from pathlib import Path
+from statistics import mean
+
+from benchmarks import locomo
+from benchmarks.conversations import Question
+from benchmarks.recall import Hybrid, Ranker, Table, add_store_option, opened, searcher, store_folder
+from benchmarks.simulated_life import PROBES, SLOTS, START, Life, Slot, simulate
+from kgmem import Memory
+
+DAYS = 1_825
+DELAYS = (1, 7, 30, 90, 180, 365, 730, 1_095, 1_460, 1_825)
+_THREE_YEARS = timedelta(days=1_096)
+
+Curves = dict[str, dict[int, float]]
+"""By name, a value for each day."""
+
+
+def recall_by_delay(memory: Memory, user_id: str) -> Curves:
+    """The share of the probes whose answer is in the context."""
+    curves: Curves = defaultdict(dict)
+    for delay in DELAYS:
+        moment = START + timedelta(days=delay)
+        for kind, probes in PROBES.items():
+            for how in ("remark", "question"):
+                texts = (memory.context(getattr(p, how), user_id=user_id, as_of=moment).text for p in probes)
+                found = [probe.answer in text for probe, text in zip(probes, texts, strict=True)]
+                curves[f"{kind}, {how}"][delay] = mean(found)
+    return curves
+
+
+def current_by_day(memory: Memory, life: Life) -> Curves:
+    """The share of answers that use the current value, for a reader who takes the first unmarked one."""
+    hybrid, curves = Hybrid(life.conversation).rankers()["hybrid"], defaultdict(dict)
+    texts = {message["id"]: message["content"] for message in life.conversation.messages}
+
+    def from_context(slot: Slot, moment: datetime) -> list[str]:
+        lines = memory.context(
+            slot.question, user_id=life.conversation.user_id, as_of=moment
+        ).text.splitlines()
+        return [line for line in lines if "outdated" not in line and "no longer true" not in line]
+
+    def from_hybrid(slot: Slot, moment: datetime) -> list[str]:
+        return [texts[key] for key in hybrid(Question(slot.question, (), moment))]
+
+    for day in range(15, DAYS, 60):
+        moment = START + timedelta(days=day)
+        for name, lines in (("kgmem context", from_context), ("hybrid search of messages", from_hybrid)):
+            answers = (
+                next((v for line in lines(s, moment) for v in s.values if v in line), "") for s in SLOTS
+            )
+            curves[name][day] = mean(a == life.value(s, moment) for a, s in zip(answers, SLOTS, strict=True))
+    return curves
+
+
+def tiers_by_day(memory: Memory, life: Life) -> Curves:
+    curves: Curves = defaultdict(dict)
+    user_id = life.conversation.user_id
+    for day in range(25, DAYS + 1, 60):
+        moment = START + timedelta(days=day)
+        said = sum(message["timestamp"] <= moment for message in life.conversation.messages)
+        cold = sum(
+            hit.kind == "episode" for hit in memory.archive(user_id=user_id, as_of=moment, limit=sys.maxsize)
+        )
+        curves["all messages"][day], curves["warm messages"][day] = said, said - cold
+    return curves
+
+
+def plot(curves: Curves, path: Path, x_label: str, y_label: str, *, log: bool = False) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.5, 3.4), layout="constrained")
+    axes, kinds = figure.subplots(), list(dict.fromkeys(name.partition(",")[0] for name in curves))
+    for name, values in curves.items():
+        kind, _, how = name.partition(", ")
+        # Lines that coincide stay visible, each thinner than the one under it.
+        width, style = 4.5 - 1.4 * kinds.index(kind) if how else 2, ":" if how == "question" else "-"
+        axes.plot(
+            *zip(*values.items(), strict=True), style, color=f"C{kinds.index(kind)}", lw=width, label=name
+        )
+    axes.set(xlabel=x_label, ylabel=y_label, xscale="log" if log else "linear")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside right upper", frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+def simulated_years(folder: Path, plots: Path | None) -> None:
+    life = simulate(DAYS)
+    with opened(life.conversation, folder) as memory:
+        recall = recall_by_delay(memory, life.conversation.user_id)
+        current, sizes = current_by_day(memory, life), tiers_by_day(memory, life)
+    print("recall after days:", *DELAYS)
+    for name, values in recall.items():
+        print(f"  {name}:", *(f"{value:.2f}" for value in values.values()))
+    for name, values in current.items():
+        print(f"current value, {name}: {mean(values.values()):.2f} of {len(values) * len(SLOTS)} answers")
+    for name, values in sizes.items():
+        print(f"{name} on day {max(values)}: {values[max(values)]}")
+    if plots:
+        plot(
+            recall, plots / "lifecycle-recall.png", "days since it was said", "share in the context", log=True
+        )
+        plot(current, plots / "lifecycle-current.png", "day", "share with the current value")
+        plot(sizes, plots / "lifecycle-tiers.png", "day", "messages")
+
+
+def aged_locomo(path: Path, folder: Path) -> Table:
+    """Recall@10 of search, and the share of the evidence that an 800-token context quotes or cites."""
+    table = Table()
+    for conversation in locomo.load(path):
+        user_id, questions = conversation.user_id, conversation.questions
+        with opened(conversation, folder) as memory:
+            # A store that is used again may have been consolidated.
+            memory.consolidate(user_id=user_id, as_of="1900-01-01")
+            search, context = searcher(memory, user_id), _in_context(memory, user_id)
+            table.measure({"search": search}, questions)
+            memory.consolidate(user_id=user_id, as_of=questions[0].as_of)
+            table.measure({"search, consolidated": search, "context, consolidated": context}, questions)
+            later = [replace(question, as_of=question.as_of + _THREE_YEARS) for question in questions]
+            memory.consolidate(user_id=user_id, as_of=later[0].as_of)
+            table.measure({"search, three years on": search, "context, three years on": context}, later)
+    return table
+
+
+def _in_context(memory: Memory, user_id: str) -> Ranker:
+    def sources(question: Question) -> list[str]:
+        hits = memory.context(question.text, user_id=user_id, as_of=question.as_of).hits
+        return [source for hit in hits if hit.kind != "semantic" for source in hit.sources]
+
+    return sources
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--locomo", type=Path, help="Measure on LoCoMo's JSON file, not on simulated years.")
+    parser.add_argument("--plots", type=Path, help="Draw the simulated years into this folder.")
+    add_store_option(parser)
+    arguments = parser.parse_args()
+    with store_folder(arguments.stores) as folder:
+        if arguments.locomo:
+            print(aged_locomo(arguments.locomo, folder))
+        else:
+            simulated_years(folder, arguments.plots)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,101 @@
+"""Which of search's hits belong in a prompt. Search ranks everything; a context must not pad."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from kgmem.engine.working_set import WorkingSet
+from kgmem.lifecycle import tiers
+from kgmem.lifecycle.language import content, has_cue, topics_in, widened
+from kgmem.lifecycle.retention import Decay, Recalled
+from kgmem.model import Episode, Fact, Hit, Semantic
+from kgmem.prompt import advice
+from kgmem.prompt.query import Query
+from kgmem.time.instants import WEEKDAYS
+
+RELATED = 0.5
+_CLOSELY_RELATED = 0.8
+_MOST_SUMMARIES = 2
+_READ_CHARACTERS = 4_000
+
+
+class Chooser:
+    def __init__(self, memory: WorkingSet, moment: datetime, query: Query) -> None:
+        self._memory, self._moment, self._query = memory, moment, query
+        self._decay = Decay(memory, moment)
+
+    def related(self, hits: list[Hit], *, answered: bool) -> Iterator[Recalled]:
+        """The records that bear on the query. If it is `answered` already, they must share its subject."""
+        summaries = 0
+        for hit in hits:
+            record = tiers.record_by_id(self._memory, hit.id)
+            if record is None or hit.signals["relevance"] < RELATED:
+                continue
+            if isinstance(record, Semantic):
+                if not self._node_helps(record, hit, answered):
+                    continue
+                summaries += record.kind != "pattern"
+                if record.kind != "pattern" and summaries > _MOST_SUMMARIES:
+                    continue
+            elif (answered and not self._shares_subject(record)) or self._is_beside_request(record):
+                continue
+            if self._decay.tier(record) != "cold" or self._is_asked_about(record, hit):
+                yield record
+
+    def _node_helps(self, node: Semantic, hit: Hit, answered: bool) -> bool:
+        query = self._query
+        if node.kind == "pattern":
+            named = {
+                mention.start.weekday() for mention in query.times if mention.precision in ("day", "exact")
+            }
+            named |= {day for day, name in enumerate(WEEKDAYS) if name in query.text.lower()}
+            on_its_day = not named.isdisjoint(node.data["weekdays"]) and not query.topics
+            return not answered and (
+                on_its_day or has_cue("habits", query.text) or self._shares_subject(node)
+            )
+        # Sums are worked out afresh, and the facts of the profile and of topics are found one by one.
+        if answered or not (node.kind == "session" or node.data.get("author")):
+            return False
+        if node.kind == "reflection":
+            return True
+        return not query.is_request and (self._shares_subject(node) or self._is_of_time_named(hit))
+
+    def _is_beside_request(self, record: Episode | Fact) -> bool:
+        """Whether a request for one kind of thing found something of another kind."""
+        query = self._query
+        if not (query.is_request and query.topics) or self._shares_subject(record):
+            return False
+        if isinstance(record, Episode):
+            return bool(topics_in(self._text(record)))
+        is_a_sum = record.amount is not None
+        return is_a_sum or bool(advice.by_topic([record], self._memory, query)[2])
+
+    def _is_asked_about(self, record: Recalled, hit: Hit) -> bool:
+        """Whether the query is a direct question about it, and not just near it."""
+        query, close = self._query, hit.signals["relevance"] >= _CLOSELY_RELATED
+        if query.is_request:
+            return False
+        if query.recalls:
+            return close or self._shares_subject(record) or self._is_of_time_named(hit) or not query.times
+        if isinstance(record, Fact) and record.status_at(self._moment) == "ended":
+            return query.is_question and bool(query.words) and query.words <= content(hit.text)
+        shared = len(self._words(record) & query.words)
+        if not query.is_question or self._decay.has_lapsed(record):
+            return shared > 0 and shared == len(query.words)
+        return shared > 0 and (2 * shared >= len(query.words) or close)
+
+    def _is_of_time_named(self, hit: Hit) -> bool:
+        return hit.at is not None and any(time.start <= hit.at <= time.end for time in self._query.times)
+
+    def _shares_subject(self, record: Recalled) -> bool:
+        query = self._query
+        if self._words(record) & query.words:
+            return True
+        return bool(query.topics) and not query.topics.isdisjoint(widened(topics_in(self._text(record))))
+
+    def _words(self, record: Recalled) -> frozenset[str]:
+        return content(self._text(record))
+
+    def _text(self, record: Recalled) -> str:
+        if isinstance(record, Fact):
+            return f"{record.subject} {record.object}, {record.qualifier or ''}, {record.unit or ''}"
+        return record.text[:_READ_CHARACTERS]
