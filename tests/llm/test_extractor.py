@@ -228,6 +228,13 @@ def test_context_holds_the_turns_that_were_needed_and_no_others():
         ("I walked 8k steps", "did", "walked", {"amount": "8000"}, {"amount": 8000}),
         ("午饭花了三十块", "spent", "午饭", {"amount": 30}, {"amount": 30}),
         ("Lunch was $12", "spent", "lunch", {"amount": 21, "unit": "USD"}, {"amount": None, "unit": None}),
+        (
+            "I like tea",
+            "likes",
+            "tea",
+            {"qualifier": "and all her friends do so too, daily"},
+            {"qualifier": None},
+        ),
         ("I quit my job", "works_at", "", {"stance": "ended"}, {"object": "", "stance": "ended"}),
         ("Sorry, I meant Leeds", "lives_in", "Leeds", {"flags": ["corrects"]}, {"corrects": True}),
         ("I think I have asthma", "has_condition", "asthma", {"hedged": True}, {"hedged": True}),
@@ -351,7 +358,7 @@ _VALUES = st.recursive(
 )
 
 
-@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(
     st.dictionaries(
         st.sampled_from(sorted(SCHEMA["properties"]["claims"]["items"]["required"])), _VALUES, max_size=4

@@ -132,7 +132,8 @@ ENGLISH = strung(
     "ago|last|next|this|every|"
     "other|the|of|first|31st|0th|end|"
     "day|days|week|weekend|month|months|years|decades|hours|February|May|Friday|"
-    "Fridays|summer|Christmas|tomorrow|night|noon|pm|25:61|9:30|2024-02-30|2/29|-|when I was|ſunday|İ|MAY|weeK",
+    "Fridays|summer|Christmas|tomorrow|night|"
+    "noon|pm|25:61|9:30|2024-02-30|2/29|-|when I was|ſunday|İ|MAY|weeK",
     " ",
     7,
 )

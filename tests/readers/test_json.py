@@ -62,6 +62,10 @@ def test_message_lists(messages, wrap, said):
     assert said(wrap(messages)) == EXCHANGE
 
 
+def test_messages_under_an_unusual_key(said):
+    assert said({"message": "OK", "results": ANTHROPIC}) == EXCHANGE
+
+
 def test_each_conversation_is_a_session_and_a_file_may_grow(read):
     chats = [
         {"messages": ANTHROPIC},

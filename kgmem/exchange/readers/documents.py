@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from kgmem.engine.messages import ROLES
@@ -76,7 +77,7 @@ def _messages(value: Any, where: str, fields: Fields, depth: int) -> Iterator[Fo
         yield from chatgpt_messages(value, where or "the conversation")
     elif isinstance(value, dict) and isinstance(value.get("chat_messages"), list):
         yield from claude_messages(value, where or "the conversation")
-    elif isinstance(value, dict) and (inner := _inner_list(value)) is not None:
+    elif isinstance(value, dict) and (inner := _inner_list(value, fields)) is not None:
         # What a conversation says of itself holds for each message that does not say.
         about = _described({k: v for k, v in value.items() if not isinstance(v, list | dict)}, where, fields)
         for found in _messages(inner, where, fields, depth + 1):
@@ -105,9 +106,19 @@ def _first(*values: object) -> object:
     return next((value for value in values if value is not None), None)
 
 
-def _inner_list(value: dict[str, Any]) -> list[Any] | None:
+def _inner_list(value: dict[str, Any], fields: Fields) -> list[Any] | None:
+    """A conversation's messages: under a usual key, or else under any whose list plainly holds them."""
+    if _is_spoken(value, fields):
+        return None
     lists = {key(name): inner for name, inner in value.items() if isinstance(inner, list)}
-    return None if "role" in value else next((lists[name] for name in _LISTS if name in lists), None)
+    usual = (lists[name] for name in _LISTS if name in lists)
+    plain = (inner for inner in lists.values() if inner and _is_spoken(inner[0], fields))
+    return next(chain(usual, plain), None)
+
+
+def _is_spoken(value: Any, fields: Fields) -> bool:
+    present = fields.among(value) if isinstance(value, dict) else {}
+    return "content" in present and ("role" in present or "name" in present)
 
 
 def _is_pair(value: Any) -> bool:

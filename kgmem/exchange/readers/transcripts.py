@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from kgmem.errors import InputError
 from kgmem.exchange.readers.found import Found, lines, note
@@ -36,6 +37,10 @@ _HEADING = re.compile(
     re.IGNORECASE,
 )
 _TITLE_LINES = 10
+_NO_TRANSCRIPT = (
+    'It does not begin with JSON, a header row or "Name: text" lines. Name its --format, '
+    "or use --format text to add it whole, as one message."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +53,10 @@ class _Line:
 
 
 def read_transcript(text: str, speakers: Speakers) -> list[Found]:
+    # A look at the top spares reading all of a large file of another kind.
+    top = islice(re.finditer(r"\S.*", text), 2 * _TITLE_LINES)
+    if not any(_parsed(0, line[0]).label for line in top):
+        raise InputError(_NO_TRANSCRIPT)
     parsed = [_parsed(number, line) for number, line in enumerate(text.split("\n"), 1)]
     starts = _starts(parsed, speakers)
     messages: list[tuple[Found, list[str]]] = []
@@ -68,10 +77,7 @@ def read_transcript(text: str, speakers: Speakers) -> list[Found]:
         elif line.whole:
             titles.append(line.number)
     if not messages or len(titles) > _TITLE_LINES:
-        raise InputError(
-            'It does not begin with JSON, a header row or "Name: text" lines. Name its --format, '
-            "or use --format text to add it whole, as one message."
-        )
+        raise InputError(_NO_TRANSCRIPT)
     if titles or notices:
         note(f"Passed over {lines(sorted(titles + notices))}, with no speaker.")
     return [replace(found, content="\n".join(body).strip()) for found, body in messages]

@@ -29,6 +29,8 @@ _FIELDS = {
     "flags": {"type": "array", "items": {"type": "string", "enum": list(_FLAGS)}},
     "context": {"type": "array", "items": {"type": "integer"}},
 }
+# A qualifier or a unit is in the model's own words and cannot be checked, so it gets no room for a sentence.
+_LABEL_CHARACTERS = 30
 _OPENING = re.compile(r'\{\s*"|\[\s*[{\]]')
 _STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])')
 _DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)
@@ -116,21 +118,21 @@ def _proposal(claim: Any) -> Proposal | None:
         subject=subject,
         predicate=predicate,
         object=_text(claim.get("object")) or "",
-        qualifier=_text(claim.get("qualifier")),
+        qualifier=_text(claim.get("qualifier"), _LABEL_CHARACTERS),
         stance=stance,
         when=_text(claim.get("when")),
         amount=amount,
-        unit=_text(claim.get("unit")),
+        unit=_text(claim.get("unit"), _LABEL_CHARACTERS),
         flags=frozenset(flag for flag in _FLAGS if flag in flags or claim.get(flag) is True),
         context=tuple(int(n) for n in map(_number, _several(claim.get("context"))) if n is not None),
     )
 
 
-def _text(value: Any) -> str | None:
+def _text(value: Any, limit: int = VALUE_CHARACTERS) -> str | None:
     if type(value) not in (str, int, Decimal):
         return None
     text = " ".join(str(value).split())
-    return None if text.lower() in ("", "null", "none", "n/a") or len(text) > VALUE_CHARACTERS else text
+    return None if text.lower() in ("", "null", "none", "n/a") or len(text) > limit else text
 
 
 def _number(value: Any) -> Decimal | None:

@@ -130,7 +130,8 @@ def _add_in_batches(
                 # The rest is stored without waiting on an endpoint that is down.
                 extract = not isinstance(error.__cause__, ModelError)
             advance(len(batch))
-    pending = tuple(key for part in (*failures, *results) for key in part.pending)
+    pending = tuple(key for error in failures for key in error.pending)
+    pending += tuple(key for result in results for key in result.pending)
     if failures:
         cause = failures[0].__cause__
         # Other exceptions may quote a message.
