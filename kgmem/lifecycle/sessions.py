@@ -92,7 +92,9 @@ def _current_sentences(episode: Episode, facts: list[Fact], material: Material) 
 def _central(all_said: list[_Sentence]) -> list[_Sentence]:
     """The people's sentences whose words the whole conversation uses most. A word counts only once."""
     uses = Counter(word for sentence in all_said for word in sentence.words)
-    candidates = {at: s for at, s in enumerate(all_said) if s.episode.from_person and len(s.words) > 1}
+    candidates = {
+        at: s for at, s in enumerate(all_said) if s.episode.from_person and len(s.words) * s.weight > 1
+    }
     chosen, covered = [], set[str]()
     for _ in range(_SENTENCES):
         scores = {

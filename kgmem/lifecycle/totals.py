@@ -186,7 +186,8 @@ def _is_asked_about(goal: Goal, question: str, chosen: list[tuple[Series, Series
     if topics := topics_in(question):
         return not topics.isdisjoint(widened(topics_in(goal.fact.object)))
     words = selection.subject_matter(question)
-    return not words or bool(words & content(goal.fact.object))
+    of_any = has_cue("first_person", question) and not any(one.activity or one.label for one, _ in chosen)
+    return of_any or not words or bool(words & content(goal.fact.object))
 
 
 def _progress(goal: Goal, ranges: list[Days], material: Material) -> Iterator[Semantic]:

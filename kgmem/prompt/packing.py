@@ -11,8 +11,8 @@ from kgmem.prompt.escaping import delimited, escape
 
 Counter = Callable[[str], int]
 
-# Below this budget the opening tag leaves all the room to the memories.
-_ROOMY = 150
+# An opening tag that would take more than this is left bare.
+_OPENING_SHARE = 0.15
 _SAFETY_SHARE, _SAFETY_TOKENS, _CORE_SHARE = 0.5, 200, 0.35
 _SHORTEST_CUT = 40
 _ALREADY_SAID, _ALIKE_IN_LENGTH = 0.9, 0.6
@@ -72,7 +72,9 @@ class Line:
 
 def pack(lines: list[Line], moment: datetime, max_tokens: int, count: Counter) -> Context:
     """Takes the lines in the order given. The core waits its turn once it has had its share."""
-    opening = _opening(moment) if max_tokens >= _ROOMY else "<memory>"
+    opening = _opening(moment)
+    if count(opening) > max_tokens * _OPENING_SHARE:
+        opening = "<memory>"
     packed = _Packed(max_tokens - count(delimited([], opening)), count)
     safety, core = ([line for line in lines if line.section == s] for s in (Section.SAFETY, Section.CORE))
     waiting = packed.take(safety, max(_SAFETY_TOKENS, int(max_tokens * _SAFETY_SHARE)))

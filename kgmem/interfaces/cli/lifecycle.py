@@ -1,7 +1,7 @@
 """Commands for consolidation, the profile, reminders and the archive."""
 
 import sys
-import time
+from time import sleep
 from typing import Annotated
 
 import typer
@@ -38,7 +38,7 @@ def consolidate(
             if every is None:
                 raise typer.Exit(int(failed))
             sys.stdout.flush()
-            time.sleep(every)
+            sleep(every)
 
 
 def _consolidate_each(
