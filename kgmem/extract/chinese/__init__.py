@@ -1,8 +1,9 @@
 """The rule extractor for Chinese. What it knows of the language is in `extractors/chinese/`.
 
 A message is cut into the clauses that it asserts (`clauses`). Each loses its subject, adverbs and times
-(`frames`), and the core that is left is matched against constructions (`rules`) whose objects must be of the
-right kind (`objects`). `reader` carries subjects and times from clause to clause, `dialogue` from turn to turn.
+(`frames`), and the core that is left is matched against constructions (`rules`, `matching`) whose objects
+must be of the right kind (`objects`). `discourse` carries what goes unsaid from clause to clause, and
+`dialogue` from turn to turn.
 """
 
 from collections.abc import Sequence
@@ -21,7 +22,7 @@ def read_turns(turns: Sequence[Turn]) -> list[list[Statement]]:
 def _read_turn(turn: Turn) -> list[Statement]:
     if dialogue.is_playing_a_role(turn):
         return []
-    statements = dialogue.reader_for(turn).read(turn.episode.text)
+    statements = dialogue.with_categories(turn, dialogue.reader_for(turn).read(turn.episode.text))
     implied = dialogue.correction(turn) or dialogue.short_answer(turn)
     # A clause that makes sense by itself needs no earlier turn.
     if implied and any(s.stance == "holds" and _overlap(s, implied[0]) for s in statements):

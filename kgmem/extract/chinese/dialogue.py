@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from kgmem.catalogue import Catalogue
 from kgmem.extract.chinese.clauses import plain_text
 from kgmem.extract.chinese.discourse import Discourse
 from kgmem.extract.chinese.patterns import pattern
@@ -17,7 +18,10 @@ from kgmem.resources import lexicon
 _REACH = 4
 _LONGEST_QUESTION = 200
 _PRONOUN = "(?<![其吉])[他她它](?![们汀定])"
-_ANSWER = r"^(?:(?:{hesitation}|我?姓.)[，,。 …]+)?(?P<answer>[^，,。！!？?；;\n～~…]{1,20})(?:[，,。！!；;\n～~…]|$)"
+_ANSWER = (
+    r"^(?:(?:{hesitation}|我?姓.)[，,。 …]+(?=.))?(?P<answer>[^，,。！!？?；;\n～~…]{1,20})"
+    r"(?:[，,。！!；;\n～~…]|$)"
+)
 _LAST_QUESTION = r"(?:^|(?<=[。！!？?\n]))([^。！!？?\n]+)(?:[？?]|(?<=[吗呢])[。~～]?)[^？?]{0,30}$"
 
 
@@ -56,14 +60,13 @@ def short_answer(turn: Turn) -> list[Statement]:
     match = reply.has(_ANSWER)
     if not question or not match:
         return []
-    for sentence in _spelled_out(question, reply.group(match, "answer")):
-        if statements := reader_for(turn).read(sentence):
-            asked = turn.earlier[-1].id
-            return [
-                replace(s, span=match.span("answer"), context=tuple(dict.fromkeys((*s.context, asked))))
-                for s in statements
-            ]
-    return []
+    answer, asked = reply.group(match, "answer"), turn.earlier[-1].id
+    readings = (reader_for(turn).read(clause) for clause in _spelled_out(question, answer))
+    statements = _settlement(question, answer, turn) or next(filter(None, readings), [])
+    return [
+        replace(s, span=match.span("answer"), context=tuple(dict.fromkeys((*s.context, asked))))
+        for s in statements
+    ]
 
 
 def correction(turn: Turn) -> list[Statement]:
@@ -75,7 +78,7 @@ def correction(turn: Turn) -> list[Statement]:
     right = text.group(match, "right").said
     wrong = (text.group(match, "wrong") or text.group(match, "rejected")).said.removesuffix("岁")
     for episode in reversed(_own_turns(turn)):
-        for old in reversed(Reader(replace(turn, episode=episode)).read(episode.text)):
+        for old in reversed(_read_alone(turn, episode)):
             if old.stance != "holds" or wrong not in old.object:
                 continue
             # The earlier message is read again with the new word, which must fit where the old one stood.
@@ -84,6 +87,29 @@ def correction(turn: Turn) -> list[Statement]:
                     pair = (replace(old, stance="ended", start=None, end=None, ongoing=False), new)
                     return [replace(s, corrects=True, span=match.span(), context=(episode.id,)) for s in pair]
     return []
+
+
+def with_categories(turn: Turn, statements: list[Statement]) -> list[Statement]:
+    """In "现在最喜欢草东了" the kind of favourite is the one last spoken of. With none, it is only a liking."""
+
+    def lacks_category(statement: Statement) -> bool:
+        return statement.predicate == "favorite" and statement.stance == "holds" and not statement.qualifier
+
+    if not any(map(lacks_category, statements)):
+        return statements
+    spoken = [(s, (episode.id,)) for episode in _own_turns(turn) for s in _read_alone(turn, episode)]
+    spoken += [(statement, ()) for statement in statements]
+    favourites = [
+        (s.qualifier, context) for s, context in spoken if s.predicate == "favorite" and s.qualifier
+    ]
+    if not favourites:
+        return [statement for statement in statements if not lacks_category(statement)]
+    category, context = favourites[-1]
+    return [replace(s, qualifier=category, context=context) if lacks_category(s) else s for s in statements]
+
+
+def _read_alone(turn: Turn, episode: Episode) -> list[Statement]:
+    return Reader(replace(turn, episode=episode)).read(episode.text)
 
 
 def _people_spoken_of(turn: Turn) -> list[Person]:
@@ -97,12 +123,37 @@ def _people_spoken_of(turn: Turn) -> list[Person]:
     return known
 
 
+def _settlement(question: Phrase, answer: Phrase, turn: Turn) -> list[Statement]:
+    """The answer to a question of `Memory.conflicts`, which is worded as the catalogue words a fact."""
+    match = question.has("[你您](?P<claim>[^，,]+)[，,](?:还是(?P<other>.+)|现在还是这样吗?)$")
+    claim = question.group(match, "claim").said if match else ""
+    worded = [
+        predicate for predicate in Catalogue() if predicate.chinese and claim.startswith(predicate.chinese)
+    ]
+    # A favourite cannot be filed without its category, which the question does not give.
+    if not match or not worded or worded[0].name == "favorite":
+        return []
+    value = claim.removeprefix(worded[0].chinese)
+    held = Statement(subject=turn.episode.name or USER, predicate=worded[0].name, object=value)
+    if not match["other"]:
+        if answer.fits("{no_longer}|不是?"):
+            return [replace(held, stance="ended")]
+        return [held] if answer.fits("{yes}|还是.{0,3}") else []
+    chosen = [option for option in (value, question.group(match, "other").said) if option in answer.said]
+    return (
+        [replace(held, object=chosen[0])] if len(chosen) == 1 and not answer.has("[不没]|可能|也许") else []
+    )
+
+
 def _spelled_out(question: Phrase, answer: Phrase) -> list[str]:
     """The full clauses that the answer may be short for."""
-    if answer.fits("{yes}"):
+    if answer.fits("{yes}|{no_longer}"):
         asked = question.has("{yes_or_no}")
         # "是不是" and "有没有" become "是" and "有".
-        return ["我" + re.sub(r"(.)[不没]\1", r"\1", question.group(asked, "claim").said)] if asked else []
+        claim = re.sub(r"(.)[不没]\1", r"\1", question.group(asked, "claim").said) if asked else ""
+        return [
+            f"我{claim}" if answer.fits("{yes}") else f"我不再{re.sub('^(?:现在|目前|还|仍然)+', '', claim)}"
+        ]
     value = answer.without("^{answer_opening}+|{answer_closing}+$")
     if not value or answer.has("^[不没]|{question}|^{evasion}"):
         return []

@@ -104,6 +104,7 @@ def _take_subject(frame: Frame, known: list[Person]) -> bool:
         return False
     if found := read_person(frame.core, frame.speaker, known):
         frame.subject, frame.core = found
+        frame.marks.add("another")
         # "我朋友说他住在巴黎"
         frame.core = frame.core.without("^(?:[跟和对]我)?(?:说|告诉我)[他她](?![们的]|{role})")
     elif match := frame.core.has("^{self}"):

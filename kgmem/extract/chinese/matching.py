@@ -34,9 +34,13 @@ def read_core(frame: Frame) -> Reading | None:
 
 
 def _word_orders(frame: Frame) -> Iterator[Frame]:
-    """The clause as said, then with an object that stands before its verb, or goes unsaid, put after it."""
+    """The clause as said; with its topic for "它"; with a fronted or unsaid object put after its verb."""
     yield frame
     core = frame.core
+    if core.has("^把?它|它$") and (topic := _topic(frame)).fits("{plain}{0,4}{familiar}"):
+        position = core.plain.index("它")
+        core = core[:position] + topic + core[position + 1 :]
+        yield replace(frame, core=core)
     match = core.has("(?:{stranded_verb}|{stranded_attitude})$") and core.fits(_OBJECT_FIRST)
     if not match or not (moved := core.group(match, "object").without("{afterthought}$") or _topic(frame)):
         return

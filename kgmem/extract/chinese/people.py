@@ -44,7 +44,7 @@ class Person:
         return self.predicate == "has_pet"
 
     def ties(self) -> list[Statement]:
-        """The statements that link them to the speaker. That one has some friend or other is not worth one."""
+        """The statements that link them to the speaker. An unnamed friend is not worth one."""
         ties = self.owner.ties() if isinstance(self.owner, Person) else []
         if not self.owner or (self.name is None and self.predicate in ("friend", "colleague", "knows")):
             return ties

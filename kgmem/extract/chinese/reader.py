@@ -66,7 +66,7 @@ class Reader:
             framed = self._frame(head)
             if "subject" in framed.marks or "lasting" in framed.marks:
                 reading = read_core(framed)
-                if reading and any(s.stance == "holds" for s in reading.statements):
+                if reading and any(s.stance == "holds" and s.predicate != "did" for s in reading.statements):
                     return head, tail
         return None
 

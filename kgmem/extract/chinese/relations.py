@@ -66,6 +66,18 @@ def identified(frame: Frame) -> list[Person]:
 def departed(frame: Frame) -> list[Statement]:
     """The end of a pet that has died or been given away. A parent who has died is still one's parent."""
     pet = frame.subject
+    if (
+        pet
+        and "done" in frame.marks
+        and frame.core.fits(
+            "(?:[和跟]我|把我)(?:提了?)?{adverb}?(?:分手?|离婚?|甩)|是我的?前.{1,3}|成了?我?的?前.{1,3}"
+        )
+    ):
+        return [
+            Statement(subject=frame.speaker, predicate=tie, object=pet.name or "", stance="ended")
+            for tie in ("partner", "spouse")
+            if pet.name or tie == pet.predicate
+        ]
     if not (
         pet
         and "done" in frame.marks

@@ -42,7 +42,7 @@ class Rule:
         if "denied" in marks:
             return self.aspect == "state"
         if self.aspect in ("ahead", "request"):
-            return True
+            return self.aspect == "ahead" or "another" not in marks
         if "ahead" in marks:
             # Only a firm change with a date holds from then on; anything else that is ahead is a plan.
             begins = self.aspect == "change" or (self.aspect == "state" and "brief" not in marks)

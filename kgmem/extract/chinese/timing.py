@@ -19,7 +19,8 @@ def timed(statement: Statement, aspect: Aspect, frame: Frame) -> Statement | Non
         statement = replace(
             statement, recurrence=next((t.recurrence for t in frame.times if t.recurrence), None)
         )
-    time = next((time for time in frame.times if not time.recurrence), None)
+    # In "2019年住了一年" the date says more than the length.
+    time = min((t for t in frame.times if not t.recurrence), key=lambda t: t.relation == "for", default=None)
     if aspect == "state" and statement.stance == "holds":
         return _state(statement, time, frame)
     if time is None or statement.predicate in _UNDATED or time.relation == "until":
@@ -51,7 +52,9 @@ def _state(statement: Statement, time: TimeMention | None, frame: Frame) -> Stat
         return replace(begun, ongoing=time.start <= frame.now)
     if time.start <= frame.now < time.end:
         return statement
-    goes_on = "ahead" in marks or (not is_over and not marks.isdisjoint(("done", "always")))
+    goes_on = "ahead" in marks or (
+        not is_over and "lasting" not in marks and not marks.isdisjoint(("done", "always"))
+    )
     return begun if goes_on else replace(begun, end=time.end)
 
 

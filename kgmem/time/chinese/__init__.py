@@ -14,9 +14,9 @@ from kgmem.time.mention import Relation, Tense, TimeMention
 # Where an expression may begin; never inside a number.
 _OPENING = (
     r"(?<![0-9.第])[0-9]|(?<![0-9一二两三四五六七八九十百千万第每])[一二两三四五六七八九十半几好]"
-    r"|[从自截直每隔天今明昨前后去大上下这本周星礼年月最近过未接凌清早中午傍晚夜深寒暑元情妇劳儿教国万双平圣除春端重]"
+    r"|[从自打截直每隔天今明昨前后去大上下这本周星礼年月最近过未接凌清早中午傍晚夜深寒暑元情妇劳儿教国万双平圣除春端重]"
 )
-_LENGTH = r"(?:({numeral})[多来几]?|(半)|好?几)个?(半)?多?个? ?({units})(?![级纪代薪])(半)?多?(?:左右)?"
+_LENGTH = r"(?:({numeral})[多来几]?|(半)|好?几)个?(半)?[多整]?个? ?({units})(?![级纪代薪])(半)?多?(?:左右)?"
 _A_FEW = 3
 _LONGEST_YEARS = 150
 
@@ -89,7 +89,7 @@ def _counted(scanner: Scanner) -> TimeMention | None:
 def _dated(scanner: Scanner) -> TimeMention | None:
     """A date or a range of dates, with the words around it that give its relation."""
     start = scanner.position
-    lead = scanner.take("(自?从|自打?)|截[止至]到?|直到|最[晚迟]")
+    lead = scanner.take("(自?从|自打?|打(?=[0-9去前今上]))|截[止至]到?|直到|最[晚迟]")
     found = read_date(scanner)
     if found is None:
         return None
