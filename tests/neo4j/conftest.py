@@ -25,6 +25,7 @@ def launched(local_neo4j, monkeypatch):
     """The launcher's server, up, empty, and where kgmem looks for it. It is never KGMEM_TEST_NEO4J_URL's."""
     graph = Graph(start_or_skip(local_neo4j))
     with graph.driver:
+        graph.claim()
         graph.empty()
     monkeypatch.setenv("KGMEM_DATA_DIR", str(local_neo4j.home.parent))
     return local_neo4j

@@ -48,6 +48,10 @@ def test_an_unreadable_url(url):
     refusal(url, "host and port", InputError)
 
 
+def test_a_password_in_the_query_is_not_shown():
+    refusal("bolt://localhost?password=not/the", "KGMEM_NEO4J_PASSWORD", InputError)
+
+
 @pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
 def test_a_server_that_is_down(scheme):
     with socket.socket() as unanswered:

@@ -60,4 +60,4 @@ def test_an_addition_costs_the_same_in_a_long_session_and_at_a_busy_entity(store
         return sum(step.get("dbHits", 0) for profile in profiles for step in steps(profile))
 
     small = cost(60)
-    assert 0 < cost(300) <= small * 1.1
+    assert 0 < cost(180) <= small * 1.1

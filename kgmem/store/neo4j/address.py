@@ -32,6 +32,8 @@ def read_address(url: str, auth: tuple[str, str] | None) -> Address:
         raise InputError(
             "The Neo4j URL has no readable host and port. Write it like neo4j://host:7687/database."
         )
+    if "password" in parts.query.lower():
+        raise InputError("Neo4j takes no password in a URL's query. Set KGMEM_NEO4J_PASSWORD instead.")
     uri = f"{parts.scheme}://{parts.netloc}" + (f"?{parts.query}" if parts.query else "")
     auth, source = _credentials(auth, userinfo, uri)
     return Address(uri=uri, database=unquote(parts.path.strip("/")) or None, auth=auth, auth_source=source)

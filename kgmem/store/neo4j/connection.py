@@ -161,7 +161,7 @@ class Connection:
         if isinstance(error, IncompleteCommit):
             return "the connection broke during a commit. The write is there whole or not at all. Repeat it."
         if isinstance(error, ConfigurationError):
-            return f"{error}. Check the URL, and that the server is Neo4j {_written(OLDEST_SERVER)} or later."
+            return f"{str(error).rstrip('.')}. Check the URL and the server's version."
         return (
             f"it does not answer ({_root_cause(error)}). Check that it is running (`kgmem neo4j start` runs "
             "a local one), that this is its Bolt port, and that the scheme has +s only if it uses TLS."

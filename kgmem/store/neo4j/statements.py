@@ -22,7 +22,8 @@ def statements() -> dict[str, str]:
 
 def statement(name: str, label: str = "") -> str:
     """The statement, with `label` in place of `Record`."""
-    return statements()[name].replace(":Record", f":{label}")
+    # The statements name their indexes, so planning again as the graph grows would only stall a write.
+    return "CYPHER replan=skip " + statements()[name].replace(":Record", f":{label}")
 
 
 def migrations() -> list[list[str]]:
