@@ -2,14 +2,21 @@
 
 from kgmem.errors import ExtractionError, InputError, KgmemError, ModelError, StoreError
 from kgmem.interfaces.asynchronous import AsyncMemory
+from kgmem.lifecycle.agenda import Reminder
+from kgmem.lifecycle.checkpoints import Checkpoint
+from kgmem.lifecycle.consolidation import Consolidated
+from kgmem.lifecycle.profile import Profile
 from kgmem.memory import Memory
-from kgmem.model import Added, Conflict, Context, Erased, Fact, Hit
+from kgmem.model import Added, Conflict, Context, Episode, Erased, Fact, Hit
 
 __all__ = [
     "Added",
     "AsyncMemory",
+    "Checkpoint",
     "Conflict",
+    "Consolidated",
     "Context",
+    "Episode",
     "Erased",
     "ExtractionError",
     "Fact",
@@ -18,5 +25,7 @@ __all__ = [
     "KgmemError",
     "Memory",
     "ModelError",
+    "Profile",
+    "Reminder",
     "StoreError",
 ]

@@ -56,15 +56,37 @@ class Catalogue:
     def sentence(self, triple: Fact | Statement) -> str:
         """The triple in the language of its object: "user lives in Porto"."""
         predicate = self[triple.predicate]
+        in_chinese = is_chinese(triple.object) or is_chinese(triple.predicate)
+        text = (_in_chinese if in_chinese else _in_english)(triple, predicate)
         details = [] if triple.amount is None else [quantity(triple.amount, triple.unit)]
-        if triple.qualifier and triple.qualifier.casefold() not in triple.object.casefold():
-            details.insert(0, triple.qualifier)
-        suffix = f" ({', '.join(details)})" if details else ""
-        if is_chinese(triple.object) or is_chinese(triple.predicate):
-            subject = "用户" if triple.subject == USER else triple.subject
-            return f"{subject}{predicate.chinese or predicate.name}{triple.object}{suffix}"
-        verb = predicate.english or predicate.name.replace("_", " ")
-        return f"{triple.subject} {verb} {triple.object}{suffix}"
+        qualifier = triple.qualifier or ""
+        # Beside Chinese an English category is noise, but a role or a goal's direction is meaning.
+        is_noise = in_chinese and qualifier.isascii() and predicate.category not in ("family", "goal")
+        if qualifier.casefold() not in text.casefold() and not is_noise:
+            details.insert(0, qualifier)
+        return f"{text} ({', '.join(details)})" if details else text
+
+
+def _in_english(triple: Fact | Statement, predicate: Predicate) -> str:
+    subject, value, qualifier = triple.subject, triple.object, triple.qualifier
+    if qualifier and predicate.name == "favorite":
+        return f"{subject}'s favourite {qualifier} is {value}"
+    if qualifier and predicate.category == "family":
+        if "'s " in (triple.object_key if isinstance(triple, Fact) else triple.referent or ""):
+            return f"{subject} has {'an' if qualifier[0] in 'aeiou' else 'a'} {qualifier}"
+        if qualifier not in value:
+            return f"{subject}'s {qualifier} is {value}"
+    # What was done comes with its own verb: "ran a race".
+    if predicate.name == "did" and (" " in value or value.endswith("ed")):
+        return f"{subject} {value}"
+    return f"{subject} {predicate.english or predicate.name.replace('_', ' ')} {value}"
+
+
+def _in_chinese(triple: Fact | Statement, predicate: Predicate) -> str:
+    subject = triple.subject.replace("'s ", "的")
+    subject = f"用户{subject.removeprefix(USER)}" if triple.subject.partition("'s ")[0] == USER else subject
+    verb = "" if predicate.name == "did" else predicate.chinese or predicate.name
+    return f"{subject}{verb}{triple.object}"
 
 
 def quantity(amount: Decimal, unit: str | None) -> str:

@@ -4,7 +4,9 @@ import hashlib
 import re
 import threading
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
+from typing import TypeVar
 
 import Stemmer
 
@@ -18,6 +20,21 @@ _TOKEN = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:['.][^\W_{HAN}]+)*[+#]*")
 _SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')\]]*(?=\s)|[。！？]+[”」）]*|$)", re.MULTILINE)
 _ABBREVIATION = re.compile(r"\b(?:mr|mrs|ms|dr|prof|st|vs|e\.g|i\.e|(?-i:[A-HJ-Z]))\.$", re.IGNORECASE)
 _stemmers = threading.local()
+_cache_clearers: list[Callable[[], None]] = []
+
+T = TypeVar("T")
+
+
+def memoised(function: Callable[[str], T]) -> Callable[[str], T]:
+    """Caches a function of users' text, in a cache that an erasure empties."""
+    cached = lru_cache(maxsize=50_000)(function)
+    _cache_clearers.append(cached.cache_clear)
+    return cached
+
+
+def clear_caches() -> None:
+    for clear in _cache_clearers:
+        clear()
 
 
 def digest(*parts: object, size: int = 10) -> str:
@@ -49,6 +66,7 @@ def tokens(text: str) -> list[str]:
     return _TOKEN.findall(fold(text))
 
 
+@memoised
 def entity_key(mention: str) -> str:
     """Equal for two spellings of one name. Only case, punctuation, an article or a legal suffix may differ."""
     words = tokens(mention)
@@ -60,6 +78,7 @@ def entity_key(mention: str) -> str:
     return " ".join(words) or fold(mention).strip()
 
 
+@memoised
 def singular(word: str) -> str:
     """A key that an English noun shares with its plural. It is not always a word."""
     if len(word) < 4 or not word.isalpha():
@@ -69,11 +88,11 @@ def singular(word: str) -> str:
     )
 
 
-@lru_cache(maxsize=100_000)
+@memoised
 def stem(word: str) -> str:
     # A Snowball stemmer must not be shared between threads.
     if not hasattr(_stemmers, "english"):
-        _stemmers.english = Stemmer.Stemmer("english")
+        _stemmers.english = Stemmer.Stemmer("english", maxCacheSize=0)
     return str(_stemmers.english.stemWord(word))
 
 

@@ -15,6 +15,7 @@ from kgmem.limits import checked_id
 from kgmem.llm import ChatModel
 from kgmem.model import Entry
 from kgmem.store.protocol import NO_HEAD, SHARED, Head, Reader, Store
+from kgmem.text import clear_caches
 
 PREDICATES = "predicate:"
 
@@ -96,6 +97,7 @@ class Engine:
     def forget(self, user_id: str) -> None:
         """Drops this process's copy of the user's memory."""
         self._working_sets.drop(user_id)
+        clear_caches()
 
     def close(self) -> None:
         self._working_sets.clear()

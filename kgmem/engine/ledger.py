@@ -7,7 +7,14 @@ from kgmem.catalogue import Catalogue
 from kgmem.engine.filing import Filing
 from kgmem.model import Added, Claim, Entry, Fact, Record
 from kgmem.resolve.fold import resolve
-from kgmem.resolve.slots import file_claim, retractions_slot, slots, topic_of
+from kgmem.resolve.slots import (
+    Filed,
+    assertions_prefix,
+    file_claim,
+    holds_retractions,
+    retraction_prefixes,
+    slots,
+)
 from kgmem.store.protocol import Writer
 from kgmem.time.instants import now
 
@@ -77,34 +84,49 @@ class Ledger:
         if filing is None:
             self.put(claims)
             return self.refold_all()
-        return self._refile(filing, claims, filing.admit(claims, self.records))
+        reread = filing.admit(claims, self.records)
+        filed = self._file(filing, claims, reread)
+        # A claim that moves also changes the slot that it leaves.
+        dirty = {slot for item in filed for slot in (item.slot, item.claim.slot) if slot}
+        retractions = [item for item in filed if item.claim.stance == "ended"]
+        prefixes = {slot for slot in dirty if not holds_retractions(slot)}
+        if reread:
+            prefixes |= {assertions_prefix(slot) for slot in dirty}
+        assertions = self._standing(filing, prefixes | {assertions_prefix(item.slot) for item in retractions})
+        if retractions and not reread:
+            grouped = slots(assertions + retractions)
+            prefixes |= {slot for slot, members in grouped.items() if members[-1].claim.stance == "ended"}
+            assertions = [item for item in assertions if item.slot in prefixes]
+        return self._fold(assertions + self._standing(filing, retraction_prefixes(assertions)), prefixes)
 
     def refold_all(self) -> Refolded:
         """Files and folds the whole log again, as is needed when names or predicates change."""
         claims = self.records.since(Claim)
-        filing = Filing.build(self.records, self.catalogue, claims)
-        return self._refile(filing, [], claims, everything=True)
+        filed = self._file(Filing.build(self.records, self.catalogue, claims), [], claims)
+        return self._fold([item for item in filed if item.claim.withdrawn_at is None], {""})
 
-    def _refile(
-        self, filing: Filing, new: list[Claim], stored: list[Claim], everything: bool = False
-    ) -> Refolded:
-        written, dirty = [], set()
-        for index, claim in enumerate(new + stored):
-            slot = file_claim(claim, self.catalogue, filing.names).slot
-            filing.watch(claim, slot)
-            if index < len(new) or slot != claim.slot:
-                written.append(replace(claim, slot=slot))
-            dirty |= {slot, claim.slot or slot}
-        self.put([*written, *filing.entries_to_save(self.now)])
-        # A retraction may bear on any slot of its topic.
-        prefixes = {topic_of(slot) if slot == retractions_slot(slot) else slot for slot in dirty}
-        return self._fold(filing, {""} if everything else prefixes)
+    def _file(self, filing: Filing, new: list[Claim], stored: list[Claim]) -> list[Filed]:
+        """Saves the new claims, and the stored ones whose slots have changed."""
+        filed = [file_claim(claim, self.catalogue, filing.names) for claim in new + stored]
+        for item in filed:
+            filing.watch(item.claim, item.slot)
+        changed = filed[: len(new)] + [item for item in filed[len(new) :] if item.slot != item.claim.slot]
+        self.put(
+            [*(replace(item.claim, slot=item.slot) for item in changed), *filing.entries_to_save(self.now)]
+        )
+        return filed
 
-    def _fold(self, filing: Filing, prefixes: set[str]) -> Refolded:
-        claims = self.records.in_slots(Claim, prefixes | {retractions_slot(p) for p in prefixes if p})
-        grouped = slots(file_claim(c, self.catalogue, filing.names) for c in claims if c.withdrawn_at is None)
+    def _standing(self, filing: Filing, prefixes: set[str]) -> list[Filed]:
+        claims = self.records.in_slots(Claim, prefixes) if prefixes else []
+        return [
+            file_claim(claim, self.catalogue, filing.names) for claim in claims if claim.withdrawn_at is None
+        ]
+
+    def _fold(self, filed: list[Filed], prefixes: set[str]) -> Refolded:
+        """Replaces the facts under `prefixes` with the fold of `filed`."""
+        grouped = slots(filed)
         folded = {fact.id: fact for slot in sorted(grouped) for fact in resolve(slot, grouped[slot])}
-        stored = {fact.id: fact for fact in self.records.in_slots(Fact, prefixes)}
+        stored = {fact.id: fact for fact in self.records.in_slots(Fact, prefixes)} if prefixes else {}
         change = Refolded(
             before={key: fact for key, fact in stored.items() if folded.get(key) != fact},
             after={key: fact for key, fact in folded.items() if stored.get(key) != fact},

@@ -1,18 +1,19 @@
 """Files claims into slots: the groups within which they can conflict.
 
 A slot's key is `<subject><predicate family>+<rest>`, each part a digest, so that a store finds a subject's
-or a topic's records by prefix. A retraction may name its object loosely, so it is filed under `<topic>-` and
-takes part in every slot of its topic that it names.
+or a topic's records by prefix. A retraction may name its object loosely, so it is filed under `<topic>-<month>`
+and takes part in every slot of its topic that it names.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from datetime import UTC, datetime
 
 from kgmem.catalogue import Catalogue, Predicate
 from kgmem.model import Claim
 from kgmem.resolve.names import Names
-from kgmem.text import digest, entity_key, singular, terms
+from kgmem.text import digest, entity_key, memoised, singular, terms
+from kgmem.time.instants import period_end
 
 _TOPIC_LENGTH = 28
 _DESCRIBED_FREELY = ("task", "plan", "schedule")
@@ -43,9 +44,40 @@ def topic_of(slot: str) -> str:
     return slot[:_TOPIC_LENGTH]
 
 
-def retractions_slot(slot: str) -> str:
-    """Where the retractions that may bear on `slot` are filed."""
-    return f"{topic_of(slot)}-"
+def holds_retractions(slot: str) -> bool:
+    return slot[_TOPIC_LENGTH] == "-"
+
+
+def assertions_prefix(slot: str) -> str:
+    """Covers all the assertions of the slot's topic."""
+    return f"{topic_of(slot)}+"
+
+
+def retraction_prefixes(assertions: Iterable[Filed]) -> set[str]:
+    """Covers the retractions that can bear on the assertions: those of their topics that were not over sooner."""
+    earliest: dict[str, str] = {}
+    for item in assertions:
+        topic, month = topic_of(item.slot), _month(min(_times(item.claim)))
+        earliest[topic] = min(month, earliest.get(topic, month))
+    return {f"{topic}-{prefix}" for topic, month in earliest.items() for prefix in _from(month)}
+
+
+def _from(month: str) -> list[str]:
+    """Prefixes that cover this string of digits and every greater one."""
+    return [
+        month,
+        *(month[:at] + digit for at in range(len(month)) for digit in "123456789" if digit > month[at]),
+    ]
+
+
+def _times(claim: Claim) -> list[datetime]:
+    latest_start = claim.start and period_end(claim.start, claim.precision)
+    return [at for at in (claim.said_at, claim.start, latest_start, claim.end) if at]
+
+
+def _month(moment: datetime) -> str:
+    utc = moment.astimezone(UTC)
+    return f"{utc.year:04}{utc.month:02}"
 
 
 def file_claim(claim: Claim, catalogue: Catalogue, names: Names) -> Filed:
@@ -57,7 +89,7 @@ def file_claim(claim: Claim, catalogue: Catalogue, names: Names) -> Filed:
     object_key = entity_key(entity)
     topic = topic_prefix(subject, predicate)
     if claim.stance == "ended":
-        slot = retractions_slot(topic)
+        slot = f"{topic}-{_month(max(_times(claim)))}"
     elif predicate.cardinality == "single":
         slot = f"{topic}+{digest(_qualifier_key(claim, predicate))}"
     elif predicate.cardinality == "many":
@@ -76,14 +108,34 @@ def value_key(object_key: str, predicate: Predicate) -> str:
 def slots(filed: Iterable[Filed]) -> dict[str, list[Filed]]:
     """Each slot's assertions, with the retractions of its topic that name any of them."""
     grouped: dict[str, list[Filed]] = {}
-    retractions: dict[str, list[Filed]] = {}
+    by_word: dict[tuple[str, str], dict[str, Filed]] = {}
     for item in filed:
-        (retractions if item.claim.stance == "ended" else grouped).setdefault(item.slot, []).append(item)
+        if item.claim.stance != "ended":
+            grouped.setdefault(item.slot, []).append(item)
+            continue
+        for word in _words(item) if item.claim.object else ("",):
+            by_word.setdefault((topic_of(item.slot), word), {})[item.claim.id] = item
     for slot, members in grouped.items():
-        members += [
-            r for r in retractions.get(retractions_slot(slot), ()) if any(retracts(r, m) for m in members)
-        ]
+        naming: dict[str, Filed] = {}
+        # Only a retraction that shares a word can name an assertion, and repeats need checking once.
+        for member in {_wording(member): member for member in members}.values() if by_word else ():
+            for word in (*_words(member), ""):
+                candidates = by_word.get((topic_of(slot), word), {})
+                naming |= {
+                    key: r for key, r in candidates.items() if key not in naming and retracts(r, member)
+                }
+        members += naming.values()
     return grouped
+
+
+def _words(item: Filed) -> frozenset[str]:
+    return _terms(item.object) | {value_key(item.object_key, item.predicate)}
+
+
+def _wording(item: Filed) -> tuple[object, ...]:
+    """All that `retracts` reads of an assertion."""
+    claim = item.claim
+    return claim.predicate, item.object, item.object_key, claim.qualifier, claim.due and claim.due.date()
 
 
 def retracts(retraction: Filed, assertion: Filed) -> bool:
@@ -131,10 +183,11 @@ def _qualifier_key(claim: Claim, predicate: Predicate) -> str:
     return _SPELLINGS.get(key, key)
 
 
+@memoised
 def _singulars(key: str) -> str:
     return " ".join(map(singular, key.split(" ")))
 
 
-@lru_cache(maxsize=20_000)
+@memoised
 def _terms(text: str) -> frozenset[str]:
     return frozenset(terms(text))

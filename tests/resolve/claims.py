@@ -32,17 +32,18 @@ def holding(claims, number):
     return sorted(fact.object for fact in facts_of(claims) if fact.status_at(day(number)) == "current")
 
 
+# The days run across the end of a month, since retractions are filed by month.
 @st.composite
 def _any_claim(draw):
     predicate = draw(
         st.sampled_from(["lives_in"] * 4 + ["likes", "dislikes", "allergic_to", "spent", "sibling"])
     )
-    start = draw(st.none() | st.integers(-3, 14))
+    start = draw(st.none() | st.integers(25, 42))
     stance = draw(st.sampled_from(["holds"] * 4 + ["ended", "past"]))
     rarely = st.sampled_from([False] * 5 + [True])
     bounded = start is not None and stance == "holds" and draw(rarely)
     return claim(
-        draw(st.integers(0, 10)),
+        draw(st.integers(27, 37)),
         predicate,
         draw(st.sampled_from(["Leeds", "Porto", "Oslo"])),
         subject=draw(st.sampled_from(["user"] * 6 + ["user's sister", "Oslo"])),

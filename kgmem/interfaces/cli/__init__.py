@@ -1,5 +1,6 @@
 """The `kgmem` command."""
 
+import io
 import sys
 
 import typer
@@ -20,6 +21,9 @@ for module in (demo, files, recall, lifecycle, training, upkeep, moving, serving
 
 
 def main() -> None:
+    # A pipe on Windows is otherwise in a code page that cannot hold Chinese.
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="kgmem")
     except KgmemError as error:
