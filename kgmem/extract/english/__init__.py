@@ -38,6 +38,8 @@ def _sentences(turn: Turn) -> list[Sentence]:
     """The sentences worth the cost of a parse, in standard spelling."""
     own = own_sentences(turn)
     answers = completed_answers(turn, own[0]) if own else []
+    if answers and not cue("clause_break").search(own[0].text):
+        own = own[1:]  # It was only the answer, and alone "just turned five" would be about the speaker.
     standard = (replace(sentence, text=standardise(sentence.text)) for sentence in (*answers, *own))
     return [sentence for sentence in standard if _could_state_a_fact(sentence.text, turn.episode.text)]
 
@@ -48,7 +50,8 @@ def _could_state_a_fact(text: str, message: str) -> bool:
     if text.endswith("?") and "," not in text:
         return False
     held = frozenset().union(*map(forms, re.findall(r"'s|[\w-]+|\S", text.lower())))
-    return any(rule.pattern.could_match(held) and rule.fits(message) for rule in free_rules())
+    impersonal = (rule for rule in free_rules() if not rule.pattern.needs_person)
+    return any(rule.pattern.could_match(held) and rule.fits(message) for rule in impersonal)
 
 
 def _read_turn(turn: Turn, sentences: list[tuple[Sentence, Words]], look_back: int) -> Discourse:

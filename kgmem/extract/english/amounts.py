@@ -57,7 +57,7 @@ def measured(analysis: Analysis, discourse: Discourse, subjects: dict[int, str])
         elif amount.rate or clause.verb.negated or clause.verb.mode in ("intended", "wished", "needed"):
             continue
         elif amount.is_money:
-            found = _purchase(base, amount, clause, analysis, clause.start in subjects)
+            found = _purchase(base, amount, clause, analysis, discourse, clause.start in subjects)
         else:
             found = _exercise(base, clause, clause.start in subjects)
         if found and found.predicate != "goal":
@@ -82,7 +82,10 @@ def _amounts(analysis: Analysis) -> Iterator[Amount]:
         value = Decimal(digits if digits[0].isdigit() else int(number(digits)))
         value *= _SCALES.get((match["scale"] or "").strip().lower(), 1)
         clause = analysis.clause_at(inside[0])
-        rate = next((rule for rule, said in data["rates"].items() if expression(said).search(clause.text)), None)
+        # In "I spent $4 on my daily coffee" the rate is not the amount's.
+        is_report = clause.verb.tense != "present" and clause.verb.mode == "plain" and not clause.says("sets_target")
+        scope = " ".join(analysis.text[end:].split()[:2]) if is_report else clause.text
+        rate = next((rule for rule, said in data["rates"].items() if expression(said).search(scope)), None)
         if unit != "steps" or value >= _FEWEST_STEPS:
             yield Amount(value, unit, inside[0], inside[-1] + 1, rate)
 
@@ -112,7 +115,7 @@ def _goal(base: Statement, amount: Amount, analysis: Analysis, discourse: Discou
     return replace(goal, object=f"{name} budget".strip(), qualifier="at most")
 
 
-def _purchase(base: Statement, amount: Amount, clause: Clause, analysis: Analysis, by_person: bool) -> Statement | None:
+def _purchase(base: Statement, amount: Amount, clause: Clause, analysis: Analysis, discourse: Discourse, by_person: bool) -> Statement | None:
     words = analysis.words
     lead = written(words[max(0, amount.start - 4) : amount.start])
     is_paid = by_person and clause.verb.tense != "present" and clause.predicate[0].kind_of("paying")
@@ -121,14 +124,21 @@ def _purchase(base: Statement, amount: Amount, clause: Clause, analysis: Analysi
         item = _paid_for(words, amount.end)
     if item is None and (is_paid or cue("price_lead").search(lead) or not lead):
         item = _bought(words[: amount.start]) or _priced(words, amount, clause)
-    if item is None and lower_at(words, amount.start - 1) in ("a", "my", "that", "this", "another"):
+    if item is None and lower_at(words, amount.start - 1) in ("a", "an", "my", "that", "this", "another"):
         item = _described(words, amount)
     if item is None and clause.subject is None:
         item = _paid_for(words, amount.end) if amount.start <= clause.start + 1 else None
-    if item is None or clause.says("not_spending"):
+    if clause.says("not_spending"):
         return None
-    category = _category(item.text) or _category(clause.text)
-    return replace(base, predicate="spent", object=item.text, qualifier=category)
+    if item:
+        category = _category(item.text) or _category(clause.text)
+        return replace(base, predicate="spent", object=item.text, qualifier=category)
+    # Failing syntax, a price beside an everyday purchase in the speaker's own story is what it cost.
+    if is_paid or (cue("own").search(analysis.text) and not clause.says("unspent")):
+        texts = (clause.text, analysis.text, discourse.turn.episode.text[:500] if is_paid else "")
+        if category := next(filter(None, map(_category, texts)), None):
+            return replace(base, predicate="spent", object=category, qualifier=category)
+    return None
 
 
 def _paid_for(words: Words, position: int) -> Phrase | None:

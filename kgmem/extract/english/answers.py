@@ -8,7 +8,7 @@ from kgmem.extract.english.spelling import standardise
 from kgmem.extract.english.vocabulary import cue, expression
 from kgmem.extract.protocol import Turn
 from kgmem.resources import lexicon
-from kgmem.text import sentence_spans
+from kgmem.text import sentence_spans, terms
 
 _LONGEST_ANSWER = 8
 _QUESTION_WINDOW = 400
@@ -21,7 +21,10 @@ def completed_answers(turn: Turn, opening: Sentence) -> list[Sentence]:
     if asking is None or asking.speaker == turn.episode.speaker:
         return []
     for question in _questions(asking.text[-_QUESTION_WINDOW:]):
-        if texts := [*_yes_or_no(question, opening.text), *_filled_in(question, opening.text)]:
+        if texts := _chosen(question, opening.text) or [
+            *_yes_or_no(question, opening.text),
+            *_filled_in(question, opening.text),
+        ]:
             return [replace(opening, text=text, context=(asking.id,)) for text in texts]
     return []
 
@@ -31,6 +34,22 @@ def _questions(text: str) -> list[str]:
     sentences = [text[start:end] for start, end in sentence_spans(text)][-3:]
     asked = [sentence for sentence in reversed(sentences) if sentence.endswith("?")]
     return [cue("question_padding").sub("", standardise(question)).strip(" ?,") for question in asked]
+
+
+def _chosen(question: str, answer: str) -> list[str]:
+    """Answers "Do you still live in Leeds, or is it Porto?" by a name, or by yes or no to its first half."""
+    options = cue("either").match(question)
+    if options is None:
+        return []
+    first, second = options["first"], options["second"]
+    said, reply = set(terms(answer)), cue("yes_or_no").match(answer)
+    if cue("no_fragment").match(answer) and not reply:
+        return []
+    if set(terms(second)) <= said or (reply and reply["no"] and len(answer.split()) == 1):
+        slot = cue("asked_value").search(first.partition(" still ")[2])
+        kept = first.rpartition(" ")[0] + " " if slot is None else first[: first.index(" still ") + 7 + slot.end()]
+        return _yes_or_no(kept + second, "yes")
+    return _yes_or_no(first, "yes" if said and said - {"still"} <= set(terms(first)) else answer)
 
 
 def _yes_or_no(question: str, answer: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Literal
 from kgmem.extract.english import people
 from kgmem.extract.english.verbs import Verb, read_verb
 from kgmem.extract.english.vocabulary import cue
-from kgmem.extract.english.words import Word, Words, lower_at, written
+from kgmem.extract.english.words import Word, Words, lower_at, opens_clause, written
 from kgmem.extract.protocol import Turn
 from kgmem.time.english import find_times
 from kgmem.time.mention import Tense, TimeMention
@@ -41,8 +41,9 @@ class Clause:
     """All of the clause, with the adverbs and time expressions that `predicate` leaves out."""
     times: tuple[Time, ...]
 
-    def says(self, cue_name: str) -> bool:
-        return cue(cue_name).search(self.text) is not None
+    def says(self, cue_names: str) -> bool:
+        """Whether any of the cues, parted by spaces, is in the clause."""
+        return any(cue(name).search(self.text) for name in cue_names.split())
 
     def time(self, tense: Tense) -> TimeMention | None:
         """The time that the clause is about. A date outranks a length, and a recurrence does both."""
@@ -111,7 +112,7 @@ class Analysis:
             return position + 1
         if word.lower == "who" and position:
             return position + 1
-        opens = position == 0 or words[position - 1].is_punctuation or words[position - 1].among("before_clause")
+        opens = opens_clause(words, position)
         if found := people.person_at(words, position, "", lambda _: people.Person("")):
             verb = words[found[1]] if found[1] < len(words) else None
             # Taggers take "Nuno rows" for a compound noun.
@@ -139,6 +140,8 @@ class Analysis:
             return False
         is_conjunct = word.dependency == "conj" and main < len(self.words) and word.head == self.words[main].index
         is_tensed = word.is_finite or word.among("stative") or word.lower == "never"
+        takes_object = position + 1 < len(self.words) and self.words[position + 1].tag.startswith(("NN", "DT"))
+        is_tensed = is_tensed or (word.lower in ("play", "use", "take") and takes_object and self.words[main].is_finite)
         return is_tensed or (word.tag.startswith("VB") and (is_conjunct or (word.tag, before.lower) == ("VB", ",")))
 
     def _clause(self, start: int, verb_start: int, end: int, previous: Clause | None) -> Clause:

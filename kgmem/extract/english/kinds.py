@@ -4,11 +4,11 @@ from collections.abc import Callable
 from itertools import zip_longest
 
 from kgmem.extract.english.phrases import Phrase
-from kgmem.extract.english.vocabulary import cue, entry_ending
-from kgmem.extract.english.words import Words, written
+from kgmem.extract.english.vocabulary import cue, entry_ending, word_class
+from kgmem.extract.english.words import Words, base_form, written
 
 Test = Callable[[Phrase], str | None]
-OPEN_KINDS = ("any", "thing", "pursuit", "fear", "choice", "outing")
+OPEN_KINDS = ("any", "thing", "pursuit", "doing", "fear", "choice", "outing", "possession")
 """Kinds that may be an activity, or a noun with words after it."""
 
 
@@ -26,7 +26,9 @@ def is_vague(phrase: Phrase) -> bool:
         return False
     if phrase.core[0].lower == "to" or (phrase.core[0].tag == "VBG" and len(phrase.core) == 1):
         return is_vague_action(words[words[0].lower == "to" :])
-    if phrase.tail and phrase.head.kind_of("medium"):
+    if phrase.tail and (phrase.head.kind_of("medium") or phrase.head.kind_of("unique")):
+        return False
+    if phrase.head.among("unique") or (phrase.head.lower in ("people", "places") and phrase.core[1:]):
         return False
     return phrase.head.kind_of("vague") or phrase.head.tag in ("RB", "JJR", "JJS", "CD", "PRP")
 
@@ -46,7 +48,9 @@ def _is_named(words: Words) -> bool:
 
 def is_vague_action(words: Words, *, needs_object: bool = False) -> bool:
     verb, rest = words[0], words[1:]
-    if verb.lower == "be" and any(entry_ending([word.lower], "job") or word.among("trait") for word in rest):
+    if "be" in verb.forms and any(entry_ending([word.lower], "job") or word.kind_of("being") for word in rest):
+        return False
+    if len(words) == 2 and f"{base_form(verb)} {rest[0].lower}" in word_class("pastime"):
         return False
     # In "the book I read reminds me" the second verb is the book's.
     if verb.kind_of("empty_verb") or _points(rest) or (rest and rest[0].is_finite and rest[1:]):
@@ -80,7 +84,8 @@ def _thing(phrase: Phrase) -> str | None:
             return written([*phrase.core[at + 1 :], *phrase.tail])
     # "The" points at something in view, unless a name or the kind of noun makes it unique.
     is_named = _is_named([*phrase.core, *phrase.tail]) or phrase.head.tag.startswith("NNP")
-    is_unique = is_named or phrase.entry("unique") or phrase.core[0].kind_of("unique")
+    is_plural = phrase.head.tag == "NNS" and len(phrase.core) == 1 and not phrase.tail
+    is_unique = is_named or is_plural or phrase.entry("unique") or phrase.core[0].kind_of("unique")
     return phrase.text if "the" not in phrase.determiner.split() or is_unique else None
 
 
@@ -169,31 +174,36 @@ def _with_make(kind: str) -> Test:
     def read(phrase: Phrase) -> str | None:
         is_model = phrase.head.could_be_name or any(character.isdigit() for character in phrase.head.text)
         has_make = is_model and any(word.kind_of("vehicle") or word.kind_of("device") for word in phrase.core)
+        if phrase.tail and phrase.head.lower in ("collection", "pair", "set"):
+            return phrase.text
         return _bare(phrase) if has_make else _of_class(phrase, kind)
 
     return read
 
 
 def _named_school(phrase: Phrase) -> str | None:
-    is_named = any(word.could_be_name for word in phrase.core)
+    is_named = any(word.could_be_name or word.among("university") for word in phrase.core)
     return phrase.text if is_named and any(word.among("school") for word in phrase.core) else None
 
 
 def _employer(phrase: Phrase) -> str | None:
-    if phrase.head.lower == "home" and len(phrase.core) == 1:
+    if _bare(phrase).lower() in word_class("any_workplace"):
         return None
-    return _name(phrase) or _of_class(phrase, "workplace") or _bare_name(phrase)
+    is_some_firm = phrase.determiner in ("a", "an") and not phrase.head.kind_of("not_workplace")
+    return _name(phrase) or _of_class(phrase, "workplace") or (_noun if is_some_firm else _bare_name)(phrase)
 
 
 def _named_employer(phrase: Phrase) -> str | None:
-    is_other = any(map(phrase.entry, ("gazetteer", "group", "first_name", "medication", "diet", "language")))
+    is_other = any(map(phrase.entry, ("gazetteer", "first_name", "medication", "diet", "language")))
+    is_other = is_other or (bool(phrase.entry("group")) and phrase.head.text != "Group")
     is_tool = phrase.entry("tool") and not phrase.entry("company")
     return None if is_other or is_tool or phrase.determiner not in ("", "the") else _name(phrase)
 
 
 def _concrete(phrase: Phrase) -> str | None:
     is_pointed_at = phrase.determiner == "the" and not any(word.capitalised for word in phrase.core)
-    return None if is_pointed_at or not phrase.head.tag.startswith("NN") else _noun(phrase)
+    is_noun = phrase.head.tag.startswith("NN") or _is_named(phrase.core)
+    return _noun(phrase) if is_noun and not is_pointed_at else None
 
 
 def _dropped(phrase: Phrase) -> str | None:
@@ -215,10 +225,10 @@ _TESTS: dict[str, Test] = {
     "thing": _thing,
     "pursuit": lambda phrase: None if phrase.determiner or phrase.core[0].lower == "to" else _thing(phrase),
     "fear": lambda phrase: None if is_vague(phrase) else phrase.text,
+    "doing": lambda phrase: phrase.text if phrase.tail and phrase.head.tag == "VBG" else None,
     "choice": _choice,
     "noun": _noun,
     "origin": _first_of("bare_name", "setting"),
-    "subject_name": lambda phrase: _name(phrase) if phrase.core[0].capitalised else None,
     "dropped": _dropped,
     "concrete": _concrete,
     "outing": lambda phrase: phrase.text if phrase.entry("outing") else None,
@@ -230,18 +240,19 @@ _TESTS: dict[str, Test] = {
     "employer": _employer,
     "named_employer": _named_employer,
     "job": _job,
-    "role": _first_of("job", "noun"),
+    "role": _first_of("job", "concrete"),
     "membership": _first_of("group", "name"),
     "medication": _medication,
     "known_medication": lambda phrase: _medication(phrase) if _names_a_drug(phrase) else None,
     "dose": lambda phrase: phrase.text if cue("dose").fullmatch(phrase.head.lower) else None,
     "allergy": _before("allergy"),
     "allergy_treatment": _before("desensitization", "desensitisation", "immunotherapy", "challenge"),
-    "condition_free": lambda phrase: phrase.text[:-5] if phrase.text.lower().endswith(("-free", " free")) else None,
+    "condition_free": lambda phrase: phrase.text[:-5] if phrase.text.lower().endswith(("-free", " free")) and not phrase.entry("diet") else None,
     "diet": _entry("diet"),
     "language": _entry("language"),
     "possession": _with_make("possession"),
     "valuable": _with_make("valuable"),
+    "branded": lambda phrase: _name(phrase) if phrase.determiner in ("a", "an") and phrase.head.capitalised else None,
     "belonging": _but_not("noun", "pet"),
     "ride": _first_of("valuable", "name"),
     "product": _but_not("any_product", "medication", "diet", "gazetteer"),

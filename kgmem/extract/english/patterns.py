@@ -7,7 +7,7 @@ from functools import cache
 from typing import Generic, TypeVar
 
 from kgmem.extract.english.vocabulary import word_class
-from kgmem.extract.english.words import Words
+from kgmem.extract.english.words import POSSESSIVES, Words, opens_clause
 
 T = TypeVar("T")
 Filler = Callable[[str, Words, int], Iterator[tuple[T, int]]]
@@ -50,6 +50,9 @@ class Pattern(Generic[T]):
         """Sets of words, one of each of which a match must hold."""
         self.opening = _needed(self._elements[0]) if _is_literal(self._elements[0]) else None
         """The words that a match can start with, unless it starts with a slot."""
+        self.is_anchored = self._elements[0] == "^"
+        self.opens_with_owner = self._elements[0] == _Slot("subject", "owner")
+        self.needs_person = any(isinstance(e, _Slot) and e.type in ("owner", "person") for e in self._elements)
 
     def could_match(self, forms: Set[str]) -> bool:
         return not any(map(forms.isdisjoint, self.needs))
@@ -57,6 +60,20 @@ class Pattern(Generic[T]):
     def match(self, words: Words, start: int, fill: Filler[T]) -> Mapping[str, T] | None:
         """The slots' values by role, if the pattern matches from `start` on."""
         return next(_match(self._elements, words, start, fill, {}), None)
+
+    def search(self, words: Words, starts: range, fill: Filler[T]) -> Mapping[str, T] | None:
+        """The same for the first of `starts` that it matches from."""
+        for start in starts:
+            word = words[start]
+            if self.opening and self.opening.isdisjoint(word.forms):
+                continue
+            if self.is_anchored and not opens_clause(words, start):
+                continue
+            if self.opens_with_owner and not (word.capitalised or word.lower in POSSESSIVES):
+                continue
+            if (values := self.match(words, start, fill)) is not None:
+                return values
+        return None
 
 
 def _sequence(tokens: list[str]) -> tuple[_Element, ...]:
@@ -134,7 +151,7 @@ def _ends(element: _Literal | str, words: Words, position: int) -> Iterator[int]
                 return
             yield position + skipped
     elif element == "^":
-        if position == 0 or words[position - 1].is_punctuation or words[position - 1].among("before_clause"):
+        if opens_clause(words, position):
             yield position
     elif not ahead or ahead[0].is_punctuation or ahead[0].among("after_clause"):
         yield position

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
-from kgmem.extract.english.words import Word, Words, lower_at, written
+from kgmem.extract.english.words import POSSESSIVES, Word, Words, lower_at, written
 from kgmem.extract.english.vocabulary import forms, word_class
 from kgmem.resources import lexicon
 
@@ -84,7 +84,7 @@ def role_at(words: Words, position: int) -> tuple[Role, int, int] | None:
 
 def _narrowed(words: Words, role: Role, start: int, end: int) -> tuple[Role, int, int]:
     """In "baby sister" and "tabby cat" the second word is the role."""
-    following = _roles().get(lower_at(words, end))
+    following = _roles().get(lower_at(words, end).removesuffix("s"))
     if following is None or words[end].capitalised:
         return role, start, end
     return following, start if role.predicate == "has_pet" else end, end + 1
@@ -126,6 +126,18 @@ def named_after(words: Words, position: int) -> tuple[str | None, int]:
     return written(words[start + announced : end]), end + bool(closes and _goes_on(words, end + 1))
 
 
+def names_after(words: Words, position: int) -> tuple[list[str | None], int]:
+    """The same for a role in the plural: "cats, Miso and Tofu"."""
+    name, end = named_after(words, position)
+    names: list[str | None] = [name] if name else []
+    while names and words[position - 1].tag == "NNS" and lower_at(words, end) in (",", "and"):
+        start = end + 1 + (lower_at(words, end + 1) == "and")
+        if (after := name_at(words, start, expected=lower_at(words, start - 1) == "and")) == start:
+            break
+        names, end = [*names, written(words[start:after])], after
+    return names, end
+
+
 def _goes_on(words: Words, position: int) -> bool:
     return position < len(words) and (words[position].is_finite or words[position].lower == "who")
 
@@ -145,13 +157,14 @@ def person_at(words: Words, position: int, speaker: str, antecedent: Antecedent)
     word = words[position]
     if word.lower in ("i", "we"):
         return Person(speaker), position + 1
-    if word.lower in ("my", "our", "his", "her") and role_at(words, position + 1):
+    if word.lower in POSSESSIVES and role_at(words, position + 1):
         owner = _possessor(word.lower, speaker, antecedent)
-        return _relative(words, position + 1, owner) if owner else None
+        return _relative(words, position + 1, replace(owner, ties=())) if owner else None
     if word.lower in _PRONOUNS and word.lower != "his":
         person = antecedent(_PRONOUNS[word.lower])
         return (person, position + 1) if person else None
-    if word.among("bare_role") and (position == 0 or word.capitalised):
+    is_bare = word.among("bare_role") and word.capitalised
+    if is_bare or (position == 0 and (word.among("bare_role") or (word.lower == "new" and role_at(words, 1)))):
         return _relative(words, position, Person(speaker))
     end = name_at(words, position)
     if end == position or word.quoted or _is_thing(word):
@@ -174,7 +187,8 @@ def _relative(words: Words, position: int, owner: Person) -> tuple[Person, int] 
     if (found := role_at(words, position)) is None:
         return None
     role, start, end = found
-    name, after = named_after(words, end)
-    tie = Tie(owner.subject, role, written(words[start:end]).lower(), name)
-    person = replace(owner, subject=tie.referent, ties=(*owner.ties, tie))
+    names, after = names_after(words, end)
+    said = role.name if names[1:] else written(words[start:end]).lower()
+    ties = [Tie(owner.subject, role, said, name) for name in names or [None]]
+    person = replace(owner, subject=ties[0].referent, ties=(*owner.ties, *ties))
     return (lower_at(words, after) == "'s" and _relative(words, after + 1, person)) or (person, after)

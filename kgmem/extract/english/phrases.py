@@ -86,6 +86,7 @@ def listed(words: Words, start: int, *, full: bool) -> list[tuple[Phrase, int]]:
         position = found[1]
         if items[1:] and position < len(words) and words[position].is_finite:
             break  # That was the subject of another clause.
+        closed = closed or (bool(items[1:]) and any(word.lower == "and" for word in found[0].tail))
         certain = len(items) if closed else certain
         if lower_at(words, position) == "," and closed:
             break
@@ -176,6 +177,8 @@ def _continues(words: Words, position: int) -> int:
                 return length + 1
     if word.tag == "RP" and previous.tag in ("VBN", "NN", "VB") and words[position + 1 :] and words[position + 1].tag == "JJ":
         return 1  # "A beat up old van".
+    if word.among("pupil"):
+        return 1
     if not _opens_phrase(word) or word.tag in ("RB", "RBR", "UH", "IN", "MD"):
         return 0
     if not previous.tag.startswith("NN"):

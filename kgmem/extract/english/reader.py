@@ -15,7 +15,7 @@ from kgmem.extract.english.slots import Slots, Value
 from kgmem.extract.english.kinds import is_vague
 from kgmem.extract.english.stances import INFERRED, Reading, reading
 from kgmem.extract.english.vocabulary import cue
-from kgmem.extract.english.words import Words, lower_at
+from kgmem.extract.english.words import POSSESSIVES, Words, lower_at
 from kgmem.model import Statement
 
 
@@ -26,6 +26,7 @@ class SentenceReader:
         self._words = self._analysis.words
         self._subjects: dict[int, Person | None] = {}
         self._mentioned_to = 0
+        self._has_tied = False
         forms = frozenset().union(*(word.forms for word in self._words))
         message = discourse.turn.episode.text
         self._free_rules = [rule for rule in free_rules() if rule.pattern.could_match(forms) and rule.fits(message)]
@@ -69,7 +70,9 @@ class SentenceReader:
 
     def _read_subject(self, position: int) -> Person | None:
         if self._words[position].lower == "who":
-            follows_person = self._mentioned_to >= position - 1 and self._discourse.people
+            before = self._words[position - 1 - (self._words[position - 1].lower == ",")]
+            is_object = self._has_tied and (before.could_be_name or people.role_at([before], 0))
+            follows_person = (is_object or self._mentioned_to >= position - 1) and self._discourse.people
             return self._discourse.people[-1] if follows_person else None
         found = self._person_at(position)
         if found is None or found[1] >= len(self._words):
@@ -84,14 +87,14 @@ class SentenceReader:
         position = self._mentioned_to
         while position < end:
             word = self._words[position]
-            found = self._person_at(position) if word.lower in ("my", "our", "his", "her") or word.capitalised else None
-            if found is None or not found[0].ties or (word.lower == "her" and found[1] == position + 1):
+            found = self._person_at(position) if word.lower in (*POSSESSIVES, "new") or word.capitalised else None
+            if found is None or not found[0].ties or (found[0].context and position) or (word.lower == "her" and found[1] == position + 1):
                 position += 1
                 continue
             person, self._mentioned_to = found
             self._discourse.mention(person)
             if not cue("absent").search(self._sentence.text[: word.offset]):
-                for tie in person.ties[-2:]:
+                for tie in person.ties:
                     if wording.is_worth_knowing(tie):
                         yield wording.tied(replace(_BLANK, context=person.context), tie)
             position = found[1]
@@ -99,18 +102,13 @@ class SentenceReader:
     def _free(self, clause: Clause) -> Iterator[Statement]:
         done: set[tuple[tuple[str, ...], str]] = set()
         for rule in self._free_rules:
-            how = None if (rule.predicates, rule.kind) in done else reading(rule, clause, self._discourse.turn.now)
-            if how is None:
+            if (key := (rule.predicates, rule.kind)) in done:
                 continue
             slots = Slots(self._discourse, clause, rule.kind == "denies")
-            opening = rule.pattern.opening
-            for position in range(clause.start, clause.end):
-                if opening and opening.isdisjoint(self._words[position].forms):
-                    continue
-                if (values := rule.pattern.match(self._words, position, slots)) is not None:
-                    done.add((rule.predicates, rule.kind))
-                    yield from self._statements(rule, how, values, Person(self._discourse.speaker), clause)
-                    break
+            values = rule.pattern.search(self._words, range(clause.start, clause.end), slots)
+            if values is not None and (how := reading(rule, clause, self._discourse.turn.now)):
+                done.add(key)
+                yield from self._statements(rule, how, values, Person(self._discourse.speaker), clause)
 
     def _on_verb(self, clause: Clause, subject: Person, is_understood: bool) -> list[Statement]:
         statements: list[Statement] = []
@@ -142,6 +140,7 @@ class SentenceReader:
                 subject=subject.subject,
                 object=wording_of.format(value.text),
                 qualifier=qualifier,
+                coexists=how.template.coexists or len(values.get("object", ())) > 1,
                 context=(*subject.context, *value.context),
             )
             for predicate in [rule.opposite or ""] if how.opposite else rule.predicates:
@@ -150,6 +149,7 @@ class SentenceReader:
                 elif tie := self._tie(value, values, subject):
                     yield wording.tied(base, tie)
                     self._discourse.mention(Person(tie.referent, (tie,)))
+                    self._has_tied = True
 
     def _tie(self, value: Value, values: Mapping[str, list[Value]], subject: Person) -> Tie | None:
         """The tie that a rule speaks of: that of its object, else the one that leads to its subject."""

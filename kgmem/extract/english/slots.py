@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from kgmem.extract.english import people
-from kgmem.extract.english.clauses import Clause
+from kgmem.extract.english.clauses import Clause, Time
 from kgmem.extract.english.discourse import Discourse
 from kgmem.extract.english.kinds import OPEN_KINDS, as_kind, is_vague_action
 from kgmem.extract.english.people import Person, Tie
 from kgmem.extract.english.phrases import Phrase, action_end, listed, noun_phrase
 from kgmem.extract.english.vocabulary import base_of_irregular, cue, entry_ending
-from kgmem.extract.english.words import Word, Words, dictionary, lower_at, written
+from kgmem.extract.english.words import Word, Words, base_form, dictionary, lower_at, written
 from kgmem.time.english.words import NUMBER_WORD, number
 
 _AFTER_ITEM = ("off", "from", "to", "on", "as", "is", "done", "", ".", ",", "!")
@@ -41,7 +41,7 @@ class Slots:
 
     def __call__(self, slot_type: str, words: Words, position: int) -> Filling:
         if slot_type == "date":
-            yield from (([Value(cue("date_lead").sub("", t.text))], position) for t in self.clause.times[:1])
+            yield from (([Value(_date(time))], position) for time in self.clause.times[:1])
         elif slot_type == "implied":
             topic = self.discourse.topic
             yield from [([Value(topic.text)], position)] if topic and position >= len(words) - 1 else []
@@ -119,7 +119,8 @@ class Slots:
         context: tuple[str, ...] = ()
         if phrase.is_pronoun:
             source: Discourse | None = self.discourse
-            if self.retracting and self.discourse.topic is None and (source := self.discourse.previous):
+            is_object = any(word is phrase.head for word in self.clause.predicate)
+            if self.retracting and is_object and self.discourse.topic is None and (source := self.discourse.previous):
                 context = (source.turn.episode.id,)
             if source is None or source.topic is None or not (self.retracting or source.topic_is_near):
                 return None
@@ -133,10 +134,17 @@ def _is_cut_short(item: tuple[Phrase, int], words: Words) -> bool:
     return item[0].head.kind_of("medium") and lower_at(words, item[1]) in ("that", "which", "about", "with")
 
 
+def _date(time: Time) -> str:
+    """The date as it was said, unless that was "today"."""
+    day = time.future.start
+    is_relative = time.future.precision == "day" and not any(character.isdigit() for character in time.text)
+    return f"{day.day} {day:%B}" if is_relative else cue("date_lead").sub("", time.text)
+
+
 def _action(words: Words, position: int) -> Filling:
     action = words[position : (end := action_end(words, position))]
     is_verb = action[0].tag.startswith("VB") or any(form in dictionary("verb") for form in action[0].forms)
-    if is_verb and not action[0].among("function") and not is_vague_action(action, needs_object=True):
+    if is_verb and (action[0].lower in ("be", "have", "do") or not action[0].among("function")) and not is_vague_action(action, needs_object=True):
         yield [Value(written(action))], end
 
 
@@ -145,13 +153,6 @@ def _task(words: Words, position: int) -> Filling:
     for (value,), end in _action(words, position):
         verb = words[position]
         yield [Value(base_form(verb) + value.text.removeprefix(verb.text))], end
-
-
-def base_form(verb: Word) -> str:
-    known = sorted(form for form in verb.forms - {verb.lower} if form in dictionary("verb"))
-    if verb.lower in base_of_irregular() or not known:
-        return base_of_irregular().get(verb.lower, verb.lower)
-    return verb.lemma if verb.lemma in known or not verb.lower.endswith(("ed", "ing")) else known[-1]
 
 
 def _rest(words: Words, position: int) -> Filling:
@@ -192,7 +193,7 @@ def _relations(words: Words, position: int) -> Filling:
         start = end - len(phrase.core)
         roles = (people.role_at(words, at) for at in range(start, end))
         if (role := next(filter(None, roles), None)) and not any(w.among("disowning") for w in phrase.core):
-            names, after = _names(words, role[2])
+            names, after = people.names_after(words, role[2])
             if after >= end:
                 counted = [word for word in words[start : role[1]] if word.tag == "CD" and len(names) < 2]
                 said = written([*counted[:1], *words[role[1] : role[2]]]).lower()
@@ -206,17 +207,6 @@ def _relations(words: Words, position: int) -> Filling:
         position = end + 1 + (lower_at(words, end + 1) == "and")
     if values:
         yield values, position
-
-
-def _names(words: Words, position: int) -> tuple[list[str | None], int]:
-    name, end = people.named_after(words, position)
-    names: list[str | None] = [name] if name else []
-    while names and words[position - 1].tag == "NNS" and lower_at(words, end) in (",", "and"):
-        start = end + 1 + (lower_at(words, end + 1) == "and")
-        if (after := people.name_at(words, start, expected=lower_at(words, start - 1) == "and")) == start:
-            break
-        names, end = [*names, written(words[start:after])], after
-    return names, end
 
 
 def _verb_of(word_class: str) -> Callable[[Words, int], Filling]:

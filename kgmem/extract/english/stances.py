@@ -63,7 +63,8 @@ def _template(rule: Rule, clause: Clause, now: datetime) -> Statement | None:
     if verb.mode in ("wished", "needed", "unreal"):
         return None
     if rule.kind == "undoes":
-        return _ENDED if verb.tense != "past" and not verb.negated and verb.mode in ("plain", "started") else None
+        has_resumed = verb.mode == "started" or (verb.mode == "plain" and verb.tense != "past")
+        return _ENDED if has_resumed and not verb.negated else None
     return _state(rule, clause, now) if rule.kind == "state" else _change(rule, clause, now)
 
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from kgmem.extract.english.clauses import Clause
 from kgmem.extract.english.people import Tie
-from kgmem.extract.english.slots import base_form
 from kgmem.extract.english.vocabulary import cue, expression
-from kgmem.extract.english.words import lower_at
+from kgmem.extract.english.words import base_form, lower_at
 from kgmem.model import Statement
 from kgmem.resources import lexicon
 from kgmem.text import terms
@@ -75,7 +74,7 @@ def _taste(statement: Statement, sentence: str) -> Iterator[Statement]:
         yield replace(statement, qualifier=data["categories"].get(said, said) or None)
         return
     if statement.stance == "holds":
-        texts = (statement.object, sentence)
+        texts = (statement.object, "" if statement.coexists and "," in sentence else sentence)
         domains = (name for text in texts for name, said in data["domains"].items() if expression(said).search(text))
         yield replace(statement, qualifier=next(domains, None))
         return

@@ -1,12 +1,13 @@
 """Parses sentences, and hands on the words in a form that is quick to match against."""
 
+import re
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
 from kgmem.extract.english.prose import QUOTATION, Sentence
-from kgmem.extract.english.vocabulary import forms, word_class
+from kgmem.extract.english.vocabulary import base_of_irregular, forms, word_class
 from kgmem.extract.pipelines import load_pipeline
 
 if TYPE_CHECKING:
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
 PIPELINE = "en_core_web_sm"
+POSSESSIVES = ("my", "our", "his", "her")
 _JOINERS = ("-", "/", "+", "#", "&")
 
 
@@ -21,7 +23,6 @@ _JOINERS = ("-", "/", "+", "#", "&")
 class Word:
     text: str
     lower: str
-    lemma: str
     forms: frozenset[str]
     tag: str
     """From the Penn Treebank."""
@@ -33,6 +34,7 @@ class Word:
     """The index of the first word of its subtree."""
     offset: int
     """Where it starts in the sentence."""
+    is_punctuation: bool
     quoted: bool
     capitalised: bool
     """Written as a name, and not only because it opens the sentence."""
@@ -48,10 +50,6 @@ class Word:
     def kind_of(self, name: str) -> bool:
         """Whether any base form of the word belongs to the class."""
         return not self.forms.isdisjoint(word_class(name))
-
-    @property
-    def is_punctuation(self) -> bool:
-        return not any(character.isalnum() for character in self.text)
 
     @property
     def is_finite(self) -> bool:
@@ -73,15 +71,32 @@ def lower_at(words: Words, position: int) -> str:
     return words[position].lower if 0 <= position < len(words) else ""
 
 
+def opens_clause(words: Words, position: int) -> bool:
+    """Whether the word before is one that a clause can follow."""
+    return position == 0 or words[position - 1].is_punctuation or words[position - 1].among("before_clause")
+
+
+def base_form(verb: Word) -> str:
+    if verb.lower in base_of_irregular():
+        return base_of_irregular()[verb.lower]
+    if verb.lower in dictionary("verb") and not verb.lower.endswith(("ed", "ing")):
+        return verb.lower
+    known = sorted(form for form in verb.forms - {verb.lower} if form in dictionary("verb"))
+    # "Hoping" is from "hope", since "hop" would double its consonant; "singing" is not from "singe".
+    return (known[-1] if re.search(r"[^aeiou][aeiou][^aeiouwxy]$", known[0]) else known[0]) if known else verb.lower
+
+
 def parse(sentences: Sequence[Sentence]) -> list[list[Word]]:
     if not sentences:
         return []
-    documents = _pipeline().pipe((sentence.text for sentence in sentences), batch_size=64)
+    # The lemmatiser is loaded for its dictionary alone.
+    texts = (sentence.text for sentence in sentences)
+    documents = _pipeline().pipe(texts, batch_size=64, disable=["lemmatizer"])
     return [_words(doc, sentence) for doc, sentence in zip(documents, sentences, strict=True)]
 
 
 def _pipeline() -> "Language":
-    return load_pipeline(PIPELINE, exclude=("ner", "senter"))
+    return load_pipeline(PIPELINE, exclude=("ner", "senter", "attribute_ruler"))
 
 
 @cache
@@ -104,12 +119,12 @@ def _words(doc: "Doc", sentence: Sentence) -> list[Word]:
         text = next(quotations, text) if quoted else text
         lower = text.lower()
         unknown = text.isalpha() and not any(form in known for form in forms(lower))
-        opens_as_name = (unknown or main.tag_.startswith("NNP")) and lower not in word_class("function")
+        is_subject = main.tag_ == "JJ" and main.i + 1 < len(doc) and doc[main.i + 1].tag_ in ("VBD", "VBZ")
+        opens_as_name = (unknown or is_subject or main.tag_.startswith("NNP")) and lower not in word_class("function")
         words.append(
             Word(
                 text=text,
                 lower=lower,
-                lemma=main.lemma_.lower() if len(group) == 1 else lower,
                 forms=frozenset() if quoted else forms(lower),
                 tag="NNP" if quoted else main.tag_,
                 dependency=main.dep_,
@@ -117,6 +132,7 @@ def _words(doc: "Doc", sentence: Sentence) -> list[Word]:
                 head=index_of[main.head.i],
                 left_edge=index_of[main.left_edge.i],
                 offset=group[0].idx,
+                is_punctuation=not any(map(str.isalnum, text)),
                 quoted=quoted,
                 capitalised=quoted or (text != lower and text != "I" and (index > 0 or opens_as_name)),
                 unknown=unknown,
