@@ -35,16 +35,20 @@ class Prompt(Part):
         with self._engine.working_set(user_id) as memory:
             settings = memory.settings
             moment = settings.moment(as_of)
-            turns = Recent([message.text for message in read_messages(recent or (), settings)[0]])
-            k = min(max(max_tokens // _TOKENS_A_HIT, _FEWEST_HITS), _MOST_HITS)
-            asked, hits = Query.read(query, moment, settings), []
+            turns = Recent(read_messages(recent or (), settings)[0])
+            asked = Query.read(query, moment, settings)
+            if asked.is_empty and turns.subject:
+                # "Yes, please" needs what the turn before it needed.
+                asked = Query.read(query := turns.subject, moment, settings)
             # "What should I cook tonight?" is not about what else was said of some night.
-            query = asked.timeless if asked.is_request and asked.times else query
-            if query.strip():
+            wanted = asked.timeless if asked.is_request and asked.times else query
+            k = min(max(max_tokens // _TOKENS_A_HIT, _FEWEST_HITS), _MOST_HITS)
+            hits = []
+            if wanted.strip() and not asked.is_empty:
                 hits = search(
                     self._engine,
                     memory,
-                    query,
+                    wanted,
                     k=k,
                     moment=moment,
                     scorer=self._scorer,

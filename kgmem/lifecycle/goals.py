@@ -53,7 +53,7 @@ class Goal:
             found = self.series.by_period(self.period, self.material.settings.first_weekday)
         return {days: series for days, series in found.items() if series.amounts and self.governs(days)}
 
-    def progress(self, days: Days, **data: object) -> Semantic:
+    def progress(self, days: Days) -> Semantic:
         say, series = self.material.say, self.series.during(days)
         text = say(
             "progress",
@@ -65,9 +65,9 @@ class Goal:
             verdict=self._verdict(series.total),
         )
         key = (self.fact.id, days.first)
-        return self.material.node("progress", key, text, facts=[self.fact, *series.facts], **data)
+        return self.material.node("progress", key, text, facts=[self.fact, *series.facts])
 
-    def record(self, periods: dict[Days, Series], **data: object) -> Semantic:
+    def record(self, periods: dict[Days, Series]) -> Semantic:
         """How often it was met in several periods."""
         say, totals = self.material.say, [series.total for series in periods.values()]
         days, mean = (
@@ -87,7 +87,7 @@ class Goal:
             verdict=self._verdict(mean),
         )
         facts = [self.fact, *(fact for series in periods.values() for fact in series.facts)]
-        return self.material.node("progress", (self.fact.id, days.first, "record"), text, facts=facts, **data)
+        return self.material.node("progress", (self.fact.id, days.first, "record"), text, facts=facts)
 
     def _is_met(self, value: Decimal) -> bool:
         return value <= self.target if self.is_ceiling else value >= self.target

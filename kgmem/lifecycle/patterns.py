@@ -13,17 +13,20 @@ from datetime import date
 from math import comb, exp, lgamma, log
 
 from kgmem.lifecycle.amounts import Days
-from kgmem.lifecycle.language import Wording, clipped, content, normal, topic
+from kgmem.lifecycle.language import Wording, clipped, content, topic
 from kgmem.lifecycle.nodes import Material
 from kgmem.lifecycle.occasions import Key, Occasion, fact_key, occasions
 from kgmem.model import Semantic
-from kgmem.text import HAN, tokens
+from kgmem.text import HAN
 
 # Spent twice: once on the few known activities, and once on the many words.
 _FALSE_ALARMS = 0.025
 _FEWEST_DAYS, _FEWEST_A_WEEKDAY, _FEWEST_FOR_DAILY = 4, 3, 10
 _MOSTLY, _NEARLY_ALWAYS = 0.6, 0.8
 _WEEKEND = (5, 6)
+# A person's days of activity are taken to be even until they outweigh this many weeks.
+_PRIOR_WEEKS = 2
+_LABEL_CHARACTERS = 60
 
 Occasions = dict[date, list[Occasion]]
 
@@ -99,7 +102,10 @@ def _findings(key: Key, days: Occasions, active: Counter[int], parts: Counter[st
     others = active - own
 
     def rate(weekdays: tuple[int, ...]) -> float:
-        return max(len(weekdays) / 7, sum(others[day] + 1 for day in weekdays) / (others.total() + 7))
+        return max(
+            len(weekdays) / 7,
+            sum(others[day] + _PRIOR_WEEKS for day in weekdays) / (others.total() + 7 * _PRIOR_WEEKS),
+        )
 
     ranked = [
         day for day, count in sorted(own.items(), key=lambda p: (-p[1], p[0])) if count >= _FEWEST_A_WEEKDAY
@@ -202,15 +208,12 @@ def _habit(finding: _Finding, every: list[Occasion], say: Wording) -> str:
 
 
 def _as_written(words: set[str], text: str) -> str:
-    """The words of the text that have those stems, or those pairs of characters."""
-    kept = []
-    for token in tokens(normal(text)):
-        if re.match(f"[{HAN}]", token):
-            marked = (
-                c if words & {c, token[max(0, i - 1) : i + 1], token[i : i + 2]} else " "
-                for i, c in enumerate(token)
-            )
-            kept += "".join(marked).split()
-        elif content(token) & words:
-            kept.append(token)
-    return " ".join(kept[:6])
+    """The text from the first to the last of those stems or pairs of characters, less other content."""
+    pieces = re.finditer(rf"(?=([{HAN}]{{2}}))|(?<![^\W{HAN}])([^\W{HAN}]+)", text)
+    spans = [m.span(m.lastindex or 0) for m in pieces if content(m.group(m.lastindex or 0)) & words]
+    written, done = "", spans[0][0] if spans else 0
+    for start, end in spans:
+        between = text[done:start]
+        written += (" … " if content(between) else between) + text[max(start, done) : end]
+        done = end
+    return clipped(written, _LABEL_CHARACTERS)

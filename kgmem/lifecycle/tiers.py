@@ -33,7 +33,7 @@ def identity(memory: WorkingSet, moment: datetime) -> list[Fact]:
 
 def pinned(memory: WorkingSet) -> list[Recalled]:
     """The pinned records, the last pinned first. A pinned fact is there in each of its versions."""
-    index, found = memory.view(FactIndex), {}
+    index, found = memory.view(FactIndex), dict[str, Recalled]()
     pins = memory.view(Marks).entries[PINS].values()
     for pin in sorted(pins, key=lambda entry: (entry.recorded_at, entry.id), reverse=True):
         records = (record_by_id(memory, pin.value["id"]), *index.with_triple(pin.value.get("triple", "")))

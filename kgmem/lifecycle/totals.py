@@ -18,7 +18,7 @@ _MOST_PARTS = 8
 _MOST_PERIODS = 14
 
 
-def total(series: Series, days: Days, material: Material, **data: object) -> Semantic:
+def total(series: Series, days: Days, material: Material) -> Semantic:
     say, series = material.say, series.during(days)
     names = {"what": series.name(say), "who": say.person(series.subject), "span": days.worded(say)}
     if not series.amounts:
@@ -28,9 +28,7 @@ def total(series: Series, days: Days, material: Material, **data: object) -> Sem
         detail = _by_topic(series, material) if series.activity is None else _daily_mean(series, material)
         text = say.listed([head, detail], "semicolon")
     key = (entity_key(series.subject), series.activity, series.label, series.unit, *days)
-    return material.node(
-        "total", key, text, facts=series.facts, sum=str(series.total), unit=series.unit, **data
-    )
+    return material.node("total", key, text, facts=series.facts, sum=str(series.total), unit=series.unit)
 
 
 def periodic(

@@ -5,7 +5,7 @@ from datetime import datetime
 from kgmem.engine.working_set import Changes, WorkingSet
 from kgmem.lifecycle import tiers
 from kgmem.lifecycle.index import FactIndex
-from kgmem.lifecycle.language import content, has_cue, topic, topics_in, widened
+from kgmem.lifecycle.language import content, has_cue, topics_in, widened
 from kgmem.lifecycle.retention import Decay, Recalled
 from kgmem.model import Fact
 from kgmem.prompt import unread
@@ -21,26 +21,34 @@ _SHORT_MESSAGE = 400
 
 
 def limits(memory: WorkingSet, moment: datetime, query: Query) -> list[Recalled]:
-    """The fears, other people's allergies and the dislikes that bear on a request, the gravest first."""
-    found: list[Recalled] = []
+    """The fears, other people's allergies and the dislikes that bear on the query, the gravest first.
+
+    A limit that is left out does harm, so talk of a topic brings that topic's limits even without a request.
+    """
+    if not (query.is_request or (query.topics and not query.recalls and not has_cue("sum", query.text))):
+        return []
     people = _people(memory, moment, query)
-    goes_out = any(topic(name).get("outing") for name in widened(query.topics))
-    if query.is_request or (goes_out and not query.recalls and not has_cue("sum", query.text)):
-        harmless = bool(query.topics) and not goes_out and all(widened([t]) & _HARMLESS for t in query.topics)
-        near, unplaced, far = by_topic(_held(memory, moment, people, ["fears"]), memory, query)
-        found += (near if harmless else near + unplaced + far)[:_MOST_LIMITS]
-    if not query.is_request:
-        return found
-    predicates, owner = [*tiers.safety_predicates(memory), "diet"], entity_key(memory.settings.owner)
-    others = tiers.current(memory.view(FactIndex).of(predicates), moment)
-    eats = not query.topics or "food" in widened(query.topics)
-    others = [
-        f for f in others if f.subject_key in people or (eats and f.predicate in ("allergic_to", "diet"))
+    near, unplaced, far = by_topic(_held(memory, moment, people, ["fears"]), memory, query)
+    harmless = bool(query.topics) and all(widened([name]) & _HARMLESS for name in query.topics)
+    any_fear = query.goes_out or (query.is_request and not harmless)
+    found: list[Recalled] = [*(near + unplaced + far if any_fear else near)[:_MOST_LIMITS]]
+    if query.is_request:
+        found += _others_limits(memory, moment, query, people)[:_MOST_LIMITS]
+    if query.is_request or query.goes_out:
+        found += unread.cautions(memory, moment, query)
+    near, unplaced, far = by_topic(_held(memory, moment, people, ["dislikes", "avoids"]), memory, query)
+    perhaps = [] if not query.is_request else unplaced if query.topics else unplaced + far
+    return [*found, *near[:_MOST_DISLIKES], *perhaps[:_MOST_UNPLACED]]
+
+
+def _others_limits(memory: WorkingSet, moment: datetime, query: Query, people: list[str]) -> list[Fact]:
+    """The health of those whom a request names, and the allergies and diet of anyone who may share a meal."""
+    owner, eats = entity_key(memory.settings.owner), not query.topics or "food" in widened(query.topics)
+    facts = tiers.current(memory.view(FactIndex).of([*tiers.safety_predicates(memory), "diet"]), moment)
+    at_table = ("allergic_to", "diet") if eats else ()
+    return [
+        f for f in facts if f.subject_key != owner and (f.subject_key in people or f.predicate in at_table)
     ]
-    found += [fact for fact in others if fact.subject_key != owner][:_MOST_LIMITS]
-    found += unread.cautions(memory, moment, query)
-    near, unplaced, far = by_topic(_held(memory, moment, people, ["dislikes"]), memory, query)
-    return found + near[:_MOST_DISLIKES] + (unplaced if query.topics else unplaced + far)[:_MOST_UNPLACED]
 
 
 def tastes(memory: WorkingSet, moment: datetime, query: Query) -> list[Fact]:
@@ -84,7 +92,9 @@ def by_topic(
     wanted, placed = _field(query.topics), memory.view(_Placed)
     if "travel" in wanted or "outings" in wanted:
         wanted |= {"travel", "outings"}
-    exact, near, unplaced, far = [], [], [], []
+    if "outings" in query.topics:
+        wanted |= {"drinks"}
+    exact, near, unplaced, far = (list[Fact]() for _ in range(4))
     for fact in facts:
         topics, words = placed.of(fact, memory)
         if words & query.words or topics & query.topics:

@@ -57,7 +57,10 @@ class Chooser:
             return False
         if node.kind == "reflection":
             return True
-        return not query.is_request and (self._shares_subject(node) or self._is_of_time_named(hit))
+        # An extract adds nothing to the messages that it quotes, unless an overview is asked for.
+        wanted = bool(node.data.get("author")) or has_cue("overview", query.text)
+        about = self._shares_subject(node) or self._is_of_time_named(hit) or not query.words
+        return wanted and about and not query.is_request
 
     def _is_beside_request(self, record: Episode | Fact) -> bool:
         """Whether a request for one kind of thing found something of another kind."""
@@ -79,7 +82,11 @@ class Chooser:
         if isinstance(record, Fact) and record.status_at(self._moment) == "ended":
             return query.is_question and bool(query.words) and query.words <= content(hit.text)
         shared = len(self._words(record) & query.words)
-        if not query.is_question or self._decay.has_lapsed(record):
+        # "Any trips coming up?" is not about a trip that is over.
+        looks_ahead = bool(query.times) or has_cue("agenda", query.text)
+        if looks_ahead and self._decay.has_lapsed(record):
+            return False
+        if not query.is_question:
             return shared > 0 and shared == len(query.words)
         return shared > 0 and (2 * shared >= len(query.words) or close)
 
@@ -98,4 +105,5 @@ class Chooser:
     def _text(self, record: Recalled) -> str:
         if isinstance(record, Fact):
             return f"{record.subject} {record.object}, {record.qualifier or ''}, {record.unit or ''}"
-        return record.text[:_READ_CHARACTERS]
+        name = record.name if isinstance(record, Episode) else None
+        return f"{name or ''} {record.text[:_READ_CHARACTERS]}"

@@ -16,7 +16,7 @@ from kgmem.model import Episode, Fact, Hit, Semantic
 from kgmem.prompt import advice, unread
 from kgmem.prompt.choosing import RELATED, Chooser
 from kgmem.prompt.lines import Liner
-from kgmem.prompt.packing import Gist, Line, Section
+from kgmem.prompt.packing import Line, Section
 from kgmem.prompt.query import Query, Recent
 from kgmem.resources import lexicon
 from kgmem.time.expressions import find_times
@@ -160,7 +160,7 @@ class Gathering:
 
     def _is_in_prompt(self, record: Recalled) -> bool:
         if isinstance(record, Episode):
-            return self._recent.has(record) or self._recent.says(Gist.of(record.text))
+            return self._recent.has(record) or self._recent.says(record.text)
         if isinstance(record, Fact) and record.status_at(self._moment) == "current":
             return any(self._recent.has(self._memory.episodes.get(key)) for key in record.sources)
         return False

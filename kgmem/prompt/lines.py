@@ -121,7 +121,7 @@ class Liner:
         parts = [whole[at : at + size] for whole in sentences(text) for at in range(0, len(whole), size)]
         shared = [len(content(part) & self._query.words) for part in parts]
         best = max(range(len(parts)), key=lambda at: (shared[at], -at))
-        chosen, room = [], self._longest
+        chosen, room = list[int](), self._longest
         for at in sorted(range(len(parts)), key=lambda at: (-shared[at], abs(at - best - 0.25))):
             room -= estimate_tokens(parts[at])
             if chosen and room < 0:

@@ -67,7 +67,8 @@ class Line:
     """None for a line that is never a repeat."""
 
     def __str__(self) -> str:
-        return f"- [{escape(self.label).replace('[', '(').replace(']', ')')}] {escape(self.text)}"
+        label = escape(self.label).replace("[", "(").replace("]", ")")
+        return f"- [{label}] {escape(self.text)}" if label else f"- {escape(self.text)}"
 
 
 def pack(lines: list[Line], moment: datetime, max_tokens: int, count: Counter) -> Context:
@@ -78,16 +79,23 @@ def pack(lines: list[Line], moment: datetime, max_tokens: int, count: Counter) -
     packed = _Packed(max_tokens - count(delimited([], opening)), count)
     safety, core = ([line for line in lines if line.section == s] for s in (Section.SAFETY, Section.CORE))
     waiting = packed.take(safety, max(_SAFETY_TOKENS, int(max_tokens * _SAFETY_SHARE)))
+    if safety and not packed.lines and max_tokens <= _SAFETY_TOKENS:
+        # Where even one does not fit, it goes without its date, and nothing less grave takes its place.
+        packed.take([replace(line, label="") for line in safety], max_tokens)
+        return _finished(packed.lines, opening, max_tokens, count)
     waiting += packed.take(core, int(max_tokens * _CORE_SHARE))
     packed.take([*(line for line in lines if line.section > Section.CORE), *waiting], max_tokens)
     packed.take_cut(line for line in waiting if line.section == Section.CORE and line not in packed.lines)
+    return _finished(packed.lines, opening, max_tokens, count)
+
+
+def _finished(lines: list[Line], opening: str, max_tokens: int, count: Counter) -> Context:
     # A tokenizer may count the whole as more than its lines.
-    while packed.lines:
-        shown = sorted(packed.lines, key=_place)
+    for kept in range(len(lines), 0, -1):
+        shown = sorted(lines[:kept], key=_place)
         text = delimited(map(str, shown), opening)
         if count(text) <= max_tokens:
             return Context(text, [line.hit for line in shown if line.hit])
-        packed.lines.pop()
     return Context("", [])
 
 

@@ -3,8 +3,18 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from kgmem.engine.messages import Message
 from kgmem.engine.settings import Settings
-from kgmem.lifecycle.language import content, has_cue, normal, sentences, topics_in, without_times
+from kgmem.lifecycle.language import (
+    content,
+    has_cue,
+    normal,
+    sentences,
+    topic,
+    topics_in,
+    widened,
+    without_times,
+)
 from kgmem.model import Episode
 from kgmem.prompt.packing import Gist
 from kgmem.text import is_chinese
@@ -14,7 +24,7 @@ from kgmem.time.mention import TimeMention
 
 # Cues are read from both ends of a long query, which is where a pasted document leaves the question.
 _READ_CHARACTERS = 600
-_RECENT_TURNS = 200
+_RECENT_TURNS, _FOLLOW_UP_TURNS = 200, 6
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,6 +41,16 @@ class Query:
     is_question: bool
     recalls: bool
     """It asks about the past."""
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it is only a greeting, thanks or a "yes", about which there is nothing to recall."""
+        return not (self.words or self.times or self.is_question or self.is_request)
+
+    @property
+    def goes_out(self) -> bool:
+        """Whether it is about going somewhere."""
+        return any(topic(name).get("outing") for name in widened(self.topics))
 
     @classmethod
     def read(cls, text: str, moment: datetime, settings: Settings) -> "Query":
@@ -56,7 +76,9 @@ class Query:
 class Recent:
     """The turns that the prompt already has."""
 
-    def __init__(self, texts: list[str]) -> None:
+    def __init__(self, messages: list[Message]) -> None:
+        texts = [message.text for message in messages]
+        asked = [message.text for message in messages[-_FOLLOW_UP_TURNS:] if message.role == "user"]
         self._texts = {normal(text).strip() for text in texts}
         # A question says nothing: "Do I live in Leeds?"
         told = (
@@ -64,9 +86,12 @@ class Recent:
             for text in texts[-_RECENT_TURNS:]
         )
         self._gists = [Gist.of(text) for text in told]
+        self.subject = next((text for text in reversed(asked) if content(text[:_READ_CHARACTERS])), "")
+        """The last thing of substance that a person said."""
 
     def has(self, episode: Episode | None) -> bool:
         return episode is not None and bool(self._texts) and normal(episode.text).strip() in self._texts
 
-    def says(self, gist: Gist) -> bool:
+    def says(self, text: str) -> bool:
+        gist = Gist.of(text if self._gists else "")
         return len(gist.terms) > 1 and any(gist.is_in(other) for other in self._gists)

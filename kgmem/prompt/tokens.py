@@ -5,20 +5,17 @@ from math import ceil
 
 from kgmem.text import HAN
 
-_PIECE = re.compile(rf"(?P<word>[a-z]+|[A-Z][a-z]*)|(?P<number> ?[0-9]+)|(?P<han>[{HAN}]+)|[^ ]")
-_LONGEST_COMMON_WORD = 14
+# The costs add up: a run of letters too long for a word, or a character of many bytes, matches twice.
+_COSTS = (
+    (re.compile(r"[A-Za-z][a-z]{0,5}"), 1.0),
+    (re.compile(r"(?<=[a-z]{14})[a-z]"), 0.5),
+    (re.compile(r"[0-9]| (?=[0-9])"), 0.75),
+    (re.compile(f"[{HAN}]"), 1.5),
+    (re.compile(f"[^ A-Za-z0-9{HAN}]"), 1.0),
+    (re.compile(f"[^\0-\u07ff{HAN}]"), 1.0),
+    (re.compile("[\U00010000-\U0010ffff]"), 1.0),
+)
 
 
 def estimate_tokens(text: str) -> int:
-    count = 0.0
-    for match in _PIECE.finditer(text):
-        piece = match.group()
-        if match.lastgroup == "word":
-            count += ceil(len(piece) / (6 if len(piece) <= _LONGEST_COMMON_WORD else 2))
-        elif match.lastgroup == "number":
-            count += ceil(len(piece) / 2)
-        elif match.lastgroup == "han":
-            count += 1.5 * len(piece)
-        else:
-            count += max(1, len(piece.encode("utf-8", "replace")) - 1)
-    return ceil(max(count, len(text) / 4))
+    return ceil(max(sum(cost * len(pieces.findall(text)) for pieces, cost in _COSTS), len(text) / 4))

@@ -9,7 +9,7 @@ from kgmem.lifecycle.language import has_cue, topics_in, widened
 from kgmem.model import Episode, Fact
 from kgmem.prompt.query import Query
 
-_LIMITING = ("fears", "dislikes", "diet")
+_LIMITING = ("fears", "dislikes", "avoids", "diet")
 _READ_CHARACTERS, _MOST_QUOTES = 2_000, 3
 
 
@@ -19,7 +19,8 @@ def cautions(memory: WorkingSet, moment: datetime, query: Query) -> list[Episode
     for episode, facts in memory.view(_Cued).latest("caution", memory, moment):
         if not any(memory.catalogue[f.predicate].safety or f.predicate in _LIMITING for f in facts):
             topics = widened(topics_in(episode.text[:_READ_CHARACTERS]))
-            if not (topics and query.topics) or topics & widened(query.topics):
+            anywhere = query.goes_out and "food" not in topics
+            if anywhere or not (topics and query.topics) or topics & widened(query.topics):
                 found.append(episode)
         if len(found) == _MOST_QUOTES:
             break

@@ -57,8 +57,12 @@ def small_talk(seed, days=200):
             each(weekly("2024-03-05", 5, "07:00"), "Just back from a swim."),
             "goes swimming on Tuesday mornings",
         ),
-        (each(weekly("2024-03-03", 5, "15:00"), "I called my mum."), '"called mum" on Sunday afternoons'),
+        (each(weekly("2024-03-03", 5, "15:00"), "I called my mum."), '"called my mum" on Sunday afternoons'),
         (each(weekly("2024-03-03", 5, "20:00"), "我给妈妈打电话了"), "每周日晚上提到“给妈妈打电话”"),
+        (
+            list(zip(weekly("2024-03-01", 5), (f"Lent Zed{n} the ladder." for n in "abcde"), strict=True)),
+            '"Lent … ladder"',
+        ),
         (each(weekly("2024-03-02", 5, "09:00"), "Last night we ate out."), "on Friday evenings"),
         (
             each(weekly("2024-03-05", 4) + weekly("2024-03-07", 4), "Off to the gym."),

@@ -84,6 +84,13 @@ def test_a_fear_comes_with_a_request_years_later(memory, stated, request_, word)
             "Paris",
         ),
         (
+            "I'm taking a trip to Rome next month",
+            ["Do I have any trips coming up?", "What did I have for lunch?"],
+            "What do you know about my trip to Rome?",
+            "Rome",
+        ),
+        ("明天我要去上海", ["明天天气怎么样"], "上海我去过没有", "上海"),
+        (
             "我下周要去巴黎",
             ["下周有什么安排？", "推荐一个旅游的地方", "今天天气不错"],
             "我去过巴黎吗？",

@@ -73,6 +73,7 @@ def test_safety_survives_a_small_budget_and_a_long_block_leaves_room(memory):
     state(memory, "user|name|Ada", "user|allergic_to|sesame", "user|owns|kayak")
     memory.set_block("persona", "Be kind and brief. " * 100, user_id=USER)
     assert lines(memory, "Do I own a kayak?", max_tokens=30) == ["- [2024-06-01] user is allergic to sesame"]
+    assert lines(memory, "Do I own a kayak?", max_tokens=20) == ["- user is allergic to sesame"]
     text = context(memory, "Do I own a kayak?", NOW, max_tokens=250)
     assert "user owns kayak" in text
     assert re.search("persona note: Be kind.*…", text)
@@ -166,9 +167,20 @@ def test_a_request_brings_what_bears_on_it(particular):
     assert brought("What should I cook tonight?") == "vegetarian cilantro ramen sesame"
     assert brought("Suggest a dish for Bex") == "vegetarian cilantro ramen sesame olives"
     assert brought("晚饭吃什么？") == "vegetarian cilantro ramen sesame"
+    assert brought("I'm making soup for lunch.") == "vegetarian cilantro"
+    assert brought("Tell me about snorkelling in Bali") == "vegetarian heights"
     assert brought("Recommend an album") == "vegetarian jazz"
     assert brought("Pick a movie for me") == "vegetarian horror heights"
     assert brought("Plan a hike for Sunday") == "vegetarian heights"
+
+
+def test_a_bare_yes_keeps_what_the_request_before_it_needed(particular):
+    recent = [
+        {"content": "Recommend a sight in Porto"},
+        {"role": "assistant", "content": "Want a full list?"},
+    ]
+    assert "heights" not in context(particular, "Yes, please!", NOW)
+    assert "heights" in context(particular, "Yes, please!", NOW, recent=[*recent, "Yes, please!"])
 
 
 def test_a_limit_that_no_extractor_read_is_quoted(memory):
