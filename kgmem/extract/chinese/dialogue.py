@@ -90,7 +90,7 @@ def correction(turn: Turn) -> list[Statement]:
 
 
 def with_categories(turn: Turn, statements: list[Statement]) -> list[Statement]:
-    """In "现在最喜欢草东了" the kind of favourite is the one last spoken of. With none, it is only a liking."""
+    """In "现在最喜欢草东了" the category is the one last spoken of. With none, it is only a liking."""
 
     def lacks_category(statement: Statement) -> bool:
         return statement.predicate == "favorite" and statement.stance == "holds" and not statement.qualifier

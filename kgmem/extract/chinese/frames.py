@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 
 from kgmem.extract.chinese.clauses import Clause
@@ -18,6 +18,7 @@ _LENGTH = "(?<=..)(?<![是在于到成至◷])(?:(?P<past>过)|了|已经|都|�
 # "当了五年护士" is "当护士", for five years.
 _INNER_LENGTH = "(?<=[当做干学练吃打弹用养住踢教开拉玩])(?:了|(?P<past>过))快?{a_while}的?(?=.)"
 _EXPERIENTIAL = "(?<=[住作待呆活干班])过$|(?<=^[住当养])过"
+_LONGEST_STAY = timedelta(days=25)
 # A second subject may follow "我觉得" or "我没说过".
 _EMBEDDING = frozenset({"thought", "correction", "denial"})
 
@@ -69,7 +70,7 @@ def without_adjunct(frame: Frame, length: int) -> Frame:
 
 def _time_marks(time: TimeMention, now: datetime) -> set[str]:
     if time.recurrence:
-        return {"recurring", "habit"}
+        return {"recurring", "habit", "timetabled"} if time.precision == "exact" else {"recurring", "habit"}
     if time.relation == "for" or (time.relation == "since" and time.start <= now):
         return {"lasting"}
     applies = {
@@ -91,12 +92,18 @@ def _take_time(frame: Frame) -> bool:
 
 
 def _take_adverb(frame: Frame) -> bool:
-    matches = [(match.end(), mark) for mark, words in _adverbs() if (match := words.match(frame.core.plain))]
-    if matches:
+    # Some adverbs depend on the word before them, so they are matched in place.
+    plain = frame.clause.phrase.plain
+    start = plain.rfind(frame.core.plain)
+    matches = [
+        (match.end() - start, mark) for mark, words in _adverbs() if (match := words.match(plain, start))
+    ]
+    if matches and start >= 0:
         length, mark = max(matches)
         frame.marks.add(mark)
         frame.core = frame.core[length:]
-    return bool(matches)
+        return True
+    return False
 
 
 def _take_subject(frame: Frame, known: list[Person]) -> bool:
@@ -118,15 +125,22 @@ def _take_subject(frame: Frame, known: list[Person]) -> bool:
 def _take_ending(frame: Frame) -> None:
     if frame.core.has("{perfect}"):
         frame.marks.add("done")
+    if frame.core.has("了{a_short_while}(?![^，]*了)"):
+        frame.marks.add("brief")
     if frame.core.has("的{particle}?$"):
         frame.marks.add("nominal")
+    goes_on = frame.core.has("{perfect}{particle}?$")
     frame.core = frame.core.without(_ENDING)
     lengths = [time for time in frame.clause.times if time.relation == "for" and time not in frame.times]
     length = frame.core.has(_LENGTH) or frame.core.has(_INNER_LENGTH)
     if length and (lengths or "◷" not in length[0]):
         frame.core = frame.core[: length.start()] + frame.core[length.end() :]
-        frame.date(lengths)
-        frame.marks.add("past" if length["past"] else "lasting")
+        # "住了一周" was a stay; "住了一周了" is not over.
+        if not goes_on and any(time.end - time.start < _LONGEST_STAY for time in lengths):
+            frame.marks.add("brief")
+        else:
+            frame.date(lengths)
+            frame.marks.add("past" if length["past"] else "lasting")
     elif frame.core.has(_EXPERIENTIAL):
         frame.core = frame.core.without(_EXPERIENTIAL)
         frame.marks.add("past")

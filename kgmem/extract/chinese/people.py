@@ -12,7 +12,8 @@ from kgmem.resources import lexicon
 
 _OWNER = "(?P<owner>(?:我们?|俺|咱)(?:家里?)?的?|家里的?)?(?:养的|[这那]{classifier})?"
 _ROLE = "{describing}*?(?P<role>{role})(?!们)"
-_NAME_ENDS = "$|{predicate_opening}|一起|的|、"
+_MENTION = "(?:我|(?<=[和跟与给陪带帮]))(?=[们家的]*{describing}*{role})"
+_NAME_ENDS = "(?:$|{predicate_opening}|一起|的|、)"
 _FULL_NAME = "{surname}{plain}{1,2}"
 
 
@@ -91,9 +92,7 @@ def read_person(phrase: Phrase, speaker: str, known: list[Person]) -> tuple[Pers
 
 def mentioned(phrase: Phrase, speaker: str) -> Iterator[Person]:
     """The speaker's relatives, friends and pets anywhere in the phrase."""
-    for match in pattern("(?:我|(?<=[和跟与给陪带帮]))(?=[们家的]*{describing}*{role})").finditer(
-        phrase.plain
-    ):
+    for match in pattern(_MENTION).finditer(phrase.plain):
         if found := _relative(phrase[match.start() :], speaker, owned=False):
             yield found[0]
 
@@ -108,50 +107,42 @@ def is_personal_name(phrase: Phrase) -> bool:
 
 
 def _relative(phrase: Phrase, owner: Person | str, *, owned: bool) -> tuple[Person, Phrase] | None:
+    """`owned` says that the owner has been read, as in the second part of "我妹的男朋友"."""
     match = phrase.has(f"^{_OWNER}{_ROLE}")
-    # Alone, 妈 or 哥 is a form of address or the start of another word.
-    if not match or not (owned or match["owner"] or len(match["role"]) > 1 or phrase.has("^[猫狗娃]")):
+    if not match:
         return None
     person, rest = in_role(phrase.group(match, "role"), owner), phrase[match.end() :]
-    if (
-        further := _relative(rest.without("^家?的?"), person, owned=True)
-        if rest.has("^[家的]|^{kin}")
-        else None
-    ):
+    if not owned and not match["owner"]:
+        # Alone, 妈 or 哥 is a form of address or the start of a word; "小孩都怕黑" is about all children.
+        is_general = rest.has("^{generalising}") or (person.is_pet and rest.has("^{of_a_species}"))
+        if is_general or (len(person.word) == 1 and not person.is_pet and person.role != "child"):
+            return None
+    if rest.has("^[家的]|^{kin}") and (further := _relative(rest.without("^家?的?"), person, owned=True)):
         return further
     if name := _pet_name(rest) if person.is_pet else _leading_name(rest, expected=True):
         person, rest = replace(person, name=name.said.strip()), rest[len(name) :]
-    return (person, rest.without("^的")) if rest.has(f"^(?:{_NAME_ENDS})") else None
+    return (person, rest.without("^的")) if rest.has(f"^{_NAME_ENDS}") else None
 
 
 def _leading_name(phrase: Phrase, *, expected: bool) -> Phrase | None:
-    """The name at the start. Unless a role makes one `expected`, the tagger must agree."""
-    if latin := phrase.has("^ ?([a-z]+(?: [a-z]+)?) ?"):
-        name = phrase.group(latin, 1)
-        is_name = name.said.istitle() and (expected or phrase.has("^[a-z ]+{personal_predicate}"))
-        return phrase.group(latin) if is_name else None
-    for length in (2, 3, 4):
+    """The name at the start. Unless a role makes one `expected`, what follows or the tagger must agree."""
+    latin = phrase.has("^ ?[a-z]+(?: [a-z]+)? ?")
+    for length in (latin.end(),) if latin else (2, 3, 4):
         name, rest = phrase[:length], phrase[length:]
-        if (
-            len(name) < length
-            or not name.fits(f"{{nickname}}|{_FULL_NAME}")
-            or not rest.has(f"^(?:{_NAME_ENDS})")
-        ):
+        if not (latin or name.fits(f"{{nickname}}|{_FULL_NAME}")) or not rest.has(f"^{_NAME_ENDS}"):
             continue
-        if is_personal_name(name) and (
-            expected
-            or name.has("^[小老阿]{surname}")
-            or rest.has("^{personal_predicate}")
-            or tags.is_name(name.plain)
+        is_likely = expected or rest.has("^{personal_predicate}") or name.has("^[小老阿]{surname}")
+        if is_personal_name(name.without("^ | $")) and (
+            is_likely or (not latin and tags.is_name(name.plain))
         ):
             return name
     return None
 
 
 def _pet_name(phrase: Phrase) -> Phrase | None:
-    match = phrase.has(f"^(?:{{pet_name}}|{{nickname}}|{{latin}})(?={_NAME_ENDS})") or phrase.has(
-        "^(?!{adverb}|今年|{not_name}){plain}{2}(?={time}|{numeral}岁|{die}了)"
-    )
+    match = phrase.has(f"^(?:{{pet_name}}|{{nickname}}|{{latin}})(?={_NAME_ENDS})")
+    # Any two characters may be a pet's name, so what follows them must leave little doubt.
+    match = match or phrase.has("^(?!{adverb}){plain}{2}(?={time}|{numeral}岁|{die}了)")
     return phrase.group(match) if match and not phrase.group(match).fits("{not_name}") else None
 
 

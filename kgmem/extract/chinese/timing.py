@@ -37,12 +37,9 @@ def _state(statement: Statement, time: TimeMention | None, frame: Frame) -> Stat
     if is_over and (time is None or time.relation == "for"):
         return replace(statement, stance="past")
     if statement.predicate in _UNDATED:
-        # "去年28岁" and "昨天很难过" say nothing of today.
-        return (
-            None
-            if "passed" in marks and "done" not in marks and statement.predicate in ("age", "mood")
-            else statement
-        )
+        # "明年30了" and "昨天很难过" say nothing of today.
+        is_not_now = "ahead" in marks or ("passed" in marks and "done" not in marks)
+        return None if is_not_now and statement.predicate in ("age", "mood") else statement
     if time is None or "brief" in marks:
         return statement
     if time.relation == "until":
