@@ -11,7 +11,6 @@ from kgmem.errors import InputError
 from kgmem.interfaces.tools.base import PAGE_SIZE, Tool, as_data, worded
 from kgmem.memory import Memory
 from kgmem.model import USER, Added
-from kgmem.prompt.escaping import escape
 
 # A model's parallel calls run in threads, and two edits of a block must not start from the same text.
 _editing = threading.Lock()
@@ -117,4 +116,4 @@ def _changes(done: str, added: Added, memory: Memory, user_id: str) -> str:
 
 
 def _reads(text: str) -> str:
-    return f"The note reads:\n{as_data([f'- {escape(text)}'])}" if text.strip() else "The note is empty."
+    return f"The note reads:\n{as_data([f'- {text}'])}" if text.strip() else "The note is empty."

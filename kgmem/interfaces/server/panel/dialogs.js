@@ -2,7 +2,7 @@
 
 import { call, token } from "./api.js";
 import { button, fill, h } from "./dom.js";
-import { count } from "./facts.js";
+import { count, relation } from "./facts.js";
 
 const PREVIEWED = 20;
 
@@ -80,7 +80,7 @@ export async function erase(target, user_id) {
   const run = (dry_run) => call(target ? "v1/erase" : "v1/erase_user", { user_id }, { ...target, dry_run });
   const doomed = await run(true);
   const lists = await Promise.all([doomed.messages, doomed.redacted].map((ids) => textsOf(ids, user_id)));
-  const facts = doomed.facts.map((fact) => `${fact.subject} · ${fact.predicate.replaceAll("_", " ")} · ${fact.object}`);
+  const facts = doomed.facts.map((fact) => `${fact.subject} · ${relation(fact)} · ${fact.object}`);
   const preview = h("div.preview", { tabIndex: 0 });
   fill(
     preview,
@@ -90,10 +90,11 @@ export async function erase(target, user_id) {
     listing(doomed.semantic.length, "derived note", "", []),
     listing(doomed.copies.length, "copy location", " that erasure does not reach", doomed.copies),
   );
-  if (target && !preview.children.length) throw new Error("Nothing matches, so nothing would be erased.");
+  if (!preview.children.length) preview.append("No fact or message would go.");
+  const rest = target ? "Notes and feedback that hold the text lose it too." : "Notes and settings go too.";
   return ask({
     title: target ? "Erase for good?" : `Erase the whole memory of ${user_id}?`,
-    body: [preview, h("p.muted", null, "This cannot be undone, and no history is kept.")],
+    body: [preview, h("p.muted", null, `${rest} This cannot be undone.`)],
     action: "Erase for good",
     style: ".danger",
     submit: () => run(false),

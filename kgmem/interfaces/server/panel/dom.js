@@ -25,8 +25,8 @@ export function fill(container, ...children) {
 
 const present = (children) => children.flat(Infinity).filter((child) => child);
 
-export const button = (label, onclick, style = "") =>
-  h(`button${style}`, { type: "button", onclick, "data-key": label }, label);
+export const button = (label, onclick, style = "", key = label) =>
+  h(`button${style}`, { type: "button", onclick, "data-key": key }, label);
 
 /** Makes the buttons in a container one tab stop, within which the arrow keys move. */
 export function roam(container) {

@@ -5,14 +5,16 @@ import { byId, fill, groupBy, h, roam, setTabStop } from "./dom.js";
 import { mark, neverHeld, relation, statusOn, value } from "./facts.js";
 
 const SHOWN = 5;
-const DEEPEST = 2;
+const DEEPEST = 3;
 const SMALLEST_SCALE = 0.8;
+const SLACK = 0.03;
 const SVG = "http://www.w3.org/2000/svg";
 const URGENCY = { current: 0, contested: 1, ended: 2, future: 3 };
 
 const container = byId("graph");
 const opened = new Set();
 let edges = [];
+let scale = 1;
 
 roam(container);
 new ResizeObserver(layOut).observe(container);
@@ -99,11 +101,10 @@ function moreButton(id, hidden, { redraw }) {
 function layOut() {
   const maps = container.querySelector(".maps");
   if (!maps) return;
-  const { scrollLeft, scrollTop } = container;
-  maps.style.setProperty("--scale", 1);
   const room = Math.min(container.clientWidth / maps.offsetWidth, container.clientHeight / maps.offsetHeight);
-  maps.style.setProperty("--scale", Math.max(SMALLEST_SCALE, Math.min(1, room - 0.01)));
-  container.scrollTo(scrollLeft, scrollTop);
+  const fitting = Math.max(SMALLEST_SCALE, Math.min(1, scale * room - SLACK));
+  // A new scale costs a second layout, which dragging the slider over a large graph cannot afford.
+  if (room < 1 ? fitting < scale : fitting > scale + SLACK) container.style.setProperty("--scale", (scale = fitting));
   const origin = maps.getBoundingClientRect();
   const paths = edges.map(({ from, to, category, status }) => {
     const path = document.createElementNS(SVG, "path");

@@ -114,8 +114,8 @@ async function changed(news) {
 
 const view = () => ({
   ...state,
-  searching: state.search !== null,
-  nothing: () => (state.facts.length ? h("div.empty.muted", null, "No fact has these words.") : side.emptyMemory(state.user)),
+  nothing: () =>
+    state.facts.length ? h("div.empty.muted", null, "No fact has these words.") : side.emptyMemory(state.user),
   select: action(async (id) => {
     const fromSide = byId("side").contains(document.activeElement);
     state.selected = id;
@@ -146,22 +146,29 @@ function draw() {
   const when = state.day ? `on ${written(state.day)}` : "now";
   byId("summary").textContent = `${count(holding, "fact")} ${when}, ${count(state.facts.length, "version")} in all`;
   byId("erase").disabled = byId("query").disabled = state.user === null;
-  byId("conflicts").hidden = !state.conflicts.length;
-  fill(byId("conflicts"), side.conflicts(state.conflicts, view()));
   drawGraph(facts, view());
   drawTimeline(facts, view());
   drawSide();
 }
 
 function drawSide() {
-  const [fact, pane] = [selectedFact(), byId("side")];
-  const showing = fact?.id ?? state.search?.query ?? "";
-  const scrolled = pane.dataset.showing === showing ? pane.querySelector(".body").scrollTop : 0;
-  const overview = { messages: state.messages.items, blocks: state.blocks, more: state.messages.next_offset && moreMessages };
-  if (fact) fill(pane, side.details(fact, state.sources, view()));
-  else fill(pane, state.search ? side.results(state.search.hits, view()) : side.overview(overview, view()));
-  pane.dataset.showing = showing;
-  pane.querySelector(".body").scrollTop = scrolled;
+  const { messages, blocks, search } = state;
+  const fact = selectedFact();
+  const overview = { messages: messages.items, blocks, more: messages.next_offset && moreMessages };
+  const details = fact ? side.details(fact, state.sources, view()) : !search && side.overview(overview, view());
+  drawCard("side", fact?.id, details);
+  drawCard("results", search?.query, search && side.results(search.hits, view()));
+  drawCard("conflicts", null, state.conflicts.length && side.conflicts(state.conflicts, view()));
+}
+
+/** A card is hidden when it has nothing to show, and keeps its scroll position while its subject stays. */
+function drawCard(id, subject, content) {
+  const card = byId(id);
+  const scrolled = card.dataset.subject === String(subject) && card.querySelector(".body")?.scrollTop;
+  card.hidden = !content;
+  card.dataset.subject = subject;
+  fill(card, content);
+  card.querySelector(".body")?.scrollTo(0, scrolled || 0);
 }
 
 const moreMessages = action(async () => {

@@ -25,19 +25,21 @@ function prose(text) {
 
 function pinButton(id, view, style) {
   const pinned = view.pinned.has(id);
-  const control = button(pinned ? "Unpin" : "Pin", () => view.write(pinned ? "unpin" : "pin", { id }), style);
-  control.dataset.key = `pin ${id}`;
-  return control;
+  return button(pinned ? "Unpin" : "Pin", () => view.write(pinned ? "unpin" : "pin", { id }), style, `pin ${id}`);
 }
 
+const eraseLink = (id, view) => button("Erase", () => view.erase({ message_id: id }), ".link", `erase ${id}`);
+
 function message({ id, text, name, role, said_at }, view) {
-  const controls = [pinButton(id, view, ".link"), button("Erase", () => view.erase({ message_id: id }), ".link")];
+  const controls = [pinButton(id, view, ".link"), eraseLink(id, view)];
   const byline = h("div.byline", null, h("span", null, `${name ?? role} · ${written(said_at)}`), controls);
   return h("article.message", null, prose(text), byline);
 }
 
 const version = (fact, view, label = value(fact)) =>
-  h("button.version", mark(fact, view), h("span", null, label), h("span.muted", null, period(fact)));
+  h("button.version", mark(fact, view), h("span", null, label), h("span.muted", null, dates(fact)));
+
+const dates = (fact) => (fact.contests ? `in doubt, ${period(fact)}` : period(fact));
 
 export function overview({ messages, more, blocks }, view) {
   const pinned = view.facts.filter((fact) => view.pinned.has(fact.id));
@@ -72,7 +74,7 @@ export function details(fact, messages, view) {
   ];
   const unseen = fact.sources.length - said(fact.sources).length;
   return [
-    head("Fact", button(view.searching ? "Back to results" : "Close", () => view.select(null), ".quiet")),
+    head("Fact", button("Close", () => view.select(null), ".quiet")),
     h(
       "div.body",
       null,
@@ -103,18 +105,25 @@ export function details(fact, messages, view) {
 export function results(hits, view) {
   const title = hits ? count(hits.length, "result") + (view.day ? ` as of ${written(view.day)}` : "") : "Searching…";
   const waiting = !hits && h("p.muted", null, "The first search loads a model, which can take a while.");
+  const ids = new Set([...view.facts, ...(hits ?? [])].flatMap((each) => [each.id, ...each.sources]));
   return [
     head(title, button("Close", view.endSearch, ".quiet")),
-    h("div.body", null, waiting, hits?.map((each) => hit(each, view))),
+    h("div.body", null, waiting, hits?.map((each) => hit(each, route(each.path, ids), view))),
   ];
 }
 
-function hit(found, view) {
+/** The steps from the query to a hit, without the ids that they name. */
+function route(path, ids) {
+  const plain = (all, kind, id) => (ids.has(id) ? KIND_WORDS[kind] : all);
+  return path.map((step) => step.replace(/\b(fact|episode|semantic) (\S+)/g, plain)).join(" → ");
+}
+
+function hit(found, why, view) {
   const about = [found.speaker, found.at && written(found.at)].filter(Boolean).join(" · ");
   const signals = Object.entries(found.signals).filter(([, strength]) => strength !== 0);
   const controls = {
-    fact: () => button("Sources", () => view.select(found.id), ".link"),
-    episode: () => button("Erase", () => view.erase({ message_id: found.id }), ".link"),
+    fact: () => button("Sources", () => view.select(found.id), ".link", found.id),
+    episode: () => eraseLink(found.id, view),
   };
   return h(
     "article.hit",
@@ -130,7 +139,7 @@ function hit(found, view) {
     h(
       "details.reasons",
       null,
-      h("summary", null, `${found.score.toFixed(2)} · ${found.path.join(" → ") || "why"}`),
+      h("summary", null, `${found.score.toFixed(2)} · ${why}`),
       h("dl", null, signals.map(([name, strength]) => signal(name, strength))),
     ),
   );
