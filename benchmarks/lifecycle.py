@@ -73,20 +73,24 @@ def tiers_by_day(memory: Memory, life: Life) -> Curves:
 
 
 def plot(curves: Curves, path: Path, x_label: str, y_label: str, *, log: bool = False) -> None:
+    """A curve named "line, panel" is drawn in that panel."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(7.5, 3.4), layout="constrained")
-    axes, kinds = figure.subplots(), list(dict.fromkeys(name.partition(",")[0] for name in curves))
+    panels: dict[str, Curves] = defaultdict(dict)
     for name, values in curves.items():
-        kind, _, how = name.partition(", ")
-        # Lines that coincide stay visible, each thinner than the one under it.
-        width, style = 4.5 - 1.4 * kinds.index(kind) if how else 2, ":" if how == "question" else "-"
-        axes.plot(
-            *zip(*values.items(), strict=True), style, color=f"C{kinds.index(kind)}", lw=width, label=name
-        )
-    axes.set(xlabel=x_label, ylabel=y_label, xscale="log" if log else "linear")
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside right upper", frameon=False)
+        line, _, panel = name.partition(", ")
+        panels[panel][line] = values
+    figure = Figure(figsize=(8, 3.2), layout="constrained")
+    row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for axes, (panel, lines) in zip(row, panels.items(), strict=True):
+        for place, (line, values) in enumerate(lines.items()):
+            # Each is thinner than the one under it, so that lines which coincide stay visible.
+            axes.plot(list(values), list(values.values()), label=line, lw=1.6 * (len(lines) - place))
+        axes.set(title=panel and f"after a {panel}", xlabel=x_label, xscale="log" if log else "linear")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.spines[["top", "right"]].set_visible(False)
+    row[0].set_ylabel(y_label)
+    figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
     figure.savefig(path, dpi=110)
 
 

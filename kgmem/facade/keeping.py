@@ -116,5 +116,7 @@ class Keeping(Part):
                 records = tiers.cold(memory, moment)[page]
                 return [tiers.as_hit(r, memory, moment, "archive", decay.retention(r)) for r in records]
             hits = search(self._engine, memory, query, k=_SEARCH_DEPTH, moment=moment, scorer=self._scorer)
-            found = ((hit, tiers.record_by_id(memory, hit.id)) for hit in hits)
+            # Search leaves out what has ended unless the query speaks of the past.
+            ranked = {hit.id: hit for hit in (*tiers.ended_matches(memory, moment, query), *hits)}
+            found = ((hit, tiers.record_by_id(memory, hit.id)) for hit in ranked.values())
             return [hit for hit, record in found if record and decay.tier(record) == "cold"][page]

@@ -53,6 +53,8 @@ class Series:
     label: str = ""
     """What spending has been narrowed to."""
     amounts: tuple[Amount, ...] = ()
+    unsorted: tuple[Amount, ...] = ()
+    """The purchases of no known topic, which narrowing by topic left out."""
 
     @property
     def total(self) -> Decimal:

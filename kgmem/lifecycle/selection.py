@@ -1,5 +1,7 @@
 """Which series a question or a goal speaks of."""
 
+from dataclasses import replace
+
 from kgmem.lifecycle.amounts import Series
 from kgmem.lifecycle.language import Wording, content, normal, pattern, topic, topics_in
 from kgmem.resources import lexicon
@@ -26,6 +28,8 @@ def narrowed(spending: Series, text: str, say: Wording) -> list[Series]:
     """The spending, if any, on each thing and topic that the text names, the narrowest first."""
     topics = sorted(topics_in(text), key=lambda name: ("parent" not in topic(name), name))
     found = [spending.only((a for a in spending.amounts if n in a.topics), say.topic(n)) for n in topics]
+    unsorted = tuple(amount for amount in spending.amounts if not amount.topics)
+    found = [replace(part, unsorted=unsorted) for part in found]
     words = subject_matter(text) - content(" ".join(f"{n} {topic(n)['chinese']}" for n in topics))
     if most := max((len(amount.words & words) for amount in spending.amounts), default=0):
         named = tuple(amount for amount in spending.amounts if len(amount.words & words) == most)

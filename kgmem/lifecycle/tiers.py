@@ -4,6 +4,7 @@ from datetime import datetime
 
 from kgmem.engine.working_set import WorkingSet
 from kgmem.lifecycle.index import FactIndex
+from kgmem.lifecycle.language import content
 from kgmem.lifecycle.marks import PINS, Marks
 from kgmem.lifecycle.retention import CORE_PREDICATES, Decay, Recalled
 from kgmem.lifecycle.validity import stands
@@ -59,6 +60,16 @@ def cold(memory: WorkingSet, moment: datetime) -> list[Recalled]:
     records: list[Recalled] = [*memory.episodes.values(), *memory.facts.values(), *memory.semantics.values()]
     found = [r for r in records if exists_at(r, memory, moment) and decay.tier(r) == "cold"]
     return sorted(found, key=lambda record: (date_of(record) or moment, record.id), reverse=True)
+
+
+def ended_matches(memory: WorkingSet, moment: datetime, query: str) -> list[Hit]:
+    """The ended facts that have at least half of the query's terms, scored by that share."""
+    words, hits = content(query), []
+    for fact in memory.facts.values():
+        if words and fact.status_at(moment) == "ended" and exists_at(fact, memory, moment):
+            share = len(words & content(memory.catalogue.sentence(fact))) / len(words)
+            hits += [as_hit(fact, memory, moment, "archive", share)] if share >= 0.5 else []
+    return sorted(hits, key=lambda hit: (hit.score, hit.at or moment, hit.id), reverse=True)
 
 
 def date_of(record: Recalled) -> datetime | None:

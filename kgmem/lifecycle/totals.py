@@ -15,6 +15,7 @@ from kgmem.text import entity_key, is_chinese
 from kgmem.time.mention import TimeMention
 
 _MOST_PARTS = 8
+_MOST_LEFT_OUT = 4
 _MOST_PERIODS = 14
 
 
@@ -26,7 +27,7 @@ def total(series: Series, days: Days, material: Material) -> Semantic:
     else:
         head = say("total", **names, sum=series.worded(series.total), count=len(series.amounts))
         detail = _by_topic(series, material) if series.activity is None else _daily_mean(series, material)
-        text = say.listed([head, detail], "semicolon")
+        text = say.listed([head, detail, _left_out(series, days, material)], "semicolon")
     key = (entity_key(series.subject), series.activity, series.label, series.unit, *days)
     return material.node("total", key, text, facts=series.facts, sum=str(series.total), unit=series.unit)
 
@@ -143,6 +144,14 @@ def _by_topic(series: Series, material: Material) -> str:
     if len(largest) == 1 and series.label:
         return ""
     return say("of_which", parts=say.listed(f"{name} {series.worded(value)}" for name, value in largest))
+
+
+def _left_out(series: Series, days: Days, material: Material) -> str:
+    """Names what a reader may know to belong in the sum, though the word lists do not."""
+    left = sorted(series.only(series.unsorted).during(days).amounts, key=lambda amount: -amount.value)
+    parts = [f"{amount.fact.object} {series.worded(amount.value)}" for amount in left[:_MOST_LEFT_OUT]]
+    more = ["…"] if len(left) > _MOST_LEFT_OUT else []
+    return material.say("left_out", parts=material.say.listed(parts + more)) if left else ""
 
 
 def _daily_mean(series: Series, material: Material) -> str:

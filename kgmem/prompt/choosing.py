@@ -10,6 +10,7 @@ from kgmem.lifecycle.retention import Decay, Recalled
 from kgmem.model import Episode, Fact, Hit, Semantic
 from kgmem.prompt import advice
 from kgmem.prompt.query import Query
+from kgmem.text import tokens
 from kgmem.time.instants import WEEKDAYS
 
 RELATED = 0.5
@@ -87,7 +88,8 @@ class Chooser:
         if looks_ahead and self._decay.has_lapsed(record):
             return False
         if not query.is_question:
-            return shared > 0 and shared == len(query.words)
+            only_keywords = len(tokens(query.text)) <= len(query.words) + 1
+            return only_keywords and 0 < shared == len(query.words)
         return shared > 0 and (2 * shared >= len(query.words) or close)
 
     def _is_of_time_named(self, hit: Hit) -> bool:

@@ -78,10 +78,18 @@ def test_the_cold_tier_is_kept_and_warms_again(any_memory):
     assert set(archived(any_memory, 1000)) == {lift, kayak}
     assert archived(any_memory, 1000, query="stuck lift", limit=1) == [lift]
     assert "floor nine" not in context(any_memory, "The lift at the mall is slow.", day(1000))
+    assert "floor nine" not in context(any_memory, "I will take the lift now.", day(1000))
+    assert "floor nine" in context(any_memory, "the lift", day(1000))
     assert "floor nine" in context(any_memory, "Where was the lift stuck?", day(1000))
     any_memory.feedback("lift", user_id=USER, useful=[lift], at=day(1000))
     state(any_memory, "owns", "kayak", 1000)
     assert archived(any_memory, 1001) == []
+
+
+def test_a_query_finds_ended_facts_in_the_archive(memory):
+    leeds = state(memory, "lives_in", "Leeds")
+    state(memory, "lives_in", "Porto", 10)
+    assert archived(memory, 11, query="Leeds") == archived(memory, 11, query="Where do I live?") == [leeds]
 
 
 def test_reading_strengthens_nothing(memory):

@@ -41,6 +41,10 @@ def test_a_question_gets_the_sum_of_its_range_and_category(spender):
     assert {q: total for q, total in expected.items() if total not in first_sum(spender, q)} == {}
 
 
+def test_a_sum_names_the_purchases_that_it_could_not_place(spender):
+    assert first_sum(spender, "Food spending this week?").endswith("no known category: Lego set $59.99")
+
+
 def test_the_week_starts_where_the_user_says(spender):
     spender.configure(user_id=USER, week_start="sunday")
     assert "2024-06-02 to 2024-06-08: $8.50" in first_sum(spender, "coffee spending this week")
