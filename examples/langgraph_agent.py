@@ -3,7 +3,7 @@
     pip install ".[langgraph]"
     python examples/langgraph_agent.py
 
-The model here is a stand-in, so that no key is needed. Yours is `model = init_chat_model(...).bind_tools(tools)`.
+The model is a stand-in, so that no key is needed. Yours would be `init_chat_model(...).bind_tools(tools)`.
 """
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.llm.scripted import ScriptedServer
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
@@ -30,6 +32,15 @@ def test_chat_agent(run):
         "chat_agent", typed="I'm allergic to peanuts.\n\nThanks.\n"
     )
     assert "allergic to peanuts" in run("chat_agent", typed="Suggest a snack.\n")
+
+
+def test_chat_agent_gives_a_configured_model_what_it_recalls(run, monkeypatch):
+    run("chat_agent", typed="I'm allergic to peanuts.")
+    with ScriptedServer("Try an apple.") as server:
+        monkeypatch.setenv("KGMEM_LLM_URL", server.url)
+        monkeypatch.setenv("KGMEM_LLM_MODEL", "scripted")
+        assert "agent: Try an apple." in run("chat_agent", typed="Suggest a snack.")
+    assert "peanuts" in server.requests[0].system
 
 
 def test_langgraph_agent(run):

@@ -53,13 +53,16 @@ def test_concurrent_writes_all_arrive_and_can_be_copied(tmp_path):
 
 def test_opening_and_closing_happen_off_the_loop(tmp_path, monkeypatch):
     threads = {}
-    for name in ("__init__", "close"):
 
-        def noting(*args, name=name, real=getattr(SqliteStore, name), **kwargs):
-            threads[name] = threading.current_thread()
+    def noting(real):
+        def method(*args, **kwargs):
+            threads[real.__name__] = threading.current_thread()
             return real(*args, **kwargs)
 
-        monkeypatch.setattr(SqliteStore, name, noting)
+        return method
+
+    for name in ("__init__", "close"):
+        monkeypatch.setattr(SqliteStore, name, noting(getattr(SqliteStore, name)))
 
     async def main():
         memory = AsyncMemory(tmp_path / "memory.db")

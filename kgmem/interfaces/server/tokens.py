@@ -57,7 +57,7 @@ class Tokens:
             raise StoreError(f"Cannot read the token file {self.path}: {error.strerror}.") from None
         except (ValueError, TypeError, KeyError):
             raise StoreError(
-                f"{self.path} is not a token file. Name another with --tokens, or delete it and make new ones."
+                f"{self.path} is not a token file. Name another with --tokens, or delete it."
             ) from None
 
     def create(self, user_id: str | None = None) -> tuple[str, Grant]:
