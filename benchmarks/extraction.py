@@ -57,7 +57,7 @@ def sample(arguments: argparse.Namespace) -> None:
     """Every version of every fact has the same chance, whether or not it still holds."""
     rows = []
     with store_folder(arguments.stores) as folder:
-        for conversation in locomo.load(arguments.locomo):
+        for conversation in locomo.load(arguments.locomo)[arguments.skip :]:
             texts = {m["id"]: f"{m['name']}: {m['content']}" for m in conversation.messages}
             with opened(conversation, folder) as memory:
                 rows += [(fact, texts[fact.sources[0]]) for fact in memory.history(user_id=conversation.user_id)]
@@ -80,6 +80,7 @@ def main() -> None:
     sampling.add_argument("locomo", type=Path)
     sampling.add_argument("--size", type=int, default=100)
     sampling.add_argument("--seed", type=int, default=0)
+    sampling.add_argument("--skip", type=int, default=0, help="Leave out this many conversations at the start.")
     add_store_option(sampling)
     sampling.set_defaults(run=sample)
     arguments = parser.parse_args()

@@ -163,6 +163,10 @@ class Analysis:
         if previous and force == "asserted" and link in ("and", "or") and self._is_in_scope(start, previous):
             force = previous.force
         predicate = [word for at, word in enumerate(words[main:]) if at != 1 or not word.among("negation")]
+        # In "the kids I met at camp" the object came first, and the clause alone says too little.
+        follows_noun = subject == start > 0 and words[start - 1].tag in ("NN", "NNS") and not first.after_time
+        if follows_noun and predicate[1:] and predicate[1].among("preposition") and predicate[0].dependency == "relcl":
+            force = "none"
         if verb.mode == "plain" and predicate and self._is_scheduled(verb, predicate[0], times):
             verb = replace(verb, mode="intended")
         return Clause(

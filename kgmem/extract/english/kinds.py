@@ -26,11 +26,11 @@ def is_vague(phrase: Phrase) -> bool:
         return False
     if phrase.core[0].lower == "to" or (phrase.core[0].tag == "VBG" and len(phrase.core) == 1):
         return is_vague_action(words[words[0].lower == "to" :])
-    if phrase.tail and (phrase.head.kind_of("medium") or phrase.head.kind_of("unique")):
+    if (words[1:] and phrase.head.kind_of("medium")) or (phrase.tail and phrase.head.kind_of("unique")):
         return False
     if phrase.head.among("unique") or (phrase.head.lower in ("people", "places") and phrase.core[1:]):
         return False
-    return phrase.head.kind_of("vague") or phrase.head.tag in ("RB", "JJR", "JJS", "CD", "PRP")
+    return phrase.head.kind_of("vague") or phrase.head.tag in ("RB", "JJR", "JJS", "CD", "PRP", "VBN")
 
 
 def _points(words: Words) -> bool:
@@ -152,6 +152,11 @@ def _first_of(*kinds: str) -> Test:
     return lambda phrase: next(filter(None, (as_kind(phrase, kind) for kind in kinds)), None)
 
 
+def _clear(kind: str) -> Test:
+    """For rules that guess: an unknown word in lower case is slang more often than a name."""
+    return lambda phrase: as_kind(phrase, kind) if phrase.head.capitalised or phrase.entry("known_thing") else None
+
+
 def _but_not(kind: str, *word_classes: str) -> Test:
     return lambda phrase: None if any(map(phrase.entry, word_classes)) else as_kind(phrase, kind)
 
@@ -226,6 +231,7 @@ _TESTS: dict[str, Test] = {
     "pursuit": lambda phrase: None if phrase.determiner or phrase.core[0].lower == "to" else _thing(phrase),
     "fear": lambda phrase: None if is_vague(phrase) else phrase.text,
     "doing": lambda phrase: phrase.text if phrase.tail and phrase.head.tag == "VBG" else None,
+    "just_named": lambda phrase: _thing(phrase) if phrase.head.capitalised else None,
     "choice": _choice,
     "noun": _noun,
     "origin": _first_of("bare_name", "setting"),
@@ -239,6 +245,9 @@ _TESTS: dict[str, Test] = {
     "named_school": _named_school,
     "employer": _employer,
     "named_employer": _named_employer,
+    "clear_place": _clear("place"),
+    "clear_employer": _clear("named_employer"),
+    "animal": lambda phrase: phrase.entry("pet") if phrase.determiner == "the" else None,
     "job": _job,
     "role": _first_of("job", "concrete"),
     "membership": _first_of("group", "name"),

@@ -106,7 +106,7 @@ def name_at(words: Words, position: int, *, expected: bool = False) -> int:
         word = words[end]
         is_first = end == position and not word.among("function") and word.text.isalpha()
         is_plain = word.among("first_name") or (word.could_be_name and word.unknown)
-        if word.among("not_name") or not (word.capitalised or (is_first and (expected or is_plain))):
+        if word.among("not_name") or word.among("pronoun") or not (word.capitalised or (is_first and (expected or is_plain))):
             break
         end += 1
     return end
@@ -164,13 +164,19 @@ def person_at(words: Words, position: int, speaker: str, antecedent: Antecedent)
         person = antecedent(_PRONOUNS[word.lower])
         return (person, position + 1) if person else None
     is_bare = word.among("bare_role") and word.capitalised
-    if is_bare or (position == 0 and (word.among("bare_role") or (word.lower == "new" and role_at(words, 1)))):
-        return _relative(words, position, Person(speaker))
+    if is_bare or (position == 0 and (word.among("bare_role") or (word.lower in ("new", "the") and _is_spouse_or_new(words)))):
+        return _relative(words, position + (word.lower == "the"), Person(speaker))
     end = name_at(words, position)
     if end == position or word.quoted or _is_thing(word):
         return None
     person = Person(written(words[position:end]))
     return (lower_at(words, end) == "'s" and _relative(words, end + 1, person)) or (person, end)
+
+
+def _is_spouse_or_new(words: Words) -> bool:
+    """Whether the sentence opens like "new girlfriend" or "the wife", which are the speaker's."""
+    found = role_at(words, 1)
+    return found is not None and (words[0].lower == "new" or found[0].predicate == "spouse")
 
 
 def _is_thing(word: Word) -> bool:

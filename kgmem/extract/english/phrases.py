@@ -65,7 +65,7 @@ def full_phrase(words: Words, start: int) -> tuple[Phrase, int] | None:
         link, is_medium = words[end], end == head_end and phrase.head.kind_of("medium")
         if is_medium and (link.lower in ("that", "which", "who") or link.tag in ("VBG", "VBN")):
             end = action_end(words, end + 1)
-        elif link.among("medium_link" if is_medium else "noun_link") and (more := noun_phrase(words, end + 1)):
+        elif _narrows(link, phrase.head, is_medium) and (more := noun_phrase(words, end + 1)):
             if more[0].is_pronoun:
                 break
             end = more[1]
@@ -74,6 +74,10 @@ def full_phrase(words: Words, start: int) -> tuple[Phrase, int] | None:
         else:
             break
     return Phrase(phrase.determiner, phrase.core, words[head_end:end]), end
+
+
+def _narrows(link: Word, head: Word, is_medium: bool) -> bool:
+    return link.among("medium_link" if is_medium else "noun_link") or (link.lower == "to" and head.kind_of("outing"))
 
 
 def listed(words: Words, start: int, *, full: bool) -> list[tuple[Phrase, int]]:
@@ -177,6 +181,8 @@ def _continues(words: Words, position: int) -> int:
                 return length + 1
     if word.tag == "RP" and previous.tag in ("VBN", "NN", "VB") and words[position + 1 :] and words[position + 1].tag == "JJ":
         return 1  # "A beat up old van".
+    if previous.capitalised and word.lower == "home":
+        return 0
     if word.among("pupil"):
         return 1
     if not _opens_phrase(word) or word.tag in ("RB", "RBR", "UH", "IN", "MD"):

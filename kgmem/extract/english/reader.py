@@ -32,7 +32,8 @@ class SentenceReader:
         self._free_rules = [rule for rule in free_rules() if rule.pattern.could_match(forms) and rule.fits(message)]
 
     def read(self) -> Iterator[Statement]:
-        self._discourse.topic_is_near = False
+        topic = self._discourse.topic
+        self._discourse.topic_is_near &= topic is not None and topic.head.capitalised
         found: list[tuple[Clause, Statement]] = []
         seen = set()
         for clause in self._analysis.clauses:
@@ -87,8 +88,8 @@ class SentenceReader:
         position = self._mentioned_to
         while position < end:
             word = self._words[position]
-            found = self._person_at(position) if word.lower in (*POSSESSIVES, "new") or word.capitalised else None
-            if found is None or not found[0].ties or (found[0].context and position) or (word.lower == "her" and found[1] == position + 1):
+            found = self._person_at(position) if word.lower in POSSESSIVES or word.capitalised or not position else None
+            if found is None or not found[0].ties or (found[0].context and position) or (word.among("pronoun") and found[1] == position + 1):
                 position += 1
                 continue
             person, self._mentioned_to = found
@@ -118,6 +119,8 @@ class SentenceReader:
             pattern = rule.pattern
             if pattern.opening and pattern.opening.isdisjoint(clause.predicate[0].forms):
                 continue
+            if not rule.fits(self._discourse.turn.episode.text):
+                continue
             if rule.fallback and (is_understood or any(map(wording.is_informative, statements))):
                 break
             how = reading(rule, clause, self._discourse.turn.now) if pattern.could_match(forms) else None
@@ -145,7 +148,7 @@ class SentenceReader:
             )
             for predicate in [rule.opposite or ""] if how.opposite else rule.predicates:
                 if predicate != "TIE":
-                    yield from wording.worded(replace(base, predicate=predicate), clause, self._sentence.text)
+                    yield from wording.worded(replace(base, predicate=predicate), clause, self._sentence.text, self._discourse.turn.episode.text)
                 elif tie := self._tie(value, values, subject):
                     yield wording.tied(base, tie)
                     self._discourse.mention(Person(tie.referent, (tie,)))
@@ -173,6 +176,8 @@ class SentenceReader:
                 return
         else:
             found = full_phrase(self._words, clause.subject)
+        if found and subject and is_vague(found[0]) and lower_at(clause.predicate, found[1]) in ("about", "on"):
+            found = full_phrase(clause.predicate, found[1] + 1)  # "I changed my mind about jazz".
         if found and not found[0].is_pronoun:
             self._discourse.topic = found[0]
             self._discourse.topic_is_near = (is_own or found[0].head.capitalised) and not is_vague(found[0])

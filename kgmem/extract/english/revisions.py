@@ -43,6 +43,17 @@ def as_corrections(statements: list[Statement], sentence: Sentence, said: str) -
             yield replace(statement, stance="ended", object=rejected["wrong"], referent=None, corrects=corrects)
 
 
+def in_full(statement: Statement, discourse: Discourse) -> Statement:
+    """Makes "the ulcer healed" name the "stomach ulcer" of an earlier message, as a safety fact demands."""
+    source = discourse.previous if statement.stance == "ended" and statement.predicate == "has_condition" else None
+    while source:
+        for old in source.statements:
+            if _are_rivals(statement, old) and terms(old.object)[1:] == terms(statement.object) != []:
+                return replace(statement, object=old.object, context=(*statement.context, source.turn.episode.id))
+        source = source.previous
+    return statement
+
+
 def settled(statements: list[Statement]) -> list[Statement]:
     """Without repeats, and without what the rest of the message overrides."""
     kept: dict[tuple[object, ...], Statement] = {}
@@ -62,7 +73,7 @@ def _overrides(other: Statement, statement: Statement, is_later: bool) -> bool:
     if statement.stance == "holds" and not statement.hedged and statement.confidence <= INFERRED:
         if other.stance != "holds":
             return _names(other, statement)
-        if statement.predicate in ("lives_in", "works_at", "favorite") and not other.coexists:
+        if statement.predicate in ("lives_in", "works_at", "occupation") and not other.coexists:
             return other.confidence > INFERRED or (not is_later and other.object != statement.object)
     if statement.stance == "ended":
         # "I quit and joined Acme" must not end the new job. An appointment that moves keeps its name.

@@ -44,14 +44,16 @@ class Slots:
             yield from (([Value(_date(time))], position) for time in self.clause.times[:1])
         elif slot_type == "implied":
             topic = self.discourse.topic
-            yield from [([Value(topic.text)], position)] if topic and position >= len(words) - 1 else []
+            is_known = topic and (self.retracting or self.discourse.topic_is_near)
+            if topic and is_known and (position == len(words) or words[position].is_punctuation):
+                yield [Value(topic.text)], position
         elif position >= len(words):
             return
         elif slot_type in ("person", "owner"):
             read = people.person_at if slot_type == "person" else people.owner_at
             if found := read(words, position, self.discourse.speaker, self.discourse.antecedent):
                 yield [Value(found[0].subject, person=found[0], context=found[0].context)], found[1]
-        elif slot_type in ("patient", "pronoun", "pet", "ex"):
+        elif slot_type in ("patient", "pronoun", "pet", "ex", "relative"):
             yield from self._someone(slot_type, words, position)
         elif slot_type == "listed":
             yield from self._listed(words, position)
@@ -69,6 +71,8 @@ class Slots:
         if words[position].lower == "me" and slot_type == "patient":
             found = Person(speaker), position + 1
         if found is None or (slot_type != "patient" and found[0].subject == speaker):
+            return
+        if slot_type == "relative" and words[position].lower not in ("my", "our"):
             return
         person, end = found
         tie = person.ties[-1] if person.ties else None
@@ -117,6 +121,8 @@ class Slots:
 
     def _value(self, slot_type: str, phrase: Phrase) -> Value | None:
         context: tuple[str, ...] = ()
+        if slot_type == "just_named" and not phrase.is_pronoun:
+            return None
         if phrase.is_pronoun:
             source: Discourse | None = self.discourse
             is_object = any(word is phrase.head for word in self.clause.predicate)
@@ -211,7 +217,12 @@ def _relations(words: Words, position: int) -> Filling:
 
 def _verb_of(word_class: str) -> Callable[[Words, int], Filling]:
     """Reads an action whose verb is of the class."""
-    return lambda words, position: _action(words, position) if words[position].kind_of(word_class) else iter(())
+
+    def read(words: Words, position: int) -> Filling:
+        if words[position].kind_of(word_class):
+            yield from ((value, end) for value, end in _action(words, position) if end > position + 1)
+
+    return read
 
 
 def _pursuing(words: Words, position: int) -> Filling:

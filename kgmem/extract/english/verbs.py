@@ -48,7 +48,9 @@ def read_verb(words: Words, position: int, verb: Verb | None = None) -> tuple[Ve
         if helper := _helper(words, position):
             verb, position = _helped(verb, helper[0]), helper[1]
         elif word.lower in ("have", "has", "had") and following and _is_participle(following):
-            verb = verb if word.lower == "had" else replace(verb, tense="perfect")
+            # "Must have taken" and "may have found" are guesses at the past.
+            mode = "unreal" if verb.mode in ("needed", "intended") else verb.mode
+            verb = verb if word.lower == "had" else replace(verb, tense="perfect", mode=mode)
             position += 1
         elif "be" in word.forms and following and _is_progressive(following):
             verb, position = replace(verb, progressive=True), position + 1

@@ -1,5 +1,6 @@
 """Puts the last touches to statements, so that later ones about the same thing will meet them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -44,11 +45,13 @@ def is_loose(statement: Statement) -> bool:
     return statement.stance == "holds" and statement.predicate in ("did", "habit", "plans", "goal", "todo")
 
 
-def worded(statement: Statement, clause: Clause, sentence: str) -> Iterator[Statement]:
+def worded(statement: Statement, clause: Clause, sentence: str, message: str) -> Iterator[Statement]:
     if statement.predicate == "VERB":
         yield replace(statement, predicate=_own_verb(clause))
+    elif statement.predicate == "name" and "'s " in statement.subject:
+        return  # A relative's name is the object of the tie.
     elif statement.predicate in _TASTES:
-        yield from _taste(statement, sentence)
+        yield from _taste(statement, sentence, message)
     elif statement.predicate in _INTENTIONS and statement.stance != "holds":
         # One word would name every task that has it.
         if len(terms(statement.object)) > 1 or statement.object.istitle() or clause.says("calls_off"):
@@ -67,14 +70,15 @@ def _own_verb(clause: Clause) -> str:
     return f"{verb}_{link}" if link and clause.predicate[1].among("preposition") else verb
 
 
-def _taste(statement: Statement, sentence: str) -> Iterator[Statement]:
+def _taste(statement: Statement, sentence: str, message: str) -> Iterator[Statement]:
     data = lexicon("english/tastes")
     if statement.predicate == "favorite":
         said = (statement.qualifier or "").lower()
         yield replace(statement, qualifier=data["categories"].get(said, said) or None)
         return
     if statement.stance == "holds":
-        texts = (statement.object, "" if statement.coexists and "," in sentence else sentence)
+        # The items of a list seldom share a domain.
+        texts = [statement.object] + ([] if statement.coexists and "," in sentence else [sentence, message[:500]])
         domains = (name for text in texts for name, said in data["domains"].items() if expression(said).search(text))
         yield replace(statement, qualifier=next(domains, None))
         return
@@ -84,5 +88,7 @@ def _taste(statement: Statement, sentence: str) -> Iterator[Statement]:
     retraction = replace(statement, stance="ended", object=gist if terms(gist) else statement.object)
     if retraction != statement:
         yield retraction
+    if decade := re.fullmatch(r"(?:the )?(19)?'?([3-9]0s)", gist):
+        yield replace(retraction, object=decade[2] if decade[1] else f"19{decade[2]}")
     if statement.predicate == "likes":
         yield replace(retraction, predicate="favorite")

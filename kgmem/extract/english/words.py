@@ -72,8 +72,8 @@ def lower_at(words: Words, position: int) -> str:
 
 
 def opens_clause(words: Words, position: int) -> bool:
-    """Whether the word before is one that a clause can follow."""
-    return position == 0 or words[position - 1].is_punctuation or words[position - 1].among("before_clause")
+    """Whether the word is "I", or follows one that a clause can follow."""
+    return position == 0 or lower_at(words, position) == "i" or words[position - 1].is_punctuation or words[position - 1].among("before_clause")
 
 
 def base_form(verb: Word) -> str:
@@ -147,7 +147,7 @@ def _compounds(doc: "Doc") -> list[list["Token"]]:
     for token in doc:
         last = groups[-1][-1] if groups else None
         touches = last is not None and not last.whitespace_
-        if last and touches and (token.text in _JOINERS or last.text in _JOINERS or last.is_currency):
+        if last and touches and (token.text in (*_JOINERS, "%") or last.text in _JOINERS or last.is_currency):
             groups[-1].append(token)
         else:
             groups.append([token])
