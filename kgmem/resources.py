@@ -1,12 +1,15 @@
 """Where kgmem's own files are: shipped data, downloads and the default store."""
 
 import os
+import tempfile
 import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import platformdirs
+
+from kgmem.errors import ModelError
 
 _PACKAGE = Path(__file__).parent
 
@@ -26,6 +29,19 @@ def lexicon(name: str) -> dict[str, Any]:
 def cache_dir() -> Path:
     """Holds what can be fetched or built again."""
     return Path(os.environ.get("KGMEM_CACHE_DIR") or platformdirs.user_cache_dir("kgmem"))
+
+
+def cache_folder(name: str) -> Path:
+    """A folder of the cache that models can be written to."""
+    folder = cache_dir() / name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise ModelError(
+            f"Cannot keep models in {folder}: {error.strerror}. Set KGMEM_CACHE_DIR to a folder that you may write to."
+        ) from error
+    return folder
 
 
 def data_dir() -> Path:

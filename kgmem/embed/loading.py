@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,7 @@ from kgmem.embed.compiled import MANIFEST, CompiledEmbedder
 from kgmem.embed.protocol import Embedder
 from kgmem.embed.reference import ReferenceEmbedder
 from kgmem.errors import ModelError
-from kgmem.resources import cache_dir
+from kgmem.resources import cache_dir, cache_folder
 from kgmem.text import digest
 
 _COMPILER_VERSION = 1
@@ -44,8 +45,8 @@ def _compiled_folder(name: str) -> Path:
     changed = max((file.stat().st_mtime_ns for file in Path(name).rglob("*")), default=0)
     folder = cache_dir() / "embedders" / f"{Path(name).name[:60]}-{digest(name, changed, _COMPILER_VERSION)}"
     if not folder.is_dir():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        room = cache_folder("embedders")
+        with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=room) as scratch:
             if not folder.is_dir():
                 _compile(name, Path(scratch) / "model").rename(folder)
     return folder
@@ -55,8 +56,11 @@ def _compile(name: str, folder: Path) -> Path:
     folder.mkdir()
     print(f"Preparing {name}. This happens once and takes about a minute.", file=sys.stderr)
     # Standard error is left alone, so that the hub's download bars show.
-    command = [sys.executable, "-m", "kgmem.embed.compiler", name, str(folder)]
-    result = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, check=False)
+    command = [sys.executable, "-P", "-m", "kgmem.embed.compiler", name, str(folder)]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    result = subprocess.run(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, env=environment, check=False
+    )
     if result.returncode:
         raise ModelError(
             result.stdout.strip()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 from kgmem.embed.loading import load_embedder
 from kgmem.embed.protocol import Embedder
@@ -48,8 +49,11 @@ class Embedding:
 
 
 def checked_embedder(choice: object) -> str | Embedder:
-    if isinstance(choice, Embedder) or (isinstance(choice, str) and choice.strip()):
+    if isinstance(choice, Embedder):
         return choice
+    if isinstance(choice, str | Path) and str(choice).strip():
+        # The name is stored, and must mean the same from another working directory.
+        return str(Path(choice).resolve() if Path(choice).is_dir() else choice)
     raise InputError("embedder must be a model's name or folder, or an object with `name` and `embed`.")
 
 
@@ -58,7 +62,7 @@ class Embedders:
 
     def __init__(self, choice: str | Embedder | None) -> None:
         self._choice = None if choice is None else checked_embedder(choice)
-        self.chosen_name = choice if choice is None or isinstance(choice, str) else choice.name
+        self.chosen_name = self._choice.name if isinstance(self._choice, Embedder) else self._choice
 
     def assigned(self, embedding: Embedding) -> Embedding:
         """`embedding`, given an embedder if it has none yet."""

@@ -108,11 +108,14 @@ def _apply(
     ledger.put([*rewritten.values(), *moved])
     ledger.delete(Claim, doomed)
     ledger.delete(Vector, doomed | touched)
+    # Before the fold, which reads aliases.
+    _cut_from_entries(ledger, scope)
     refolded = ledger.refold_all()
     stale = touched | refolded.before.keys()
     nodes = _drop_nodes(ledger, stale, scope.quotes)
     gone = {key for key in touched if rewritten[key].erased}
-    _clean_entries(ledger, touched | nodes | doomed | (refolded.before.keys() - refolded.after.keys()), scope)
+    erased_ids = touched | nodes | doomed | (refolded.before.keys() - refolded.after.keys())
+    ledger.delete(Entry, [e.id for e in ledger.records.since(Entry) if not erased_ids.isdisjoint(e.cites)])
     ledger.start_epoch()
     erased = Erased(
         messages=tuple(sorted(key for key in gone if not episodes[key].erased)),
@@ -135,13 +138,13 @@ def _drop_nodes(ledger: Ledger, stale: set[str], quotes: Callable[[str], bool]) 
     return nodes
 
 
-def _clean_entries(ledger: Ledger, erased_ids: set[str], scope: Scope) -> None:
+def _cut_from_entries(ledger: Ledger, scope: Scope) -> None:
     for entry in ledger.records.since(Entry):
         if entry.kind in _BOOKKEEPING:
             continue
         text = entry.value.get("text")
         others = _strings({key: value for key, value in entry.value.items() if key != "text"})
-        if not erased_ids.isdisjoint(entry.cites) or any(map(scope.quotes, others)):
+        if any(map(scope.quotes, others)):
             ledger.delete(Entry, [entry.id])
         elif isinstance(text, str) and (spans := scope.quoting(text)):
             if left := Redaction.of(text, spans).text:

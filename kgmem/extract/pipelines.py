@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from kgmem.errors import ModelError
 from kgmem.progress import progress
-from kgmem.resources import cache_dir
+from kgmem.resources import cache_dir, cache_folder
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -55,7 +55,7 @@ def fetch_pipeline(name: str) -> Path:
     folder = cache_dir() / "spacy" / f"{name}-{VERSION}"
     if folder.is_dir():
         return folder
-    folder.parent.mkdir(parents=True, exist_ok=True)
+    room = cache_folder("spacy")
     sources: dict[str, Callable[[str, Path], None]] = {
         "spaCy's release": _from_release,
         "conda-forge": _from_conda,
@@ -65,7 +65,7 @@ def fetch_pipeline(name: str) -> Path:
         for source, download in sources.items():
             if folder.is_dir():
                 return folder
-            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            with tempfile.TemporaryDirectory(dir=room) as scratch:
                 try:
                     download(name, Path(scratch))
                     _unpacked(name, Path(scratch)).rename(folder)

@@ -125,6 +125,14 @@ def test_text_is_erased_from_names_tags_and_across_sentences(memory, tmp_path):
     ]
 
 
+def test_an_alias_goes_with_its_name(memory, tmp_path):
+    memory.remember("Bob", "likes", "tea", user_id="ada")
+    memory.merge_entities("Bob", "Quillon", user_id="ada")
+    memory.erase(user_id="ada", matching="Quillon")
+    assert [fact.subject for fact in memory.facts(user_id="ada")] == ["Bob"]
+    assert b"quillon" not in (tmp_path / "memory.db").read_bytes().lower()
+
+
 def test_a_redacted_message_that_is_sent_again_stays_redacted(memory):
     fill(memory)
     memory.erase(user_id="ada", matching="Zorvalia")

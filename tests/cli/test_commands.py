@@ -1,0 +1,141 @@
+"""The command line, as people and programs use it."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from kgmem import Memory
+from kgmem.interfaces.cli import main
+from kgmem.model import Fact
+
+# Fails on any use of the network, then reports which heavy libraries the command imported.
+WATCHED = """
+import atexit, sys
+def refuse(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        raise SystemExit(f"network use: {arguments}")
+sys.addaudithook(refuse)
+heavy = {"torch", "spacy", "onnxruntime", "sentence_transformers", "networkx", "neo4j", "fastapi"}
+atexit.register(lambda: print(*sorted(heavy & set(sys.modules)), file=sys.stderr))
+from kgmem.interfaces.cli import main
+main()
+"""
+
+
+@pytest.fixture
+def kgmem(monkeypatch, capsys):
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["kgmem", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        printed = capsys.readouterr()
+        assert stopped.value.code == status, printed.err
+        return printed.err if status else printed.out
+
+    monkeypatch.setenv("KGMEM_USER", "ada")
+    return run
+
+
+@pytest.fixture
+def moved(kgmem):
+    kgmem("add", "I live in Leeds.", "--at", "2023-01-01")
+    kgmem("add", "I live in Porto now. [bold]\x1b[2J", "--at", "2024-01-01")
+
+
+def test_the_demo_shows_a_move_a_taste_and_the_sources_of_an_answer(kgmem):
+    sections = {text.partition("\n")[0]: text for text in kgmem("demo").split("\n\n")}
+    move, taste, then, now = (
+        next(text for title, text in sections.items() if words in title)
+        for words in ("A move", "changed taste", "As of 2026", "As of now")
+    )
+    assert [line.split()[2] for line in move.splitlines() if "lives_in" in line] == ["Leeds", "Porto"]
+    assert any("coffee" in line and "ended" in line for line in taste.splitlines())
+    assert "I work at Brindlewood" in then
+    assert "I just started at Douro Freight" in now
+    assert kgmem("users", "--json") == "[]\n"
+
+
+def test_programs_get_json(kgmem, moved):
+    def objects(*arguments):
+        return [fact["object"] for fact in json.loads(kgmem(*arguments, "--json"))]
+
+    assert (objects("facts"), objects("facts", "--as-of", "2023-06-01")) == (["Porto"], ["Leeds"])
+    assert objects("history", "--predicate", "lives_in") == ["Leeds", "Porto"]
+    assert json.loads(kgmem("search", "my home", "--kind", "fact", "--json"))[0]["fact"]["object"] == "Porto"
+    assert "Porto" in json.loads(kgmem("context", "where do I live?", "--json"))["text"]
+
+
+def test_tables_show_text_as_text(kgmem, moved):
+    table = kgmem("search", "Porto")
+    assert "[bold]" in table
+    assert "\x1b" not in table
+
+
+def test_erase_previews_and_then_erases(kgmem, moved):
+    assert "Porto" in kgmem("erase", "--matching", "porto", "--dry-run")
+    assert "Porto" in kgmem("facts")
+    kgmem("erase", "--matching", "porto")
+    assert "Leeds" in kgmem("facts")
+    kgmem("erase", "--all")
+    assert kgmem("facts") == "No facts.\n"
+
+
+def test_memories_move_between_stores(kgmem, moved, tmp_path):
+    kgmem("export", tmp_path / "all.jsonl")
+    kgmem("import", tmp_path / "all.jsonl", "--url", tmp_path / "second.db")
+    kgmem("copy", tmp_path / "second.db", tmp_path / "third.db")
+    assert kgmem("history", "--json", "--url", tmp_path / "third.db") == kgmem("history", "--json")
+    kgmem("export", tmp_path / "ada.graphml", "--user", "ada")
+    assert "SUPERSEDES" in (tmp_path / "ada.graphml").read_text(encoding="utf-8")
+
+
+def test_doctor_finds_damage_and_repairs_it(kgmem, moved):
+    with Memory() as memory, memory._engine.write("ada") as ledger:
+        ledger.delete(Fact, [fact.id for fact in ledger.records.since(Fact)])
+    kgmem("doctor", status=1)
+    assert "FAILED" not in kgmem("doctor", "--repair")
+    assert "Porto" in kgmem("facts")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "says"),
+    [
+        (["facts", "--as-of", "soon"], 2, "ISO 8601"),
+        (["erase"], 2, "exactly one"),
+        (["facts", "--url", __file__], 1, "not a kgmem store"),
+        (["copy", "missing.db", ":memory:"], 2, "no store at"),
+        (["reextract", "--extractor", "llm"], 2, "KGMEM_LLM_URL"),
+    ],
+)
+def test_an_error_is_one_line_with_its_fix(kgmem, arguments, status, says):
+    [line] = kgmem(*arguments, status=status).splitlines()
+    assert says in line
+
+
+@pytest.mark.parametrize(
+    ("arguments", "imported"),
+    [
+        (["--help"], []),
+        (["facts"], []),
+        (["search", "where do I live?"], ["onnxruntime"]),
+        (["add", "I row."], None),
+    ],
+)
+def test_a_command_works_offline_and_loads_only_what_it_needs(moved, arguments, imported):
+    result = subprocess.run(
+        [sys.executable, "-c", WATCHED, *arguments], capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 0, result.stderr
+    assert imported in (None, result.stderr.split())
+
+
+def test_chinese_reaches_a_pipe_in_any_locale(kgmem):
+    kgmem("add", "我住在苏州。")
+    command = [sys.executable, "-m", "kgmem", "facts", "--json"]
+    output = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=True
+    )
+    assert json.loads(output.stdout)[0]["object"] == "苏州"
