@@ -16,7 +16,8 @@ R = TypeVar("R")
 def _takes_arguments_of(
     constructor: Callable[P, object],
 ) -> Callable[[Callable[..., None]], Callable[Concatenate[Any, P], None]]:
-    return wraps(Memory.__init__)  # type: ignore[return-value]
+    """Type checkers read the arguments from `constructor`, and `help` from what is wrapped."""
+    return wraps(Memory.__init__)
 
 
 def _awaitable(

@@ -98,6 +98,17 @@ def test_the_date_changes_what_holds_in_the_graph_and_in_search(page, moved):
     expect(page.locator("#side .message .text")).to_have_text(["lives_in: Leeds", "lives_in: Porto"])
 
 
+def test_the_slider_spans_an_old_dialogue_and_ends_in_the_present(page, memory):
+    memory.add("lives_in: Leeds", user_id="ada", at="2015-01-10")
+    memory.add("lives_in: Porto", user_id="ada", at="2015-06-01")
+    page.goto("/")
+    expect(page.locator("#ticks")).to_contain_text("Mar 2015")
+    page.press("#slider", "Home")
+    expect(page.locator("#summary")).to_contain_text("0 facts on")
+    page.press("#slider", "End")
+    expect(page.locator("#summary")).to_contain_text("1 fact now")
+
+
 def test_a_fact_is_pinned_corrected_and_retracted(page, moved):
     page.goto("/")
     node(page, "Porto").click()

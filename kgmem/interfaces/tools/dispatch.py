@@ -26,8 +26,9 @@ _USUAL: tuple[type[Tool], ...] = (
     writing.Retract,
     writing.EditCore,
 )
-# The last two are for hosts that do not call `context` and `add` themselves.
-TOOLS = {tool.name: tool for tool in (*_USUAL, reading.Context, writing.SaveMessage)}
+# For hosts that do not call `context` and `add` themselves.
+_ON_REQUEST: tuple[type[Tool], ...] = (reading.Context, writing.SaveMessage)
+TOOLS = {tool.name: tool for tool in _USUAL + _ON_REQUEST}
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,11 +107,11 @@ class MemoryTools:
                     "call_id": key,
                     "output": self.call(name, arguments).text,
                 }
-            case {"id": key, "function": {"name": name, **rest}}:
+            case {"id": key, "function": {"name": name, "arguments": arguments}}:
                 return {
                     "role": "tool",
                     "tool_call_id": key,
-                    "content": self.call(name, rest.get("arguments")).text,
+                    "content": self.call(name, arguments).text,
                 }
         raise InputError(
             "answer takes one of a message's tool_calls, a function_call item or a tool_use block. "

@@ -3,7 +3,7 @@
 import { allPages, call, token } from "./api.js";
 import * as dialogs from "./dialogs.js";
 import { byId, fill, h } from "./dom.js";
-import { count, numberedDay, relation, statusOn, written } from "./facts.js";
+import { count, numberedDay, relation, statusOn, today, written } from "./facts.js";
 import { drawGraph, revealInGraph } from "./graph.js";
 import * as side from "./side.js";
 import { drawTimeline, revealInTimeline, spanOf } from "./timeline.js";
@@ -190,7 +190,9 @@ const goTo = action(async (day) => {
 });
 
 byId("slider").oninput = ({ target }) => {
-  state.day = numberedDay(Number(target.value));
+  const day = numberedDay(Number(target.value));
+  // The present may lie beyond the slider, and its end then stands for it.
+  state.day = target.value === target.max && day < today() ? null : day;
   drawSoon();
 };
 byId("slider").onchange = action(runSearch);

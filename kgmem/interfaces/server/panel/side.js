@@ -4,7 +4,7 @@ import { button, h } from "./dom.js";
 import { STATUS_WORDS, count, mark, period, value, written } from "./facts.js";
 
 const LONG_TEXT = 400;
-const KIND_WORDS = { episode: "message", fact: "fact", semantic: "derived" };
+const KIND_WORDS = { episode: "message", fact: "fact", semantic: "derived note" };
 const ENDINGS = {
   superseded: "Replaced by",
   retracted: "Ended by",

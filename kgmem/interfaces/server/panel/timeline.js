@@ -1,7 +1,7 @@
 // Every version as a bar, under the slider that sets the date.
 
 import { byId, fill, groupBy, h, roam, setTabStop } from "./dom.js";
-import { count, dayNumber, mark, neverHeld, numberedDay, relation, today, value, written } from "./facts.js";
+import { count, dayNumber, dayOf, mark, neverHeld, numberedDay, relation, today, value, written } from "./facts.js";
 
 const LANES = 4;
 const MONTH_STEPS = [1, 2, 3, 6, 12, 24, 60, 120, 600, 12_000];
@@ -12,16 +12,18 @@ const opened = new Set();
 
 roam(container);
 
-/** The days that the slider covers. A start that lies years before the first message would squeeze the rest. */
+/** The days that the slider covers: those of the dialogue. "Since 2005", or years of silence, would squeeze them. */
 export function spanOf(facts, day) {
-  const present = [today(), day ?? today()].map(dayNumber);
-  const said = facts.map((fact) => dayNumber(fact.said_at));
-  const starts = facts.filter((fact) => fact.valid_from).map((fact) => dayNumber(fact.valid_from));
-  const [first, last] = extent([...present, ...said]);
+  const said = facts.length ? facts.map((fact) => fact.said_at) : [today()];
+  const bounds = facts.flatMap((fact) => [fact.valid_from, fact.valid_to]).filter(Boolean);
+  const past = bounds.filter((time) => dayOf(time) <= today()).map(dayNumber);
+  const [first, lastSaid] = extent([...said, day ?? said[0]].map(dayNumber));
+  const last = extent([lastSaid, ...past])[1];
   const reach = Math.max(30, (last - first) / 4);
-  const [from, to] = extent([first, last, ...starts.filter((at) => first - reach <= at && at <= last + reach)]);
+  const near = [...bounds, today()].map(dayNumber).filter((at) => first - reach <= at && at <= last + reach);
+  const [from, to] = extent([first, last, ...near]);
   const length = Math.max(30, to - from);
-  return { from: Math.floor(to - length * 1.03), to: Math.ceil(to + length * 0.08) };
+  return { from: Math.floor(to - length * 1.03), to: Math.ceil(to + length * 0.15) };
 }
 
 const extent = (numbers) => [numbers.reduce((a, b) => Math.min(a, b)), numbers.reduce((a, b) => Math.max(a, b))];
@@ -36,16 +38,13 @@ export function drawTimeline(facts, view) {
   byId("now").ariaPressed = day === null;
   fill(byId("ticks"), ticks(span).map(([time, label]) => h("span", { "--at": place(time) }, label)));
 
-  const main = facts.length && [...groupBy(facts, (fact) => fact.subject).entries()].sort(bySize)[0][0];
-  const titleOf = (fact) => (fact.subject === main ? relation(fact) : `${fact.subject} · ${relation(fact)}`);
+  const titleOf = (fact) => (fact.subject === "user" ? relation(fact) : `${fact.subject} · ${relation(fact)}`);
   const drawing = { ...view, place, redraw: () => drawTimeline(facts, view) };
   const rows = [...groupBy(facts, titleOf)].sort((a, b) => changes(b[1]) - changes(a[1]));
   const cursor = h("div.cursor", { "--at": place(shown) });
   fill(container, h("div.rows", null, rows.map((entry) => row(...entry, drawing)), cursor));
   setTabStop(container);
 }
-
-const bySize = (a, b) => b[1].length - a[1].length;
 
 /** Rows in which one value took over from another come first, then those in which something ended. */
 const changes = (versions) =>
