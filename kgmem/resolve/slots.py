@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from kgmem.catalogue import Catalogue, Predicate
 from kgmem.model import Claim
 from kgmem.resolve.names import Names
-from kgmem.text import digest, entity_key, memoised, singular, terms
+from kgmem.text import digest, entity_key, is_chinese, memoised, singular, terms
 from kgmem.time.instants import period_end
 
 _TOPIC_LENGTH = 28
@@ -129,7 +129,8 @@ def slots(filed: Iterable[Filed]) -> dict[str, list[Filed]]:
 
 
 def _words(item: Filed) -> frozenset[str]:
-    return _terms(item.object) | {value_key(item.object_key, item.predicate)}
+    head = {item.object[-1]} if is_chinese(item.object[-1:]) else set()
+    return _terms(item.object) | {value_key(item.object_key, item.predicate)} | head
 
 
 def _wording(item: Filed) -> tuple[object, ...]:
@@ -161,6 +162,9 @@ def retracts(retraction: Filed, assertion: Filed) -> bool:
     # `retract()` is given the exact object; only people speak loosely.
     if said.episode_id is None:
         return False
+    if len(retraction.object) == 1 and is_chinese(retraction.object):
+        # A Chinese compound ends in its head, and people shorten it to that: 琴 for 钢琴.
+        return assertion.object.endswith(retraction.object)
     named, described = _terms(retraction.object), _terms(assertion.object)
     if predicate.category in _DESCRIBED_FREELY:
         return _describe_one_thing(named, described)

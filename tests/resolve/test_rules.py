@@ -134,6 +134,8 @@ def test_a_safety_fact_ends_only_on_a_firm_statement_that_names_it(value, fields
         ("likes", "jazz", "smooth jazz", False),
         ("works_at", "Acme", "", True),
         ("owns", "kayak", "", False),
+        ("plays", "钢琴", "琴", True),
+        ("likes", "茶叶蛋", "茶", False),
         ("todo", "buy groceries", "buy groceries for the week", True),
         ("todo", "review the code changes", "refactor the legacy code", False),
         ("todo", "clean out unit 214", "clean out unit 215", False),
