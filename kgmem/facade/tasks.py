@@ -7,13 +7,11 @@ from typing import Any, get_args
 from kgmem.errors import InputError
 from kgmem.facade.base import Part
 from kgmem.lifecycle import agenda, checkpoints
-from kgmem.lifecycle.agenda import Reminder
+from kgmem.lifecycle.agenda import FURTHEST, Reminder
 from kgmem.lifecycle.checkpoints import Checkpoint, Outcome
 from kgmem.lifecycle.marks import CHECKPOINTS
 from kgmem.limits import MESSAGE_CHARACTERS, checked_id, checked_text
 from kgmem.time.instants import When, local
-
-_FURTHEST = timedelta(days=3660)
 
 
 class Tasks(Part):
@@ -21,9 +19,9 @@ class Tasks(Part):
         self, user_id: str, within: timedelta | float = timedelta(days=7), *, as_of: When | None = None
     ) -> list[Reminder]:
         """The deadlines, birthdays and events within that time or number of days, soonest first."""
-        if isinstance(within, int | float) and not isinstance(within, bool) and 0 <= within <= _FURTHEST.days:
+        if isinstance(within, int | float) and not isinstance(within, bool) and 0 <= within <= FURTHEST.days:
             within = timedelta(days=within)
-        if not isinstance(within, timedelta) or not timedelta() <= within <= _FURTHEST:
+        if not isinstance(within, timedelta) or not timedelta() <= within <= FURTHEST:
             raise InputError("within must be a timedelta or a number of days, from 0 to ten years.")
         with self._engine.working_set(user_id) as memory:
             moment = memory.settings.moment(as_of)

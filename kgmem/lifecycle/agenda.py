@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import takewhile
 
 from dateutil.rrule import rrulestr
@@ -14,6 +14,7 @@ from kgmem.model import Fact, Precision
 from kgmem.time.expressions import find_times
 from kgmem.time.instants import fixed, local, period_end, period_start
 
+FURTHEST = timedelta(days=3660)
 _DAY_CODES = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 
 

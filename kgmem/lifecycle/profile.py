@@ -47,7 +47,8 @@ def profile_of(facts: Iterable[Fact], owner: str, catalogue: Catalogue, moment: 
     sections: dict[str, list[Fact]] = {}
     for fact in sorted(own, key=lambda fact: _standing(fact, moment), reverse=True):
         section = PROFILE_CATEGORIES.get(catalogue[fact.predicate].category)
-        if section and fact.status == "current":
+        # Having been somewhere is no taste.
+        if section and fact.status == "current" and fact.predicate != "visited":
             sections.setdefault(section, []).append(fact)
     moods = [
         fact

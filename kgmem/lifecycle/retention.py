@@ -80,13 +80,13 @@ class Decay:
     def tier(self, record: Recalled) -> Tier:
         if isinstance(record, Fact):
             if record.status_at(self._moment) == "ended":
-                return "warm" if self._in_use(record) else "cold"
+                return "warm" if self._in_use(record, [record]) else "cold"
             if self._is_core(record):
                 return "hot"
         if self.is_pinned(record):
             return "hot"
-        if self.has_lapsed(record) and not any(good for _, good in self._verdicts([record.id])):
-            return "cold"
+        if self.has_lapsed(record):
+            return "warm" if self._in_use(record, self._index.stated_in(record.id)) else "cold"
         return "cold" if self.retention(record) < COLD_BELOW else "warm"
 
     def has_lapsed(self, record: Recalled) -> bool:
@@ -122,11 +122,11 @@ class Decay:
         awaited = record.recurrence is not None or (record.due is not None and record.due > self._moment)
         return awaited or not self._policy(record.predicate)[1]
 
-    def _in_use(self, ended: Fact) -> bool:
-        """Whether a fact that has ended is pinned, or has been found useful since and not faded again."""
-        since = ended.valid_to or ended.affirmed_at[0]
-        useful = any(good and since <= at <= self._moment for at, good in self._verdicts([ended.id]))
-        return self.is_pinned(ended) or (useful and self.retention(ended) >= COLD_BELOW)
+    def _in_use(self, record: Recalled, ended: Iterable[Fact]) -> bool:
+        """Whether it is pinned, or has been found useful since its facts ended and has not faded again."""
+        since = max(fact.valid_to or fact.affirmed_at[0] for fact in ended)
+        useful = any(good and since <= at <= self._moment for at, good in self._verdicts([record.id]))
+        return self.is_pinned(record) or (useful and self.retention(record) >= COLD_BELOW)
 
     def _reviews(self, record: Recalled) -> list[tuple[datetime, float]]:
         """Each time that the record was said or judged, with what that multiplies S by."""

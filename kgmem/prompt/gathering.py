@@ -23,7 +23,7 @@ from kgmem.time.expressions import find_times
 from kgmem.time.instants import local, written
 
 _LOOK_AHEAD = timedelta(days=31)
-_MOST_LISTED, _MOST_CHECKPOINTS, _FIRST_HITS = 40, 4, 3
+_MOST_LISTED, _MOST_CHECKPOINTS, _FIRST_HITS, _BESIDE_AN_ANSWER = 40, 4, 3, 8
 
 
 class Gathering:
@@ -56,6 +56,8 @@ class Gathering:
         self._add(listed, "asked for by kind", found)
         answered = bool(sums or listed) and not query.is_request
         related = list(Chooser(memory, moment, query).related(hits, answered=answered))
+        if answered and not query.recalls and has_cue("first_person", query.text):
+            del related[_BESIDE_AN_ANSWER:]
         self._add(related[:_FIRST_HITS], "", found)
         self._add(advice.tastes(memory, moment, query), "bears on the request", found)
         self._add(related[_FIRST_HITS:], "", found)
@@ -155,7 +157,9 @@ class Gathering:
             end = max(t.end for t in times) - timedelta(microseconds=times[-1].precision != "exact")
             if not any(t.relation == "until" for t in times):
                 start = max(start, min(t.start for t in times))
-        reminders = agenda.upcoming(self._memory, self._moment, end, start)
+        # Rules are expanded one occurrence at a time, so a query must not name a time without bound.
+        end = min(end, self._moment + agenda.FURTHEST)
+        reminders = agenda.upcoming(self._memory, self._moment, end, start) if start <= end else []
         return list({reminder.fact.id: reminder.fact for reminder in reminders}.values())
 
     def _is_in_prompt(self, record: Recalled) -> bool:

@@ -17,6 +17,7 @@ from kgmem.lifecycle.language import (
 )
 from kgmem.model import Episode
 from kgmem.prompt.packing import Gist
+from kgmem.resources import lexicon
 from kgmem.text import is_chinese
 from kgmem.time.expressions import find_times
 from kgmem.time.instants import local
@@ -24,7 +25,8 @@ from kgmem.time.mention import TimeMention
 
 # Cues are read from both ends of a long query, which is where a pasted document leaves the question.
 _READ_CHARACTERS = 600
-_RECENT_TURNS, _FOLLOW_UP_TURNS = 200, 6
+# Older turns count only where they are word for word what is stored.
+_RECENT_TURNS, _FOLLOW_UP_TURNS = 20, 6
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,7 +66,7 @@ class Query:
             text=text,
             timeless=timeless,
             times=times,
-            words=content(timeless),
+            words=content(timeless) - content(lexicon("lifecycle")["light"]["asking"] if is_request else ""),
             topics=topics_in(timeless),
             chinese=is_chinese(text),
             is_request=is_request,

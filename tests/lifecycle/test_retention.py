@@ -86,6 +86,15 @@ def test_the_cold_tier_is_kept_and_warms_again(any_memory):
     assert archived(any_memory, 1001) == []
 
 
+def test_a_plan_goes_cold_with_its_message_when_its_date_has_passed(memory):
+    (message,) = say(memory, (START, "I'm going to Paris next week."))
+    (plan,) = memory.facts(user_id=USER, as_of=day(1))
+    assert archived(memory, 6) == []
+    assert set(archived(memory, 20)) == {message, plan.id}
+    memory.feedback("trips", user_id=USER, useful=[message], at=day(21))
+    assert (message in archived(memory, 20), message in archived(memory, 22)) == (True, False)
+
+
 def test_a_query_finds_ended_facts_in_the_archive(memory):
     leeds = state(memory, "lives_in", "Leeds")
     state(memory, "lives_in", "Porto", 10)
