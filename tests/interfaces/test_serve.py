@@ -7,7 +7,8 @@ import pytest
 from tests.interfaces.servers import by_command
 
 COMMAND = "from kgmem.interfaces.cli import main; main()"
-WITHOUT = "import sys; sys.modules.update(dict.fromkeys(['fastapi', 'uvicorn', 'mcp', 'langgraph'])); "
+EXTRAS = ["fastapi", "uvicorn", "mcp", "langgraph", "langchain_core"]
+WITHOUT = f"import sys; sys.modules.update(dict.fromkeys({EXTRAS})); "
 
 
 def test_workers_serve_one_file_and_log_no_text(tmp_path, memory):

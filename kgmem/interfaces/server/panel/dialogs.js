@@ -43,7 +43,7 @@ export async function signIn() {
     token.set(input.value.trim());
     await call("v1/users", { limit: 1 });
   };
-  const help = h("p.muted", null, "Whoever runs this server makes one with ", h("code", null, "kgmem token create"), ".");
+  const help = h("p.muted", null, "The server's owner makes one with ", h("code", null, "kgmem token create"), ".");
   const question = { title: "Sign in", body: [field("Token", input), help], action: "Sign in", submit, required: true };
   while (!(await ask(question)));
 }

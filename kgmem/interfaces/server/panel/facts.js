@@ -15,7 +15,8 @@ export const today = () => numberedDay(Math.floor((Date.now() - new Date().getTi
 
 export function written(time, precision = "day") {
   if (!formats.has(precision)) {
-    formats.set(precision, new Intl.DateTimeFormat("en-GB", { ...(FORMATS[precision] ?? FORMATS.day), timeZone: "UTC" }));
+    const parts = FORMATS[precision] ?? FORMATS.day;
+    formats.set(precision, new Intl.DateTimeFormat("en-GB", { ...parts, timeZone: "UTC" }));
   }
   return formats.get(precision).format(Date.parse(dayOf(time)));
 }
