@@ -10,7 +10,10 @@ from kgmem.retrieve.examples import Example, quality
 from kgmem.retrieve.gnn import fit
 from kgmem.retrieve.network import SHIPPED, Network
 
-_EPOCHS, _RATE = 8, 3e-3
+_EPOCHS, _RATE = 4, 3e-3
+# At full strength, a network does worse than the rules on a source that was left out of its training. At half it
+# keeps most of its gain on the sources that it knows, and costs the other no recall.
+_STRENGTH = 0.5
 
 
 def best_network(training: list[Example], validation: list[Example], seed: int) -> Network:
@@ -24,7 +27,8 @@ def best_network(training: list[Example], validation: list[Example], seed: int) 
     for epoch, network in enumerate(fit(training, start=None, epochs=_EPOCHS, rate=_RATE, seed=seed), 1):
         scored.append((quality(validation, network), network))
         print(f"epoch {epoch}: {scored[-1][0]:.4f}", flush=True)
-    return max(scored, key=lambda pair: pair[0])[1]
+    tensors = max(scored, key=lambda pair: pair[0])[1].tensors
+    return Network({name: t * _STRENGTH if name.startswith("write.") else t for name, t in tensors.items()})
 
 
 def main() -> None:

@@ -45,7 +45,7 @@ def ablation(conversations: list[Conversation], stores: Path, network: Network) 
 
 
 def with_feedback(conversations: list[Conversation]) -> Table:
-    """The first conversations' evidence is given as feedback, and the others are measured. Nothing is kept."""
+    """The first conversations' evidence is given as feedback, and the others are measured."""
     table = Table()
     with Memory(":memory:", embedder=CachedEmbedder(conversations[0].embedder)) as memory:
         for talk in conversations:

@@ -4,6 +4,7 @@ AdaMem is galaxyChen/AdaMem, MIT. RealMem is AvatarMemory/RealMemBench, Apache-2
 """
 
 import json
+import random
 import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -34,10 +35,12 @@ def adamem(folder: Path) -> Conversation:
     questions = []
     for qa in _read(folder / "test_qa.json")["test_questions"]:
         cited = dict.fromkeys(ref["session_id"] for ref in qa["target_memory_refs"])
-        if evidence := tuple(_stating(sessions[key], qa) for key in cited if key in sessions):
+        answer, memory = str(qa["gold_answer"]), qa["target_memory"]
+        if evidence := tuple(_stating(sessions[key], answer, memory) for key in cited if key in sessions):
             questions.append(
                 Question(qa["question"], evidence, week_ends[qa["test_week"]] + timedelta(hours=2))
             )
+    questions += _half_remembered(_read(folder / "outline.json"), sessions, max(week_ends.values()))
     return Conversation(f"adamem-{folder.name}", [m for turns in sessions.values() for m in turns], questions)
 
 
@@ -89,12 +92,28 @@ def _asked_about(name: str, question: str) -> str:
     return text if name in text else f"{text.rstrip('?')}, according to {name}?"
 
 
-def _stating(turns: list[dict[str, Any]], qa: dict[str, Any]) -> frozenset[str]:
-    answer, memory = set(terms(str(qa["gold_answer"]))), set(terms(qa["target_memory"]))
+def _half_remembered(
+    outline: dict[str, Any], sessions: dict[str, list[dict[str, Any]]], as_of: datetime
+) -> list[Question]:
+    """Queries made of a few words of the outline's side remarks. The published ones are too easy to teach much."""
+    chance, questions = random.Random(0), []
+    for week in outline["weeks"]:
+        for number, scenario in enumerate(week["scenarios"], 1):
+            turns = sessions.get(f"w{week['week']}_s{number}")
+            for remark in scenario["noise_info"][:2] if turns else ():
+                words = [word for word in remark.rstrip(".").split() if word != "Linchen"]
+                kept = sorted(chance.sample(range(len(words)), max(2, len(words) // 3)))
+                text = " ".join(words[i] for i in kept)
+                questions.append(
+                    Question(f"What did I say about {text}?", (_stating(turns, "", remark),), as_of)
+                )
+    return questions
 
+
+def _stating(turns: list[dict[str, Any]], answer: str, memory: str) -> frozenset[str]:
     def overlap(turn: dict[str, Any]) -> int:
         said = set(terms(turn["content"]))
-        return 3 * len(said & answer) + len(said & memory)
+        return 3 * len(said.intersection(terms(answer))) + len(said.intersection(terms(memory)))
 
     return frozenset([max((turn for turn in turns if turn["role"] == "user"), key=overlap)["id"]])
 

@@ -44,7 +44,7 @@ _FIRST_PERSON = {
     "their": "my",
 }
 _CHOICE = re.compile(r"\{([^{}]*\|[^{}]*)\}")
-_SESSIONS = 20
+_SESSIONS = 18
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +71,7 @@ class _Simulation:
         self._asked: list[tuple[str, list[str], str]] = []
         self._told: list[_Told] = []
         # People have a few interests and come back to them, which is what makes search hard.
-        self._interests = [self._random.sample(self._script["story"], 13) for _ in self._names]
+        self._interests = [self._random.sample(self._script["story"], 17) for _ in self._names]
 
     def run(self) -> Conversation:
         for number in range(_SESSIONS):
@@ -112,42 +112,58 @@ class _Simulation:
     def _tell(self, teller: int, lead: str) -> str:
         """One story. Returns the listener's last words on it, which have yet to be said."""
         listener, story, value = 1 - teller, *self._untold(teller)
-        when = self._random.choice(list(_DAYS_AGO))
-        news = self._fill(story["news"], x=value, when=when)
         details = self._random.sample(story["details"], self._random.randint(1, len(story["details"])))
-        volunteered = details.pop() if self._chance(0.35) else None
-        extra = self._fill(volunteered[1]) if volunteered else self._maybe("musing", teller)
-        ids = self._say(teller, lead, news[0].upper() + news[1:], extra)
-        told = _Told(story, value, teller, ids[1])
-        self._told.append(told)
+        volunteered = details.pop() if self._chance(0.5) else None
+        news, when = self._news(story, value)
+        extra = self._fill(volunteered[1]) if volunteered else ""
+        ids = self._say(teller, lead, news, extra, *self._tail(teller))
+        told = self._record(_Told(story, value, teller, ids[1]), when)
         if volunteered:
             self._ask(volunteered[2], told, [ids[2]], "detail", dated=0.15)
-        if self._chance(0.7):
-            self._ask(story["when"], told, [told.news], "when")
-        if self._chance(0.5):
-            day = self._at - timedelta(days=_DAYS_AGO[when] * self._chance(0.6))
-            self._ask(f"{story['what']} {self._date(day)}?", told, [told.news], "dated")
         for prompt, answer, question in details:
-            asks = prompt if self._chance(0.75) else ""
-            self._say(
-                listener,
-                self._talk("reaction", listener),
-                self._maybe("echo", listener, told, 0.6 if asks else 1),
-                asks,
-            )
-            ids = self._say(
-                teller, self._talk("thanks", teller), self._fill(answer), self._maybe("musing", teller)
-            )
-            self._ask(question, told, [ids[1]], "detail", dated=0.15)
-        if self._chance(0.5):
-            self._say(listener, self._talk("echo", listener, told), self._talk("musing", listener))
-            self._say(
-                teller,
-                self._talk("thanks", teller),
-                self._talk("agreeing", teller, told),
-                self._maybe("musing", teller),
-            )
-        return f"{self._maybe('echo', listener, told)} {self._talk('musing', listener)}"
+            asks = prompt if self._chance(0.7) else ""
+            echo = self._maybe("echo", listener, told, 0.6 if asks else 1)
+            self._say_with_aside(listener, [self._talk("reaction", listener), echo], [asks])
+            # People often name their subject again, and as often leave it to the question.
+            subject = self._maybe("subject", teller, told, 0.5 if asks else 0.9)
+            said = [self._talk("thanks", teller), f"{subject} {self._fill(answer)}"]
+            key = self._say_with_aside(teller, said, self._tail(teller))[1]
+            if self._chance(0.7):
+                self._ask(
+                    question, told, [key, told.news] if self._chance(0.1) else [key], "detail", dated=0.15
+                )
+        if self._chance(0.4):
+            self._say(listener, self._maybe("echo", listener, told), self._talk("musing", listener))
+            agreeing = self._maybe("agreeing", teller, told)
+            self._say(teller, self._talk("thanks", teller), agreeing, self._talk("musing", teller))
+        return f"{self._maybe('echo', listener, told)} {self._maybe('musing', listener)}"
+
+    def _say_with_aside(self, speaker: int, before: list[str], after: list[str]) -> list[str]:
+        """Now and then a turn also drops a piece of news that nobody takes up."""
+        if not self._chance(0.2) or (self._style == "assistant" and speaker):
+            return self._say(speaker, *before, *after)
+        story, value = self._untold(speaker)
+        news, when = self._news(story, value)
+        ids = self._say(speaker, *before, news, *after)
+        self._record(_Told(story, value, speaker, ids[len(before)]), when)
+        return ids
+
+    def _tail(self, speaker: int) -> list[str]:
+        return [self._maybe("musing", speaker), self._maybe("asking_back", speaker, chance=0.3)]
+
+    def _news(self, story: dict[str, Any], value: str) -> tuple[str, str]:
+        when = self._random.choice(list(_DAYS_AGO)) if self._chance(0.6) else ""
+        news = re.sub(r" (?=[.,!:])", "", self._fill(story["news"], x=value, when=when)).strip()
+        return news[0].upper() + news[1:], when
+
+    def _record(self, told: _Told, when: str) -> _Told:
+        self._told.append(told)
+        if self._chance(0.6 if when else 0.1):
+            self._ask(told.story["when"], told, [told.news], "when")
+        if self._chance(0.4):
+            day = self._at - timedelta(days=_DAYS_AGO.get(when, 0) * self._chance(0.6))
+            self._ask(f"{told.story['what']} {self._date(day)}?", told, [told.news], "dated")
+        return told
 
     def _untold(self, teller: int) -> tuple[dict[str, Any], str]:
         told = {t.value for t in self._told}
@@ -161,7 +177,8 @@ class _Simulation:
         for told in self._told:
             groups[told.teller, told.story["all"]].append(told)
         for (_, question), group in groups.items():
-            self._ask(question, group[0], [told.news for told in group], "several")
+            for template in (question, f"{group[0].story['what']}?"):
+                self._ask(template, group[0], [told.news for told in group], "several")
 
     def _lists(self) -> None:
         """To-dos and tastes, which are asked for by their kind and not by their words."""
@@ -208,7 +225,8 @@ class _Simulation:
         if self._style == "assistant":
             for third, first in _FIRST_PERSON.items():
                 template = template.replace(third, first)
-        who = "I" if self._style == "assistant" else self._names[told.teller]
+        # Whoever asks sometimes misremembers who said it.
+        who = "I" if self._style == "assistant" else self._names[told.teller ^ self._chance(0.03)]
         self._asked.append((self._fill(template, x=told.value, who=who), evidence, category))
 
     def _date(self, day: datetime) -> str:
@@ -226,7 +244,7 @@ class _Simulation:
         line = self._random.choice(self._script["talk"][kind])
         if self._style == "assistant":
             line = re.sub(r",? ?\{other\}", "", line).lstrip("! ")
-        return self._fill(line, other=self._names[1 - speaker], topic=topic)
+        return self._fill(line, other=self._names[1 - speaker], topic=topic, x=about.value if about else "")
 
     def _maybe(self, kind: str, speaker: int, about: _Told | None = None, chance: float = 0.5) -> str:
         return self._talk(kind, speaker, about) if self._chance(chance) else ""

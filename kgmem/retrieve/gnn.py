@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import RGCNConv
-from torch_geometric.utils import scatter
 
 from kgmem.retrieve.examples import Example
+from kgmem.retrieve.geometric import RGCNConv, scatter
 from kgmem.retrieve.index import EPISODE
 from kgmem.retrieve.network import INPUTS, LAYERS, REACH, Network, inputs
 from kgmem.retrieve.subgraph import RELATIONS

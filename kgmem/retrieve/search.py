@@ -15,6 +15,7 @@ from kgmem.retrieve.hits import Explainer
 from kgmem.retrieve.rules import rule_scores
 from kgmem.retrieve.scan import KINDS, Filters, Scan
 from kgmem.retrieve.subgraph import Subgraph
+from kgmem.retrieve.weights import in_use
 
 
 def search(
@@ -34,7 +35,8 @@ def search(
     if subgraph is None:
         return []
     graph = graph_of(subgraph)
-    scores = rules = rule_scores(graph)
+    rules = rule_scores(graph)
+    scores = rules + in_use(memory.shared).corrections(graph, rules) if scorer == "gnn" else rules
     nodes = returnable(subgraph, kinds)
     nodes = nodes[np.argsort(-scores[nodes], kind="stable")[: max(k, rerank.DEPTH) if reranker else k]]
     explainer = Explainer(subgraph, graph, rules, scores)
