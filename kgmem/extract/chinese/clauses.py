@@ -81,7 +81,7 @@ def _whole(text: str, turn: Turn) -> Clause:
     plain = _without_other_voices(plain_text(text))
     cues = {
         mark
-        for mark, words in lexicon("chinese/grammar")["cues"].items()
+        for mark, words in lexicon("chinese/marks")["cues"].items()
         if pattern(any_of(words)).search(plain)
     }
     times = find_times(plain, turn.now, week_start=turn.week_start)
@@ -147,7 +147,8 @@ def _assertions(pieces: list[Clause], sentence: Clause) -> Iterator[Clause]:
 
 def _pieces(sentence: str) -> Iterator[tuple[int, int]]:
     """The bounds of what lies between pauses and conjunctions."""
-    cuts = [match.span() for match in pattern(_PAUSE).finditer(sentence)]
+    pauses = (match.span() for match in pattern(_PAUSE).finditer(sentence))
+    cuts = [(start, end) for start, end in pauses if not pattern("{mere_breath}").match(sentence, start)]
     cuts += [match.span() for match in pattern("{wondering}").finditer(sentence)]
     cuts += [(match.start(), match.start()) for match in pattern("{clause_opening}").finditer(sentence)]
     position = 0

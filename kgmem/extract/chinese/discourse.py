@@ -46,6 +46,14 @@ class Discourse:
             self.subject, self.adrift = frame.subject, False
         else:
             frame.subject = self.subject
+            # One who has just said something of themselves is as good as named.
+            if (
+                previous
+                and "subject" in previous.marks
+                and self.reading
+                and not (self.subject or previous.subject)
+            ):
+                frame.marks |= {"subject", "carried"}
 
     def advance(self, frame: Frame, reading: Reading | None) -> None:
         if frame.subject and "subject" in frame.marks and reading is None and frame.core.has("的|(?<!比)我"):
@@ -63,7 +71,7 @@ def _continue_sentence(previous: Frame, frame: Frame) -> None:
         frame.marks |= previous.marks
     elif "past" in previous.marks and frame.marks.isdisjoint({*_ENDS_THE_PAST, "subject"}):
         frame.marks.add("past")
-    heralds = lexicon("chinese/grammar")["heralds"]
+    heralds = lexicon("chinese/marks")["heralds"]
     frame.marks |= {mark for mark, words in heralds.items() if previous.core.has(f"{any_of(words)}$")}
     if "now" in frame.marks:
         frame.marks.discard("past")

@@ -16,7 +16,7 @@ _ENDING = "(?:{particle}|{perfect}|[ ：:、]){1,6}$"
 # "住了三年", "工作过一阵子"; but in "改到周五" and "生日是3月5日" the time is the object.
 _LENGTH = "(?<=..)(?<![是在于到成至◷])(?:(?P<past>过)|了|已经|都|也|快|有|差不多|将近){0,3}{a_while}$"
 # "当了五年护士" is "当护士", for five years.
-_INNER_LENGTH = "(?<=[当做干学练吃打弹用养住踢教开拉玩])(?:了|(?P<past>过))快?{a_while}的?(?=.)"
+_INNER_LENGTH = "(?<=[当做干学练吃打弹用养住踢教开拉玩吹下搞])(?:了|(?P<past>过))快?{a_while}的?(?=.)"
 _EXPERIENTIAL = "(?<=[住作待呆活干班])过$|(?<=^[住当养])过"
 _LONGEST_STAY = timedelta(days=25)
 # A second subject may follow "我觉得" or "我没说过".
@@ -32,7 +32,7 @@ class Frame:
     subject: Person | None = None
     """None for the speaker."""
     marks: set[str] = field(default_factory=set)
-    """What its adverbs, particles and times say; `rules.toml` lists them."""
+    """What its adverbs, particles and times say; `marks.toml` lists them."""
     times: list[TimeMention] = field(default_factory=list)
     """Those that date the clause, and are no part of its object."""
     topic: Phrase | None = None
@@ -55,7 +55,8 @@ def read_frame(clause: Clause, speaker: str, known: list[Person], now: datetime)
     _take_ending(frame)
     # "可能搬去深圳" has no word for the future, but is about it.
     is_mooted = "hedge" in frame.marks and "done" not in frame.marks and frame.core.has("^[搬去跳辞换转]")
-    if is_mooted or "future" in frame.marks:
+    # The 要 of "每天要吃药" is a routine's.
+    if is_mooted or ("future" in frame.marks and "recurring" not in frame.marks):
         frame.marks.add("ahead")
     return frame
 
@@ -148,4 +149,4 @@ def _take_ending(frame: Frame) -> None:
 
 @cache
 def _adverbs() -> list[tuple[str, re.Pattern[str]]]:
-    return [(mark, pattern(any_of(words))) for mark, words in lexicon("chinese/grammar")["marks"].items()]
+    return [(mark, pattern(any_of(words))) for mark, words in lexicon("chinese/marks")["adverbs"].items()]

@@ -57,9 +57,8 @@ def _polarities(frame: Frame) -> Iterator[Frame]:
     negation = frame.core.has("^{negation}")
     # "今天不打球了" is about today alone.
     if negation and (frame.marks.isdisjoint(("brief", "past", "ahead")) or "passed" in frame.marks):
-        # The second keeps the 有 of 没有.
-        for start in (negation.end(), negation.end() - 1):
-            yield replace(frame, core=frame.core[start:], marks=frame.marks | {"subject", "denied"})
+        denied = frame.core[len(negation[0].removesuffix("有")) :]
+        yield replace(frame, core=denied, marks=frame.marks | {"subject", "denied"})
 
 
 def _first_fit(frame: Frame) -> Reading | None:

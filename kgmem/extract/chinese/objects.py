@@ -12,6 +12,7 @@ from kgmem.resources import lexicon
 _TAGGED: dict[str, Callable[[Phrase], bool]] = {
     "person": is_personal_name,
     "name": lambda phrase: tags.is_name(phrase.plain),
+    "rare": lambda phrase: tags.is_name(phrase.plain) or tags.is_rare_noun(phrase.plain),
     "noun": lambda phrase: tags.is_noun(phrase.plain),
     "thing": lambda phrase: tags.is_thing(phrase.plain),
 }

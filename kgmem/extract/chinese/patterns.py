@@ -6,7 +6,7 @@ from functools import cache
 from kgmem.resources import lexicon
 from kgmem.time.chinese.script import NUMERAL
 
-_FILES = ("grammar", "vocabulary", "people", "rules", "answers")
+_FILES = ("grammar", "clauses", "vocabulary", "people", "rules", "answers")
 _REFERENCE = re.compile(r"\{([a-z_]+)\}")
 
 

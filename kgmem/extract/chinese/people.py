@@ -69,7 +69,7 @@ def in_role(word: Phrase, owner: Person | str) -> Person:
 def read_person(phrase: Phrase, speaker: str, known: list[Person]) -> tuple[Person, Phrase] | None:
     """Whom the phrase begins with, and the rest of it. `known` are those mentioned so far, latest last."""
     owner: Person | str = speaker
-    if pronoun := phrase.has("^[他她它](?!们)的?"):
+    if pronoun := phrase.has("^[他她它](?![们汀])的?"):
         antecedent = _antecedent(pronoun[0][0], known)
         if antecedent is None:
             return None
@@ -99,7 +99,7 @@ def mentioned(phrase: Phrase, speaker: str) -> Iterator[Person]:
 
 def is_personal_name(phrase: Phrase) -> bool:
     """Whether a phrase that stands where a name may stand is one."""
-    if phrase.fits("{not_name}|{place}|{role}|{condition}|{job}|{trait}|{feeling}|{pastime}"):
+    if phrase.fits("{not_name}|{place}|{role}|{condition}|{job}|{trait}|{feeling}|{familiar}(?<![a-z])|.色"):
         return False
     if phrase.fits("{nickname}") or (phrase.fits("{latin}") and phrase.said.istitle()):
         return True

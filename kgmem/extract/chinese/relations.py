@@ -18,7 +18,7 @@ def introduced(frame: Frame) -> list[tuple[Person, Phrase]]:
         return []
     # One who has just been brought in is not the owner of the next.
     owner = frame.subject if frame.subject and "another" in frame.marks else frame.speaker
-    listed = frame.core[verb.end() :]
+    listed = frame.core[verb.end() :].without("的铲屎官$")
     if listed.fits("{son_and_daughter}"):
         return [(in_role(Phrase(word, word), owner), Phrase()) for word in ("儿子", "女儿")]
     # Unless it was born to them, a 男孩 is anyone's.

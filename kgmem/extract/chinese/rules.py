@@ -1,4 +1,4 @@
-"""The constructions of `extractors/chinese/rules.toml`, compiled."""
+"""The constructions of `extractors/chinese/rules/`, compiled."""
 
 import re
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ class Slot:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Rule:
-    """One pattern of a rule; the file explains the fields."""
+    """One pattern of a rule; `extractors/chinese/rules.toml` explains the fields."""
 
     regex: re.Pattern[str]
     slots: list[Slot]
@@ -59,7 +59,8 @@ class Rule:
 def rules() -> list[Rule]:
     return [
         _compiled(source, {name: value for name, value in row.items() if name != "says"})
-        for row in lexicon("chinese/rules")["rules"]
+        for topic in lexicon("chinese/rules")["order"]
+        for row in lexicon(f"chinese/rules/{topic}")["rules"]
         for source in row["says"]
     ]
 

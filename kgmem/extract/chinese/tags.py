@@ -36,6 +36,10 @@ def is_noun(text: str) -> bool:
     return 0 < len(text) <= _LONGEST and bool(tags) and set(tags) <= _NOMINAL
 
 
+def is_rare_noun(text: str) -> bool:
+    return not is_common_word(text) and is_noun(text)
+
+
 def is_thing(text: str) -> bool:
     """Whether the text is a noun phrase or an activity (在海边散步), and not a clause."""
     tags = _tags(_head(text))
