@@ -11,7 +11,7 @@ from kgmem.retrieve.gnn import fit
 from kgmem.retrieve.network import SHIPPED, Network
 
 _EPOCHS, _RATE = 4, 3e-3
-# At full strength, a network does worse than the rules on a source that was left out of its training. At half it
+# At full strength, a network does worse than the rules on a source left out of its training. At half it
 # keeps most of its gain on the sources that it knows, and costs the other no recall.
 _STRENGTH = 0.5
 

@@ -95,7 +95,7 @@ def _asked_about(name: str, question: str) -> str:
 def _half_remembered(
     outline: dict[str, Any], sessions: dict[str, list[dict[str, Any]]], as_of: datetime
 ) -> list[Question]:
-    """Queries made of a few words of the outline's side remarks. The published ones are too easy to teach much."""
+    """Queries from a few words of the outline's side remarks, as the published ones are mostly easy."""
     chance, questions = random.Random(0), []
     for week in outline["weeks"]:
         for number, scenario in enumerate(week["scenarios"], 1):

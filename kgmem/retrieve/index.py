@@ -16,7 +16,7 @@ from kgmem.retrieve.sittings import Sittings
 from kgmem.retrieve.traits import Traits
 from kgmem.retrieve.words import keywords
 from kgmem.text import digest, entity_key
-from kgmem.time.instants import period_end, period_start
+from kgmem.time.instants import now, period_end, period_start
 
 Recalled = Episode | Fact | Semantic
 EPISODE, FACT, SEMANTIC = range(3)
@@ -47,6 +47,8 @@ class Index:
         """By the speaker's entity key, and whether the speaker is a person."""
         self.embedded = Column(np.bool_)
         self.facts = FactColumns()
+        self.stated: set[int] = set()
+        """The facts without messages that were yet to begin when they were indexed."""
         self.sources: dict[int, list[int]] = {}
         """For a fact or node, the rows of its messages."""
         self.citing, self.cited = Column(np.intp), Column(np.intp)
@@ -97,6 +99,7 @@ class Index:
         self.known_from.data[row] = inf
         self._dropped += 1
         del self.sources[row]
+        self.stated.discard(row)
         if self.dense:
             self.dense.drop(row, self.voice.data[row])
         if isinstance(record, Fact):
@@ -123,6 +126,8 @@ class Index:
             if isinstance(record, Fact):
                 facts[row] = record
                 self.entities.add(row, record)
+                if not record.sources and record.affirmed_at[0] > now():
+                    self.stated.add(row)
         cited = [
             (row, source) for row in range(start, len(self.records)) for source in self.sources.get(row, ())
         ]

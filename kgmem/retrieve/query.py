@@ -21,6 +21,7 @@ _LONGEST = 2_000
 _MOST_PERIODS = 4
 _YEARS_BACK = 12
 _DATE_WORD_WEIGHT = 0.3
+_GENERIC = ("advice", "present", "former", "future", "own")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,8 @@ class Query:
     intents: frozenset[str]
     """Names under `intents` in `extractors/queries.toml`."""
     predicates: dict[str, float]
+    particulars: frozenset[str]
+    """The keywords but those that name an intent, a predicate, a domain or a date."""
     roles: frozenset[str]
     """Keywords that may be the qualifier of a relative or a pet."""
     domain_words: tuple[str, ...]
@@ -78,6 +81,7 @@ def read_query(text: str, moment: datetime, settings: Settings, last_said: float
         keywords=weights,
         intents=frozenset(intents),
         predicates=predicates,
+        particulars=_particulars(folded, mixed, mentions, text) if predicates else frozenset(weights),
         roles=frozenset([*weights, *keywords(" ".join(roles))]),
         domain_words=tuple(word for name in domains for word in _domain_words(name)),
         periods=tuple(period for mention in mentions for period in _periods(text, mention, now, last_said)),
@@ -102,6 +106,17 @@ def _predicates(folded: str, mixed: bool, wants_advice: bool) -> dict[str, float
         for names, share in ((row["predicates"], weight), (row.get("also", ()), weight / 2)):
             asked |= {name: max(share, asked.get(name, 0.0)) for name in names}
     return asked
+
+
+def _particulars(folded: str, mixed: bool, mentions: list[TimeMention], text: str) -> frozenset[str]:
+    known = lexicon("queries")
+    rows = (*known["asks"], *known["domains"].values(), *(known["intents"][name] for name in _GENERIC))
+    left = folded
+    for row in rows:
+        left = pattern(row, mixed).sub(" ", left)
+    if mixed:
+        left = re.sub("|".join(known["roles"].values()), " ", left)
+    return frozenset(keywords(left)).difference(*(keywords(text[slice(*m.span)]) for m in mentions))
 
 
 @cache

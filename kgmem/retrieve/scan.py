@@ -1,14 +1,14 @@
 """The first stage: a few array operations over the whole index, which pick the seeds of the subgraph."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from math import inf
 
 import numpy as np
 
 from kgmem.embed.protocol import Embedder
 from kgmem.engine.working_set import WorkingSet
-from kgmem.model import USER, Fact, Kind
+from kgmem.model import USER, Kind
 from kgmem.retrieve.arrays import Array, greatest
 from kgmem.retrieve.calibration import calibration
 from kgmem.retrieve.dense import whole
@@ -17,11 +17,13 @@ from kgmem.retrieve.index import EPISODE, SEMANTIC, SEMANTIC_VOICE, Index
 from kgmem.retrieve.query import DAY, Period, read_query
 from kgmem.retrieve.words import keywords
 from kgmem.text import entity_key
+from kgmem.time import instants
 
 KINDS: tuple[Kind, ...] = ("episode", "fact", "semantic")
 PRIOR = 8
 """How many unrelated texts a memory is taken to hold as well, so that a small one has statistics too."""
 _REACHED_NAME_WEIGHT = 0.8
+_CALL_TIME = timedelta(minutes=5)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,6 +45,9 @@ class Scan:
         self.memory, self.moment = memory, moment
         self.index = index = memory.view(Index)
         self.visible = index.known_from.data <= moment.timestamp()
+        if moment >= instants.now() - _CALL_TIME:
+            # What a caller stated for a future date is known today: there is no later message to hide.
+            self.visible[list(index.stated)] = True
         self.messages = self.visible & (index.kind.data == EPISODE)
         # Semantic nodes stay out of all statistics, so that consolidation moves no other hit.
         self.counted = self.visible & (index.kind.data != SEMANTIC)
@@ -73,8 +78,19 @@ class Scan:
         if self.walk.named and "own" not in intents and self.owner not in self.walk.named:
             self.walk.subjects[self.owner] = 0.0
         self.asked, self.about = np.zeros((2, len(self.visible)), dtype=np.float32)
-        self.asked[rows] = facts.coded(facts.predicates, facts.predicate, self.query.predicates)
+        self.asked[rows] = (
+            facts.coded(facts.predicates, facts.predicate, self.query.predicates) * self._plainness()
+        )
         self.about[rows] = facts.coded(facts.subjects, facts.subject, self.walk.subjects)
+
+    def _plainness(self) -> float:
+        """1 for "what do I like?", which asks only for a predicate. Less for "what was the ferry like?"."""
+        facts = (fact for route in self.walk.routes.values() for fact in route)
+        walked = keywords(" ".join([*self.walk.subjects, *(fact.qualifier or "" for fact in facts)]))
+        rest = sum(
+            self.query.keywords.get(word, 0.0) for word in sorted(self.query.particulars.difference(walked))
+        )
+        return 0.3 + 0.7 / (1 + rest**2 * 2)
 
     def _find_speakers(self) -> None:
         """Whose turns the query is about: 1 for those voices, -1 for the others, 0 if it does not tell."""
@@ -183,8 +199,3 @@ class Scan:
                 passing &= labelled
         passing &= self.visible
         return np.asarray(passing | (greatest(index.citing.data, passing[index.cited.data], len(said)) > 0))
-
-    def fact(self, row: int) -> Fact:
-        record = self.index.records[row]
-        assert isinstance(record, Fact)
-        return record

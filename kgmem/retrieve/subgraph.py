@@ -116,7 +116,7 @@ class Subgraph:
         scan, index = self.scan, self.scan.index
         rows, cited = index.facts.row.data, index.cited.data
         support = greatest(index.citing.data, scan.match[cited] * scan.visible[cited], len(scan.visible))
-        asked = scan.asked[rows] * (1 + 2 * scan.about[rows] + 3 * self.domain[rows])
+        asked = scan.asked[rows] * (1 + 4 * scan.about[rows] + 5 * self.domain[rows])
         score = scan.match[rows] + 0.4 * support[rows] + asked + scan.about[rows] + 2.5 * scan.timely[rows]
         wanted = scan.eligible[rows]
         # Versions that are not returned still tell which messages matter, and which are out of date.

@@ -20,7 +20,8 @@ from kgmem.text import digest, tokens
 FEWEST_QUERIES = 20
 _MOST_FEEDBACK = 5_000
 _HELD_ASIDE_ONE_IN = 4
-_EPOCHS, _RATE = 8, 1e-3
+_QUERIES_SEEN, _FEWEST_EPOCHS, _MOST_EPOCHS = 2_400, 2, 40
+_RATE = 1e-3
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -53,7 +54,8 @@ def train(engine: Engine, user_ids: Sequence[str]) -> Trained:
         return Trained(adopted=False, reason=reason, version=version)
     from kgmem.retrieve.gnn import fit
 
-    *_, network = fit(learning, start=current, epochs=_EPOCHS, rate=_RATE)
+    epochs = min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, _QUERIES_SEEN // len(learning)))
+    *_, network = fit(learning, start=current, epochs=epochs, rate=_RATE)
     before, after = quality(aside, current), quality(aside, network)
     wins = after > before
     return Trained(
