@@ -17,7 +17,7 @@ _NOON = timedelta(hours=12)
 
 
 def load(path: Path) -> list[Conversation]:
-    """One conversation a user, and one session a day. The file gives no times, so turns are a minute apart."""
+    """One conversation a user, one session a day. The file gives no times, so turns are a minute apart."""
     conversations = []
     for number, person in enumerate(json.loads(path.read_text(encoding="utf-8")).values()):
         messages = []

@@ -154,7 +154,7 @@ def _spelled_out(question: Phrase, answer: Phrase) -> list[str]:
         return [
             f"我{claim}" if answer.fits("{yes}") else f"我不再{re.sub('^(?:现在|目前|还|仍然)+', '', claim)}"
         ]
-    value = answer.without("^{answer_opening}+|{answer_closing}+$")
+    value = answer.without("^{answer_opening}{1,4}|{answer_closing}{1,4}$")
     if not value or answer.has("^[不没]|{question}|^{evasion}"):
         return []
     for row in lexicon("chinese/answers")["questions"]:

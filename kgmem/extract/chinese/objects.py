@@ -72,7 +72,7 @@ def kind(name: str) -> Kind:
 
 def _items(phrase: Phrase) -> list[Phrase]:
     # Neither "和朋友一起爬山" nor "鲁迅和老舍的小说" is a list.
-    if phrase.has("^[和跟与在]|一起|^[^的、]+[和与、][^、和的]+的[^、和]+$"):
+    if phrase.has("^[和跟与在]|一起|中.*的|^[^的、]+[和与、][^、和的]+的[^、和]+$"):
         return [phrase]
     return phrase.split("{and}|(?<=[房车机脑猫狗])(?=[一两][辆台套部])")
 

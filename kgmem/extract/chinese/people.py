@@ -11,8 +11,8 @@ from kgmem.model import Statement
 from kgmem.resources import lexicon
 
 _OWNER = "(?P<owner>(?:我们?|俺|咱)(?:家里?)?的?|家里的?)?(?:养的|[这那]{classifier})?"
-_ROLE = "{describing}*?(?P<role>{role})(?!们)"
-_MENTION = "(?:我|(?<=[和跟与给陪带帮]))(?=[们家的]*{describing}*{role})"
+_ROLE = "{describing}{0,3}?(?P<role>{role})(?!们)"
+_MENTION = "(?:我|(?<=[和跟与给陪带帮]))(?=[们家的]*{describing}{0,3}{role})"
 _NAME_ENDS = "(?:$|{predicate_opening}|一起|的|、)"
 _FULL_NAME = "{surname}{plain}{1,2}"
 

@@ -32,7 +32,7 @@ def identified(frame: Frame) -> list[Person]:
     person, core = frame.subject, frame.core
     if person is None:
         return []
-    if person.name and (match := core.fits("是我(?:们?家)?的?{describing}*?(?P<role>{role})")):
+    if person.name and (match := core.fits("是我(?:们?家)?的?{describing}{0,3}?(?P<role>{role})")):
         return [replace(in_role(core.group(match, "role"), frame.speaker), name=person.name)]
     match = core.fits("(?:{is_called}|(?P<copula>是|换成了?))(?P<names>.+)")
     if not match or not person.owner:
