@@ -1,4 +1,4 @@
-"""Memora current state: whether fact search finds the to-dos and tastes that stand, and none that were dropped.
+"""Memora current state: whether fact search finds the to-dos and tastes that stand, and no dropped ones.
 
 Memora is geniesinc/Memora (Apache-2.0). Its labels of sessions and turns never reach the engine.
 """
@@ -85,7 +85,9 @@ def current_state(memory: Memory, persona: Persona, *, verbose: bool = False) ->
     scores = []
     for question in filter(is_about_state, persona.questions):
         user_id = persona.conversation.user_id
-        hits = memory.search(question["question"], user_id=user_id, k=20, kinds=["fact"], as_of=asked_at(question))
+        hits = memory.search(
+            question["question"], user_id=user_id, k=20, kinds=["fact"], as_of=asked_at(question)
+        )
         score, missing, stale = faults(question, [hit.fact for hit in hits if hit.fact])
         if verbose and score < 1:
             print(f"  {score:.2f} {question['question']} missing {missing}, stale {stale}")

@@ -1,7 +1,8 @@
 """Reads the model-written cases in `batches/`, one a line: `message || message => expectations`.
 
-A message that starts with "A:" is the assistant's. The first is said on 10 January 2024; a reply comes at once,
-and any other message 100 days after the one before. Expectations are parted by ";":
+A message that starts with "A:" is the assistant's. The first is said on 10 January 2024; a reply comes at
+once, and any other message 100 days after the one before. A line that starts with "?" is a known miss.
+Expectations are parted by ";":
 
     +likes:jazz             holds the day after the last message
     -Wren.age|name:7        does not (the subject is "user" unless given; "*" is any predicate)
@@ -24,7 +25,7 @@ def cases(path):
 
 
 def _case(case_id, line):
-    said, expected = line.split(" => ")
+    said, expected = line.removeprefix("? ").split(" => ")
     messages, at = [], FIRST
     for text in said.split(" || "):
         role = "assistant" if text.startswith("A:") else "user"
@@ -33,7 +34,7 @@ def _case(case_id, line):
         content = text.removeprefix("A:").replace("\\n", "\n")
         messages.append({"role": role, "content": content, "timestamp": at.isoformat()})
     expect = [each for part in expected.split(";") for each in _expectations(part.strip())]
-    return {"id": case_id, "messages": messages, "expect": expect}
+    return {"id": case_id, "messages": messages, "expect": expect, "known_miss": line[0] == "?"}
 
 
 def _expectations(text):

@@ -39,7 +39,9 @@ class Amount(NamedTuple):
         return self.unit.isupper()
 
 
-def measured(analysis: Analysis, discourse: Discourse, subjects: dict[int, str]) -> Iterator[tuple[Clause, Statement]]:
+def measured(
+    analysis: Analysis, discourse: Discourse, subjects: dict[int, str]
+) -> Iterator[tuple[Clause, Statement]]:
     """A statement for each amount that has one. `subjects` are the people by the start of their clauses."""
     for amount in _amounts(analysis):
         clause = analysis.clause_at(amount.start)
@@ -83,7 +85,9 @@ def _amounts(analysis: Analysis) -> Iterator[Amount]:
         value *= _SCALES.get((match["scale"] or "").strip().lower(), 1)
         clause = analysis.clause_at(inside[0])
         # In "I spent $4 on my daily coffee" the rate is not the amount's.
-        is_report = clause.verb.tense != "present" and clause.verb.mode == "plain" and not clause.says("sets_target")
+        is_report = (
+            clause.verb.tense != "present" and clause.verb.mode == "plain" and not clause.says("sets_target")
+        )
         scope = " ".join(analysis.text[end:].split()[:2]) if is_report else clause.text
         rate = next((rule for rule, said in data["rates"].items() if expression(said).search(scope)), None)
         if unit != "steps" or value >= _FEWEST_STEPS:
@@ -105,17 +109,25 @@ def _goal(base: Statement, amount: Amount, analysis: Analysis, discourse: Discou
     goal = replace(base, predicate="goal", recurrence=amount.rate, qualifier="at least")
     clause = analysis.clause_at(amount.start)
     if not amount.is_money:
-        return replace(goal, object=amount.unit if amount.unit == "steps" else _activity(clause) or amount.unit)
+        return replace(
+            goal, object=amount.unit if amount.unit == "steps" else _activity(clause) or amount.unit
+        )
     if cue("saving").search(written(analysis.words[clause.start : amount.start])):
         return replace(goal, object="savings")
     named = cue("budget_name").search(analysis.text)
     item = _paid_for(analysis.words, amount.end)
     texts = (item.text if item else "", clause.text, analysis.text, discourse.turn.episode.text[:500])
-    name = _category(texts[0]) or texts[0] or next(filter(None, map(_category, texts)), named[1] if named else "")
+    name = (
+        _category(texts[0])
+        or texts[0]
+        or next(filter(None, map(_category, texts)), named[1] if named else "")
+    )
     return replace(goal, object=f"{name} budget".strip(), qualifier="at most")
 
 
-def _purchase(base: Statement, amount: Amount, clause: Clause, analysis: Analysis, discourse: Discourse, by_person: bool) -> Statement | None:
+def _purchase(
+    base: Statement, amount: Amount, clause: Clause, analysis: Analysis, discourse: Discourse, by_person: bool
+) -> Statement | None:
     words = analysis.words
     lead = written(words[max(0, amount.start - 4) : amount.start])
     is_paid = by_person and clause.verb.tense != "present" and clause.predicate[0].kind_of("paying")
@@ -131,7 +143,8 @@ def _purchase(base: Statement, amount: Amount, clause: Clause, analysis: Analysi
     if clause.says("not_spending"):
         return None
     if item:
-        category = _category(item.text) or _category(clause.text)
+        between = written(word for word in words[: amount.start] if word.index > item.head.index)
+        category = next(filter(None, map(_category, (item.text, clause.text, between))), None)
         return replace(base, predicate="spent", object=item.text, qualifier=category)
     # Failing syntax, a price beside an everyday purchase in the speaker's own story is what it cost.
     if is_paid or (cue("own").search(analysis.text) and not clause.says("unspent")):
@@ -189,7 +202,9 @@ def _described(words: Words, amount: Amount) -> Phrase | None:
 
 def _category(text: str) -> str | None:
     categories = lexicon("english/units")["categories"]
-    return next((name for name, said in categories.items() if expression(rf"\b(?:{said})\b").search(text)), None)
+    return next(
+        (name for name, said in categories.items() if expression(rf"\b(?:{said})\b").search(text)), None
+    )
 
 
 def _activity(clause: Clause) -> str | None:

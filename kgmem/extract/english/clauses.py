@@ -79,13 +79,17 @@ class Analysis:
         if word.capitalised:
             return False
         following = self._parsed[word.index + 1].tag if word.index + 1 < len(self._parsed) else ""
-        grades = following in ("JJ", "VBN", "RB", "JJR", "RBR") or lower_at(self._parsed, word.index + 1) == "into"
+        grades = (
+            following in ("JJ", "VBN", "RB", "JJR", "RBR") or lower_at(self._parsed, word.index + 1) == "into"
+        )
         return word.among("adverb") or (word.among("degree") and grades)
 
     def _clauses(self) -> Iterator[Clause]:
         starts = self._starts()
         previous: Clause | None = None
-        for (start, verb_start), end in zip(starts.items(), [*list(starts)[1:], len(self.words)], strict=False):
+        for (start, verb_start), end in zip(
+            starts.items(), [*list(starts)[1:], len(self.words)], strict=False
+        ):
             previous = self._clause(start, verb_start, end, previous)
             yield previous
             yield from self._further_complements(previous)
@@ -97,7 +101,8 @@ class Analysis:
         for position in range(len(self.words)):
             if position <= main:
                 continue
-            verb_start = self._verb_after_subject(position)
+            is_liked = position == main + 1 and lower_at(self.words, main) == "like" and main > 0
+            verb_start = None if is_liked else self._verb_after_subject(position)
             if verb_start is None and (position == 0 or self._opens_without_subject(position, main)):
                 verb_start = position
             if verb_start is not None:
@@ -117,7 +122,11 @@ class Analysis:
             verb = words[found[1]] if found[1] < len(words) else None
             # Taggers take "Nuno rows" for a compound noun.
             looks_finite = verb and (position == 0 or found[0].ties) and verb.tag == "NNS" and opens
-            if verb and verb.lower != "'s" and (looks_finite or (verb.is_finite and (opens or found[0].ties))):
+            if (
+                verb
+                and verb.lower != "'s"
+                and (looks_finite or (verb.is_finite and (opens or found[0].ties)))
+            ):
                 return found[1]
         for later in range(position, min(position + 6, len(words))):
             subject = words[later]
@@ -136,13 +145,22 @@ class Analysis:
             return True
         if before.lower not in ("and", "but", "then", ",", "so", "or") or word.capitalised:
             return False
-        if (before.lower, word.lower) == (",", "like"):
+        is_adjective = word.lower.endswith("ed") and word.among("complement")
+        if (before.lower, word.lower) == (",", "like") or (is_adjective and "be" in self.words[main].forms):
             return False
-        is_conjunct = word.dependency == "conj" and main < len(self.words) and word.head == self.words[main].index
+        is_conjunct = (
+            word.dependency == "conj" and main < len(self.words) and word.head == self.words[main].index
+        )
         is_tensed = word.is_finite or word.among("stative") or word.lower == "never"
-        takes_object = position + 1 < len(self.words) and self.words[position + 1].tag.startswith(("NN", "DT"))
-        is_tensed = is_tensed or (word.lower in ("play", "use", "take") and takes_object and self.words[main].is_finite)
-        return is_tensed or (word.tag.startswith("VB") and (is_conjunct or (word.tag, before.lower) == ("VB", ",")))
+        takes_object = position + 1 < len(self.words) and self.words[position + 1].tag.startswith(
+            ("NN", "DT")
+        )
+        is_tensed = is_tensed or (
+            word.lower in ("play", "use", "take") and takes_object and self.words[main].is_finite
+        )
+        return is_tensed or (
+            word.tag.startswith("VB") and (is_conjunct or (word.tag, before.lower) == ("VB", ","))
+        )
 
     def _clause(self, start: int, verb_start: int, end: int, previous: Clause | None) -> Clause:
         words = self.words[:end]
@@ -152,38 +170,60 @@ class Analysis:
         is_order = first.tag == "VB" and link in (",", "so") and not first.among("stative")
         shares = subject is None and previous and link not in _BREAKS and not is_order
         inherited = None
-        if previous and shares and not first.among("question_word"):
+        if previous and previous.predicate and shares and not first.among("question_word"):
             subject = previous.subject
             inherited = None if first.is_finite or first.among("negation") else previous.verb
+            if inherited and first.tag == "VBG" and not previous.predicate[0].lower.endswith("ing"):
+                inherited = Verb(progressive=True)  # "Graduated and working at Acme".
         verb, main = read_verb(words, verb_start, inherited)
         from_offset, to_offset = self._opening(start), self._opening(end)
         text = self.text[from_offset:to_offset]
+        if text.rstrip().endswith("when"):
+            text += f" {written(self.words[end : end + 2])}"  # "When I was small" dates this clause.
         times = tuple(time for time in self._times if from_offset <= time.past.span[0] < to_offset)
         force = self._force(start, end, text)
         if previous and force == "asserted" and link in ("and", "or") and self._is_in_scope(start, previous):
             force = previous.force
         predicate = [word for at, word in enumerate(words[main:]) if at != 1 or not word.among("negation")]
+        if verb == Verb() and lower_at(predicate, 0) == "read" and cue("just_done").search(text):
+            verb = Verb(tense="past")
         # In "the kids I met at camp" the object came first, and the clause alone says too little.
         follows_noun = subject == start > 0 and words[start - 1].tag in ("NN", "NNS") and not first.after_time
-        if follows_noun and predicate[1:] and predicate[1].among("preposition") and predicate[0].dependency == "relcl":
+        lacks_object = predicate[1:] and (
+            predicate[1].among("preposition") or predicate[1].tag.startswith("VB")
+        )
+        if follows_noun and lacks_object and predicate[0].dependency == "relcl":
             force = "none"
         if verb.mode == "plain" and predicate and self._is_scheduled(verb, predicate[0], times):
             verb = replace(verb, mode="intended")
         return Clause(
-            start=start, end=end, subject=subject, verb=verb, predicate=predicate, force=force, text=text, times=times
+            start=start,
+            end=end,
+            subject=subject,
+            verb=verb,
+            predicate=predicate,
+            force=force,
+            text=text,
+            times=times,
         )
 
     def _is_in_scope(self, start: int, previous: Clause) -> bool:
         """Whether "if" or "she says" reaches over the "and" before this clause."""
-        return previous.force != "asserted" and lower_at(self.words, start - 2) != "," and not previous.says("asks")
+        return (
+            previous.force != "asserted"
+            and lower_at(self.words, start - 2) != ","
+            and not previous.says("asks")
+        )
 
     def _opening(self, position: int) -> int:
-        """Where the clause at that position opens in the text, with any adverbs and times before its subject."""
+        """Where that clause opens in the text, with any adverbs and times before its subject."""
         if position >= len(self.words):
             return len(self.text)
         before = position - 1
         # The comma of "last week, I moved" is inside the clause.
-        if lower_at(self.words, before) == "," and (before == 0 or self.words[before - 1].among("clause_link")):
+        if lower_at(self.words, before) == "," and (
+            before == 0 or self.words[before - 1].among("clause_link")
+        ):
             before -= 1
         if before < 0:
             return 0

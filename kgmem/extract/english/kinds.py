@@ -14,7 +14,7 @@ OPEN_KINDS = ("any", "thing", "pursuit", "doing", "fear", "choice", "outing", "p
 
 def as_kind(phrase: Phrase, kind: str) -> str | None:
     """A kind is one of the tests here, or else a word class."""
-    return _TESTS[kind](phrase) if kind in _TESTS else _of_class(phrase, kind)
+    return KINDS[kind](phrase) if kind in KINDS else _of_class(phrase, kind)
 
 
 def is_vague(phrase: Phrase) -> bool:
@@ -23,7 +23,8 @@ def is_vague(phrase: Phrase) -> bool:
     if _points(words) or cue("deictic").search(phrase.determiner):
         return True
     if _is_named(words):
-        return False
+        # In "love the idea Nate" the name is only who is spoken to.
+        return len(words) == 2 and words[0].kind_of("vague") and not words[0].capitalised
     if phrase.core[0].lower == "to" or (phrase.core[0].tag == "VBG" and len(phrase.core) == 1):
         return is_vague_action(words[words[0].lower == "to" :])
     if (words[1:] and phrase.head.kind_of("medium")) or (phrase.tail and phrase.head.kind_of("unique")):
@@ -48,7 +49,9 @@ def _is_named(words: Words) -> bool:
 
 def is_vague_action(words: Words, *, needs_object: bool = False) -> bool:
     verb, rest = words[0], words[1:]
-    if "be" in verb.forms and any(entry_ending([word.lower], "job") or word.kind_of("being") for word in rest):
+    if "be" in verb.forms and any(
+        entry_ending([word.lower], "job") or word.kind_of("being") for word in rest
+    ):
         return False
     if len(words) == 2 and f"{base_form(verb)} {rest[0].lower}" in word_class("pastime"):
         return False
@@ -72,7 +75,8 @@ def _bare(phrase: Phrase) -> str:
 
 def _of_class(phrase: Phrase, word_class: str) -> str | None:
     is_disowned = any(word.among("disowning") for word in phrase.core) or phrase.determiner == "no"
-    return _bare(phrase) if phrase.entry(word_class) and not is_disowned else None
+    is_empty = _bare(phrase).lower() in ("collection", "group")
+    return _bare(phrase) if phrase.entry(word_class) and not is_disowned and not is_empty else None
 
 
 def _thing(phrase: Phrase) -> str | None:
@@ -80,10 +84,17 @@ def _thing(phrase: Phrase) -> str | None:
         return None
     # "The band Velmora" is Velmora.
     for at, word in enumerate(phrase.core[:-1]):
-        if word.kind_of("medium") and not word.capitalised and all(w.capitalised for w in phrase.core[at + 1 :]):
+        if (
+            word.kind_of("medium")
+            and not word.capitalised
+            and all(w.capitalised for w in phrase.core[at + 1 :])
+        ):
             return written([*phrase.core[at + 1 :], *phrase.tail])
     # "The" points at something in view, unless a name or the kind of noun makes it unique.
     is_named = _is_named([*phrase.core, *phrase.tail]) or phrase.head.tag.startswith("NNP")
+    is_named = is_named or phrase.core[0].among("gazetteer")
+    if len(phrase.core) == 1 and phrase.head.kind_of("colour_word"):
+        return None
     is_plural = phrase.head.tag == "NNS" and len(phrase.core) == 1 and not phrase.tail
     is_unique = is_named or is_plural or phrase.entry("unique") or phrase.core[0].kind_of("unique")
     return phrase.text if "the" not in phrase.determiner.split() or is_unique else None
@@ -93,15 +104,22 @@ def _name(phrase: Phrase) -> str | None:
     words = list(phrase.core)
     if any(word.capitalised for word in words):
         words = words[next(at for at, word in enumerate(words) if word.capitalised) :]
-        return written(words) if words[-1].capitalised or words[-1].tag == "CD" or phrase.entry("named_kind") else None
+        return (
+            written(words)
+            if words[-1].capitalised or words[-1].tag == "CD" or phrase.entry("named_kind")
+            else None
+        )
     is_known = phrase.entry("gazetteer") or phrase.entry("company")
     is_bare = phrase.determiner in ("", "the") and all(word.could_be_name for word in words)
     return written(words) if is_known or (is_bare and not phrase.head.kind_of("vague")) else None
 
 
 def _place(phrase: Phrase) -> str | None:
-    is_other = phrase.entry("tool") or phrase.entry("diet") or phrase.entry("language") or phrase.entry("company")
+    is_other = (
+        phrase.entry("tool") or phrase.entry("diet") or phrase.entry("language") or phrase.entry("company")
+    )
     is_building = not phrase.head.capitalised and (phrase.entry("group") or phrase.entry("workplace"))
+    is_other = is_other or phrase.entry("firm")
     if is_other or is_building or phrase.head.quoted or phrase.determiner not in ("", "the"):
         return None
     return _name(phrase)
@@ -109,7 +127,9 @@ def _place(phrase: Phrase) -> str | None:
 
 def _bare_name(phrase: Phrase) -> str | None:
     """Where nothing but a name can stand, a common word with no article is one: "I live in reading"."""
-    is_plain = not phrase.determiner and len(phrase.core) < 4 and phrase.head.tag in ("NN", "NNS", "NNP", "NNPS")
+    is_plain = (
+        not phrase.determiner and len(phrase.core) < 4 and phrase.head.tag in ("NN", "NNS", "NNP", "NNPS")
+    )
     is_common = phrase.head.kind_of("vague") or phrase.head.kind_of("not_place")
     return _name(phrase) or (phrase.text if is_plain and not is_common else None)
 
@@ -118,6 +138,17 @@ def _job(phrase: Phrase) -> str | None:
     if any(word.among("not_job_modifier") for word in phrase.core) or phrase.head.kind_of("not_job"):
         return None
     return _of_class(phrase, "job")
+
+
+def _doer(phrase: Phrase) -> str | None:
+    """A noun like "telemarketer", which is a job more often than not."""
+    is_other = phrase.head.kind_of("not_job") or any(
+        map(phrase.entry, ("trait", "enthusiast", "pupil", "vague"))
+    )
+    is_judged = any(word.among("not_job_modifier") for word in phrase.core)
+    return (
+        None if is_other or is_judged or phrase.determiner not in ("a", "an") else _of_class(phrase, "doer")
+    )
 
 
 def _medication(phrase: Phrase) -> str | None:
@@ -154,7 +185,9 @@ def _first_of(*kinds: str) -> Test:
 
 def _clear(kind: str) -> Test:
     """For rules that guess: an unknown word in lower case is slang more often than a name."""
-    return lambda phrase: as_kind(phrase, kind) if phrase.head.capitalised or phrase.entry("known_thing") else None
+    return lambda phrase: (
+        as_kind(phrase, kind) if phrase.head.capitalised or phrase.entry("known_thing") else None
+    )
 
 
 def _but_not(kind: str, *word_classes: str) -> Test:
@@ -218,14 +251,16 @@ def _dropped(phrase: Phrase) -> str | None:
 
 
 def _choice(phrase: Phrase) -> str | None:
-    return None if phrase.core[0].among("deictic") or cue("deictic").search(phrase.determiner) else phrase.text
+    return (
+        None if phrase.core[0].among("deictic") or cue("deictic").search(phrase.determiner) else phrase.text
+    )
 
 
 def _names_a_drug(phrase: Phrase) -> bool:
     return any(entry_ending([word.lower], "medication") or word.kind_of("drug_form") for word in phrase.core)
 
 
-_TESTS: dict[str, Test] = {
+KINDS: dict[str, Test] = {
     "any": lambda phrase: phrase.text if phrase.tail else _bare(phrase),
     "thing": _thing,
     "pursuit": lambda phrase: None if phrase.determiner or phrase.core[0].lower == "to" else _thing(phrase),
@@ -248,6 +283,8 @@ _TESTS: dict[str, Test] = {
     "clear_place": _clear("place"),
     "clear_employer": _clear("named_employer"),
     "animal": lambda phrase: phrase.entry("pet") if phrase.determiner == "the" else None,
+    "named_firm": lambda phrase: _name(phrase) if phrase.entry("firm") or phrase.entry("company") else None,
+    "doer": _doer,
     "job": _job,
     "role": _first_of("job", "concrete"),
     "membership": _first_of("group", "name"),
@@ -256,14 +293,21 @@ _TESTS: dict[str, Test] = {
     "dose": lambda phrase: phrase.text if cue("dose").fullmatch(phrase.head.lower) else None,
     "allergy": _before("allergy"),
     "allergy_treatment": _before("desensitization", "desensitisation", "immunotherapy", "challenge"),
-    "condition_free": lambda phrase: phrase.text[:-5] if phrase.text.lower().endswith(("-free", " free")) and not phrase.entry("diet") else None,
+    "condition_free": lambda phrase: (
+        phrase.text[:-5]
+        if phrase.text.lower().endswith(("-free", " free")) and not phrase.entry("diet")
+        else None
+    ),
     "diet": _entry("diet"),
     "language": _entry("language"),
     "possession": _with_make("possession"),
     "valuable": _with_make("valuable"),
-    "branded": lambda phrase: _name(phrase) if phrase.determiner in ("a", "an") and phrase.head.capitalised else None,
+    "branded": lambda phrase: (
+        _name(phrase) if phrase.determiner in ("a", "an") and phrase.head.capitalised else None
+    ),
     "belonging": _but_not("noun", "pet"),
-    "ride": _first_of("valuable", "name"),
+    "ride": _first_of("valuable", "name", "some_make"),
+    "some_make": lambda phrase: _bare(phrase) if phrase.core[0].among("vehicle") else None,
     "product": _but_not("any_product", "medication", "diet", "gazetteer"),
     "any_product": _first_of("tool", "device", "name"),
     "played": _first_of("game", "instrument", "name", "concrete"),

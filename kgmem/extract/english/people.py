@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
-from kgmem.extract.english.words import POSSESSIVES, Word, Words, lower_at, written
 from kgmem.extract.english.vocabulary import forms, word_class
+from kgmem.extract.english.words import POSSESSIVES, Word, Words, lower_at, written
 from kgmem.resources import lexicon
 
 _PRONOUNS = {"he": "male", "him": "male", "his": "male", "she": "female", "her": "female"}
@@ -73,11 +73,15 @@ def role_at(words: Words, position: int) -> tuple[Role, int, int] | None:
             if end > len(words):
                 continue
             last = words[end - 1].lower
-            for form in sorted(forms(last) if last.endswith(("s", "n")) else [last]):
+            for form in sorted(forms(last), reverse=True) if last.endswith(("s", "n")) else [last]:
                 role = _roles().get(" ".join([*(word.lower for word in words[start : end - 1]), form]))
+                if form == "pet" and _is_compound(words, end) and not words[end].kind_of("after_role"):
+                    return Role(words[end].lower, "has_pet"), end, end + 1
                 if role and not _is_compound(words, end):
                     return _narrowed(words, role, start, end)
-        if not (words[start].among("role_modifier") or words[start].tag == "CD" or "-old" in words[start].lower):
+        if not (
+            words[start].among("role_modifier") or words[start].tag == "CD" or "-old" in words[start].lower
+        ):
             break
     return None
 
@@ -95,8 +99,12 @@ def _is_compound(words: Words, position: int) -> bool:
     if position == len(words) or words[position].capitalised or words[position].after_time:
         return False
     word = words[position]
-    is_noun = word.tag == "NN" and not word.unknown and not word.among("first_name") and word.lower not in _roles()
-    return word.kind_of("after_role") or (is_noun and not word.among("function") and not word.kind_of("stative"))
+    is_noun = (
+        word.tag == "NN" and not word.unknown and not word.among("first_name") and word.lower not in _roles()
+    )
+    return word.kind_of("after_role") or (
+        is_noun and not word.among("function") and not word.kind_of("stative")
+    )
 
 
 def name_at(words: Words, position: int, *, expected: bool = False) -> int:
@@ -106,7 +114,11 @@ def name_at(words: Words, position: int, *, expected: bool = False) -> int:
         word = words[end]
         is_first = end == position and not word.among("function") and word.text.isalpha()
         is_plain = word.among("first_name") or (word.could_be_name and word.unknown)
-        if word.among("not_name") or word.among("pronoun") or not (word.capitalised or (is_first and (expected or is_plain))):
+        if (
+            word.among("not_name")
+            or word.among("pronoun")
+            or not (word.capitalised or (is_first and (expected or is_plain)))
+        ):
             break
         end += 1
     return end
@@ -164,7 +176,10 @@ def person_at(words: Words, position: int, speaker: str, antecedent: Antecedent)
         person = antecedent(_PRONOUNS[word.lower])
         return (person, position + 1) if person else None
     is_bare = word.among("bare_role") and word.capitalised
-    if is_bare or (position == 0 and (word.among("bare_role") or (word.lower in ("new", "the") and _is_spouse_or_new(words)))):
+    if is_bare or (
+        position == 0
+        and (word.among("bare_role") or (word.lower in ("new", "the") and _is_spouse_or_new(words)))
+    ):
         return _relative(words, position + (word.lower == "the"), Person(speaker))
     end = name_at(words, position)
     if end == position or word.quoted or _is_thing(word):

@@ -1,9 +1,9 @@
 """Where noun phrases and verb phrases end.
 
-Tags and function words decide this. The parser attaches prepositions and conjunctions in chat too erratically.
+Tags and function words decide this, since in chat the parser attaches prepositions too erratically.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kgmem.extract.english.vocabulary import entry_ending, word_class
 from kgmem.extract.english.words import Word, Words, dictionary, lower_at, written
@@ -43,7 +43,7 @@ class Phrase:
 def noun_phrase(words: Words, start: int) -> tuple[Phrase, int] | None:
     """The phrase that starts there, up to its head, and the position after it."""
     first = _after_determiners(words, start)
-    if first == len(words) or not _opens_phrase(words[first]):
+    if first >= len(words) or not _opens_phrase(words[first]):
         is_anaphor = start < len(words) and words[start].among("anaphor")
         return (Phrase("", words[start : start + 1]), start + 1) if is_anaphor else None
     end = first + 1
@@ -77,7 +77,9 @@ def full_phrase(words: Words, start: int) -> tuple[Phrase, int] | None:
 
 
 def _narrows(link: Word, head: Word, is_medium: bool) -> bool:
-    return link.among("medium_link" if is_medium else "noun_link") or (link.lower == "to" and head.kind_of("outing"))
+    return link.among("medium_link" if is_medium else "noun_link") or (
+        link.lower == "to" and head.kind_of("outing")
+    )
 
 
 def listed(words: Words, start: int, *, full: bool) -> list[tuple[Phrase, int]]:
@@ -86,6 +88,10 @@ def listed(words: Words, start: int, *, full: bool) -> list[tuple[Phrase, int]]:
     items: list[tuple[Phrase, int]] = []
     certain, position, closed = 1, start, False
     while found := read(words, position):
+        if items and found[0].core[0].tag == "VB" and not found[0].core[0].kind_of("activity_verb"):
+            break
+        if items and not found[0].determiner and items[0][0].determiner == "the":
+            found = replace(found[0], determiner="the"), found[1]  # "The colour and texture".
         items.append(found)
         position = found[1]
         if items[1:] and position < len(words) and words[position].is_finite:
@@ -112,7 +118,12 @@ def action_end(words: Words, verb: int, stop_at: tuple[str, ...] = ()) -> int:
     while end < len(words) and end - verb < _LONGEST_ACTION:
         word = words[end]
         is_purpose = word.tag == "TO" and end > verb + 2 and word.lower == "to" and _is_verb(words, end + 1)
-        is_relative = word.lower == "that" and word.tag != "DT"
+        is_relative = (
+            word.lower == "that" and word.tag != "DT" and any(w.is_finite for w in words[end + 1 : end + 4])
+        )
+        is_relative = is_relative or (
+            word.is_finite and word.among("auxiliary") and words[end - 1].lower != "that" and end > verb + 1
+        )
         is_break = word.is_punctuation and word.lower not in ("'", "&", "%")
         is_link = (word.lower in stop_at or word.among("clause_link")) and not _joins_alike(words, end)
         if is_link or is_break or is_purpose or is_relative:
@@ -168,7 +179,11 @@ def _continues(words: Words, position: int) -> int:
     word, previous = words[position], words[position - 1]
     if word.after_time or previous.quoted or (word.quoted and not previous.kind_of("medium")):
         return 0
-    if _joins_alike(words, position, ("JJ",)) and position + 2 < len(words) and words[position + 2].tag[:2] == "NN":
+    if (
+        _joins_alike(words, position, ("JJ",))
+        and position + 2 < len(words)
+        and words[position + 2].tag[:2] == "NN"
+    ):
         return 2
     if word.capitalised:
         return 1
@@ -179,17 +194,28 @@ def _continues(words: Words, position: int) -> int:
             link = " ".join(word.lower for word in words[position : position + length])
             if link in word_class("name_link") and any(w.capitalised for w in words[position + length :][:1]):
                 return length + 1
-    if word.tag == "RP" and previous.tag in ("VBN", "NN", "VB") and words[position + 1 :] and words[position + 1].tag == "JJ":
+    if (
+        word.tag == "RP"
+        and previous.tag in ("VBN", "NN", "VB")
+        and words[position + 1 :]
+        and words[position + 1].tag == "JJ"
+    ):
         return 1  # "A beat up old van".
     if previous.capitalised and word.lower == "home":
         return 0
-    if word.among("pupil"):
+    if word.among("pupil") or word.lower == "outdoors":
         return 1
     if not _opens_phrase(word) or word.tag in ("RB", "RBR", "UH", "IN", "MD"):
         return 0
     if not previous.tag.startswith("NN"):
         return 1
     is_last = position + 1 == len(words) or not _takes_object(words[position + 1])
+    if (
+        word.tag.startswith("VB")
+        and not word.unknown
+        and not any(form in dictionary("verb") for form in word.forms)
+    ):
+        return 1
     if word.tag.startswith("VB"):
         # A verb with nothing after it is a noun that the tagger missed: "cheese fries", "trail running".
         return int(is_last and word.tag not in ("VBD", "VBN"))

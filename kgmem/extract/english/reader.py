@@ -7,12 +7,13 @@ from itertools import product
 from kgmem.extract.english import amounts, people, wording
 from kgmem.extract.english.clauses import Analysis, Clause
 from kgmem.extract.english.discourse import Discourse
+from kgmem.extract.english.kinds import is_vague
 from kgmem.extract.english.people import Person, Tie
 from kgmem.extract.english.phrases import full_phrase
 from kgmem.extract.english.prose import Sentence
 from kgmem.extract.english.rules import Rule, free_rules, verb_rules
-from kgmem.extract.english.slots import Slots, Value
-from kgmem.extract.english.kinds import is_vague
+from kgmem.extract.english.runs import Value
+from kgmem.extract.english.slots import Slots
 from kgmem.extract.english.stances import INFERRED, Reading, reading
 from kgmem.extract.english.vocabulary import cue
 from kgmem.extract.english.words import POSSESSIVES, Words, lower_at
@@ -29,7 +30,9 @@ class SentenceReader:
         self._has_tied = False
         forms = frozenset().union(*(word.forms for word in self._words))
         message = discourse.turn.episode.text
-        self._free_rules = [rule for rule in free_rules() if rule.pattern.could_match(forms) and rule.fits(message)]
+        self._free_rules = [
+            rule for rule in free_rules() if rule.pattern.could_match(forms) and rule.fits(message)
+        ]
 
     def read(self) -> Iterator[Statement]:
         topic = self._discourse.topic
@@ -88,8 +91,17 @@ class SentenceReader:
         position = self._mentioned_to
         while position < end:
             word = self._words[position]
-            found = self._person_at(position) if word.lower in POSSESSIVES or word.capitalised or not position else None
-            if found is None or not found[0].ties or (found[0].context and position) or (word.among("pronoun") and found[1] == position + 1):
+            found = (
+                self._person_at(position)
+                if word.lower in POSSESSIVES or word.capitalised or not position
+                else None
+            )
+            if (
+                found is None
+                or not found[0].ties
+                or (found[0].context and position)
+                or (word.among("pronoun") and found[1] == position + 1)
+            ):
                 position += 1
                 continue
             person, self._mentioned_to = found
@@ -105,7 +117,7 @@ class SentenceReader:
         for rule in self._free_rules:
             if (key := (rule.predicates, rule.kind)) in done:
                 continue
-            slots = Slots(self._discourse, clause, rule.kind == "denies")
+            slots = Slots(self._discourse, clause, rule.kind == "denies", anywhere=True)
             values = rule.pattern.search(self._words, range(clause.start, clause.end), slots)
             if values is not None and (how := reading(rule, clause, self._discourse.turn.now)):
                 done.add(key)
@@ -148,8 +160,13 @@ class SentenceReader:
             )
             for predicate in [rule.opposite or ""] if how.opposite else rule.predicates:
                 if predicate != "TIE":
-                    yield from wording.worded(replace(base, predicate=predicate), clause, self._sentence.text, self._discourse.turn.episode.text)
-                elif tie := self._tie(value, values, subject):
+                    yield from wording.worded(
+                        replace(base, predicate=predicate),
+                        clause,
+                        self._sentence.text,
+                        self._discourse.turn.episode.text,
+                    )
+                elif (tie := self._tie(value, values, subject)) and wording.is_worth_knowing(tie):
                     yield wording.tied(base, tie)
                     self._discourse.mention(Person(tie.referent, (tie,)))
                     self._has_tied = True
@@ -161,12 +178,16 @@ class SentenceReader:
         tie = tie or (holder.ties[-1] if holder.ties else None)
         if tie is None:
             is_named = holder.subject != self._discourse.speaker and "name" not in values
-            return Tie(self._discourse.speaker, people.Role("", "has_pet"), "", holder.subject) if is_named else None
+            return (
+                Tie(self._discourse.speaker, people.Role("", "has_pet"), "", holder.subject)
+                if is_named
+                else None
+            )
         return replace(tie, name=values["name"][0].text) if "name" in values else tie
 
     def _note_topic(self, clause: Clause, subject: Person | None) -> None:
         """Takes the clause's object, else a subject that is a thing, as what "it" means next."""
-        start = 1
+        start = int(subject is not None or any(word.tag.startswith("VB") for word in clause.predicate[:1]))
         while start < len(clause.predicate) and clause.predicate[start].among("before_topic"):
             start += 1
         is_own = subject is not None and subject.subject == self._discourse.speaker
@@ -176,7 +197,12 @@ class SentenceReader:
                 return
         else:
             found = full_phrase(self._words, clause.subject)
-        if found and subject and is_vague(found[0]) and lower_at(clause.predicate, found[1]) in ("about", "on"):
+        if (
+            found
+            and subject
+            and is_vague(found[0])
+            and lower_at(clause.predicate, found[1]) in ("about", "on")
+        ):
             found = full_phrase(clause.predicate, found[1] + 1)  # "I changed my mind about jazz".
         if found and not found[0].is_pronoun:
             self._discourse.topic = found[0]

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Literal, get_args
 
 from kgmem.extract.english.patterns import Pattern
-from kgmem.extract.english.slots import Value
+from kgmem.extract.english.runs import Value
 from kgmem.extract.english.vocabulary import cue
 from kgmem.resources import lexicon, shipped
 

@@ -33,7 +33,7 @@ def _helpers() -> dict[str, list[tuple[list[str], str]]]:
 
 
 def read_verb(words: Words, position: int, verb: Verb | None = None) -> tuple[Verb, int]:
-    """The chain that starts there and the position of its main verb. A coordinated verb is given the first."""
+    """The chain that starts there and the position of its main verb. `verb` is what a conjunct inherits."""
     tensed, verb = verb is not None, verb or Verb()
     while position < len(words) - 1:
         word, following = words[position], _next_verb(words, position + 1)
@@ -86,7 +86,11 @@ def _helper(words: Words, position: int) -> tuple[str, int] | None:
             fixed = [part for part in rest if part != "ING"]
             start = position + 1 + (bool(fixed) and lower_at(words, position + 1) == "not")
             end = start + len(fixed)
-            if end >= len(words) or [word.lower for word in words[start:end]] != fixed or start > position + 1:
+            if (
+                end >= len(words)
+                or [word.lower for word in words[start:end]] != fixed
+                or start > position + 1
+            ):
                 continue
             if _is_progressive(words[end]) if "ING" in rest else _is_infinitive(words[end], bool(rest)):
                 return effect, end

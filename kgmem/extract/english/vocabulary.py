@@ -50,7 +50,7 @@ def base_of_irregular() -> dict[str, str]:
 
 @lru_cache(maxsize=50_000)
 def forms(word: str) -> frozenset[str]:
-    """The lower-case word and every base form that it could have. Taggers err too often on chat to pick one."""
+    """The lower-case word and every base form that it could have. Taggers err too often to pick one."""
     found = {word, base_of_irregular().get(word, word)}
     for ending, base in (*_ENDINGS, ("ing", ""), ("ing", "e")):
         root = word.removesuffix(ending)

@@ -57,7 +57,9 @@ class Word:
 
     @property
     def could_be_name(self) -> bool:
-        return self.capitalised or ((self.unknown or self.tag.startswith("NNP")) and not self.among("function"))
+        return self.capitalised or (
+            (self.unknown or self.tag.startswith("NNP")) and not self.among("function")
+        )
 
 
 Words = Sequence[Word]
@@ -73,7 +75,12 @@ def lower_at(words: Words, position: int) -> str:
 
 def opens_clause(words: Words, position: int) -> bool:
     """Whether the word is "I", or follows one that a clause can follow."""
-    return position == 0 or lower_at(words, position) == "i" or words[position - 1].is_punctuation or words[position - 1].among("before_clause")
+    return (
+        position == 0
+        or lower_at(words, position) == "i"
+        or words[position - 1].is_punctuation
+        or words[position - 1].among("before_clause")
+    )
 
 
 def base_form(verb: Word) -> str:
@@ -83,7 +90,11 @@ def base_form(verb: Word) -> str:
         return verb.lower
     known = sorted(form for form in verb.forms - {verb.lower} if form in dictionary("verb"))
     # "Hoping" is from "hope", since "hop" would double its consonant; "singing" is not from "singe".
-    return (known[-1] if re.search(r"[^aeiou][aeiou][^aeiouwxy]$", known[0]) else known[0]) if known else verb.lower
+    return (
+        (known[-1] if re.search(r"[^aeiou][aeiou][^aeiouwxy]$", known[0]) else known[0])
+        if known
+        else verb.lower
+    )
 
 
 def parse(sentences: Sequence[Sentence]) -> list[list[Word]]:
@@ -120,7 +131,9 @@ def _words(doc: "Doc", sentence: Sentence) -> list[Word]:
         lower = text.lower()
         unknown = text.isalpha() and not any(form in known for form in forms(lower))
         is_subject = main.tag_ == "JJ" and main.i + 1 < len(doc) and doc[main.i + 1].tag_ in ("VBD", "VBZ")
-        opens_as_name = (unknown or is_subject or main.tag_.startswith("NNP")) and lower not in word_class("function")
+        opens_as_name = (unknown or is_subject or main.tag_.startswith("NNP")) and lower not in word_class(
+            "function"
+        )
         words.append(
             Word(
                 text=text,

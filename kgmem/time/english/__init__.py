@@ -13,13 +13,15 @@ from kgmem.time.mention import Relation, Tense, TimeMention
 
 _CLOCK = (
     r"(?:(?P<hour>[012]?\d)(?:[:.](?P<minute>[0-5]\d))? ?(?P<half>[ap])(?:\.m\.|\.?m)"
-    r"|(?:(?<=\bat.)|(?<=\bby.)|(?<=until.)|(?<=day.)|(?<=from.)|(?<=\bto.))(?:(?P<hour24>[012]?\d):(?P<minute24>[0-5]\d)"
+    r"|(?:(?<=\bat.)|(?<=\bby.)|(?<=until.)|(?<=day.)|(?<=from.)|(?<=\bto.))"
+    r"(?:(?P<hour24>[012]?\d):(?P<minute24>[0-5]\d)"
     rf"|(?P<named>noon|midday|midnight))|(?<=\bat.)(?P<bare>1?\d|{words.NUMBER_WORD})"
     r"(?: o['’]?clock|(?=\s*(?:[,!?]|\.(?!\d)|$|(?:on|in the|every|tomorrow|today|tonight|next|this|sharp|with)\b))))"
     r"(?: (?:in the|at) (?P<part>morning|afternoon|evening|night))?"
 )
 _LEAD = (
-    r"\b(?:(?P<since>(?:ever )?since|as of|starting(?: from| on| in)?)|(?P<until>until|till|til|by|before|due(?: on| by)?)"
+    r"\b(?:(?P<since>(?:ever )?since|as of|starting(?: from| on| in)?)"
+    r"|(?P<until>until|till|til|by|before|due(?: on| by)?)"
     r"|(?:back )?in|on|at|around|during|over|throughout|for (?:the whole|all|most) of)\s"
     r"(?:(?:about|around|like|early|late|mid|the (?:start|beginning|middle|end) of)[-\s])?$"
 )
@@ -89,7 +91,8 @@ def _with_clocks(text: str, mentions: list[TimeMention], view: Viewpoint) -> lis
         clock = _clock(match, text[slice(*day.span)] if day else "")
         if clock is None or (day is None and match["bare"] and view.tense == "past"):
             continue
-        if day is not None and found.pop(day.span, None):
+        if day is not None and day.span in found:
+            del found[day.span]
             start, end = min(start, day.span[0]), max(end, day.span[1])
         rule = day and day.recurrence and f"{day.recurrence};BYHOUR={clock.hour};BYMINUTE={clock.minute}"
         if rule or (day is None and view.tense == "future"):

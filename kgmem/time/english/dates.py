@@ -205,7 +205,8 @@ RULES = [
     ),
     Rule(
         r"(?:19|20|['’])\d\d",
-        r"(?:(?<=\bin.)|(?<=since.)|(?<=\bof.)|(?<=from.)|(?<=until.)|(?<=till.)|(?<=\bby.)|(?<=during.)|(?<=\bto.)"
+        r"(?:(?<=\bin.)|(?<=since.)|(?<=\bof.)|(?<=from.)|(?<=until.)|(?<=till.)|(?<=\bby.)"
+        r"|(?<=during.)|(?<=\bto.)"
         r"|(?<=\band.)|(?<=early.)|(?<=late.)|(?<=mid.)|(?<=around.)|(?<=through.)|(?<=before.)|(?<=after.)|(?<=between.)"
         rf"|(?<=\d{{4}}[-–])|(?=\d{{4}}[-–]{YEAR}))['’]?(?P<year>{YEAR}|(?<=['’])\d\d){_NO_MEASURE}",
         _year,
