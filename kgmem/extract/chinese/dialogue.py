@@ -97,6 +97,7 @@ def with_categories(turn: Turn, statements: list[Statement]) -> list[Statement]:
 
     if not any(map(lacks_category, statements)):
         return statements
+    spoken: list[tuple[Statement, tuple[str, ...]]]
     spoken = [(s, (episode.id,)) for episode in _own_turns(turn) for s in _read_alone(turn, episode)]
     spoken += [(statement, ()) for statement in statements]
     favourites = [
