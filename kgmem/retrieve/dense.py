@@ -16,7 +16,7 @@ _BLOCK = 4096
 
 
 def whole(vectors: Array) -> Matrix:
-    return np.rint(vectors.astype(np.float32) * np.float32(SCALE))
+    return np.asarray(np.rint(vectors.astype(np.float32) * np.float32(SCALE)))
 
 
 class Dense:
@@ -42,28 +42,29 @@ class Dense:
         self._owners.extend([row for row, vector in long for _ in range(vector.rows - 1)])
         self._hidden = None
 
-    def similarities(self, query: Matrix) -> tuple[Array, dict[int, int]]:
+    def similarities(self, query: Matrix) -> tuple[Array, Array]:
         """Each row's best cosine with a `whole` query, and the later chunks that beat the first."""
         if len(query) != self.width:
             raise ModelError(
                 f"The embedder gives {len(query)} numbers a text, but the stored vectors have {self.width}. "
                 "Make them again with: kgmem reembed"
             )
-        products, chunks = self._first.data @ query, {}
+        products, chunks = self._first.data @ query, np.zeros(0, dtype=np.intp)
         if len(owners := self._owners.data):
             more = self._more.data @ query
             np.maximum.at(products, owners, more)
-            winners = np.flatnonzero(more == products[owners])
-            chunks = dict(zip(owners[winners].tolist(), winners.tolist(), strict=True))
+            chunks = np.flatnonzero(more == products[owners])
         products /= SCALE**2
         return products, chunks
 
-    def vectors(self, rows: Array, chunks: dict[int, int]) -> Matrix:
+    def vectors(self, rows: Array, chunks: Array) -> Matrix:
+        """Each row's first vector, or the one among `chunks` that is its own."""
         found: Matrix = self._first.data[rows]
-        if chunks:
-            for place, row in enumerate(rows.tolist()):
-                if row in chunks:
-                    found[place] = self._more.data[chunks[row]]
+        if len(chunks):
+            owners = self._owners.data[chunks]
+            places = np.minimum(np.searchsorted(owners, rows), len(owners) - 1)
+            later = owners[places] == rows
+            found[later] = self._more.data[chunks[places[later]]]
         found *= np.float32(1 / SCALE)
         return found
 

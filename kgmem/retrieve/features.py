@@ -152,7 +152,10 @@ def _times(g: Subgraph) -> Features:
         then = (weight * ((start <= said) & (said < end))).max(axis=0)
         after = (weight * (said >= end) * np.exp(-np.abs(said - end) / (7 * DAY))).max(axis=0)
         before = (weight * (said < start) * np.exp(-np.abs(start - said) / (4 * DAY))).max(axis=0)
-        spoken = scan.overlap(g.spoken_of).max(axis=1)
+        priority = g.match + 3 * scan.timely[g.rows]
+        spoken = scan.overlap(
+            index.traits.periods(g.rows, priority, index.records, scan.memory.settings)
+        ).max(axis=1)
         facts = g.kinds == FACT
         places = np.searchsorted(index.facts.row.data, g.rows[facts])
         spoken[facts] = scan.overlap(index.facts.dated.data[places])

@@ -7,7 +7,8 @@ from math import inf
 import numpy as np
 
 from kgmem.engine.working_set import Changes, WorkingSet
-from kgmem.model import USER, Episode, Fact, Semantic, Vector
+from kgmem.lifecycle.retention import Recalled
+from kgmem.model import USER, Episode, Fact, Vector
 from kgmem.retrieve.arrays import Array, Column
 from kgmem.retrieve.dense import Dense
 from kgmem.retrieve.entities import Entities
@@ -18,7 +19,6 @@ from kgmem.retrieve.words import keywords
 from kgmem.text import digest, entity_key
 from kgmem.time.instants import now, period_end, period_start
 
-Recalled = Episode | Fact | Semantic
 EPISODE, FACT, SEMANTIC = range(3)
 FACTS_VOICE, SEMANTIC_VOICE = range(2)
 _FEWEST_DROPPED_TO_REBUILD = 1_000

@@ -60,7 +60,7 @@ def read_query(text: str, moment: datetime, settings: Settings, last_said: float
     now = local(moment, settings.zone)
     tense: Tense = "future" if "future" in intents and "past" not in intents else "past"
     mentions: list[TimeMention] = []
-    if pattern(known["traits"]["timely"], mixed).search(folded):
+    if pattern(known["dates"], mixed).search(folded):
         found = find_times(text, now, week_start=settings.first_weekday, tense=tense)
         mentions = [mention for mention in found if not mention.recurrence][:_MOST_PERIODS]
     if any(mention.end < now - timedelta(days=1) for mention in mentions) and "advice" not in intents:

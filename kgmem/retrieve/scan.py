@@ -136,7 +136,7 @@ class Scan:
         index, voice = self.index, self.index.voice.data
         self.vector = np.asarray(embedder.embed([self.query.text], query=True), dtype=np.float32)[0]
         self.scale = scale = calibration(embedder, len(self.vector), self.query.chinese)
-        self.cosine, self.chunks = np.zeros(len(voice), dtype=np.float32), dict[int, int]()
+        self.cosine, self.chunks = np.zeros(len(voice), dtype=np.float32), np.zeros(0, dtype=np.intp)
         if index.dense:
             self.cosine, self.chunks = index.dense.similarities(whole(self.vector))
         self.cosine[~index.embedded.data] = scale.unrelated

@@ -80,7 +80,7 @@ class Subgraph:
         """For each row of the index its node, or -1."""
         self.node[self.rows] = np.arange(len(self.rows))
         self.match = scan.match[self.rows]
-        self.traits, self.spoken_of = index.traits.of(self.rows, index.records, scan.memory.settings)
+        self.traits = index.traits.of(self.rows, index.records)
         self.facts = [(i, record) for i, record in enumerate(self.records) if isinstance(record, Fact)]
         self.openings, self.sitting = np.unique(sitting[self.rows], return_inverse=True)
         self._centre()
@@ -151,7 +151,8 @@ class Subgraph:
         self.distinctness = np.ones(len(self.rows), dtype=np.float32)
         self.closeness = np.zeros(len(self.rows), dtype=np.float32)
         if index.dense:
-            sums = index.dense.sums(index.voice.data, np.flatnonzero(~scan.visible))
+            later = np.flatnonzero(~scan.visible & (index.known_from.data < np.inf))
+            sums = index.dense.sums(index.voice.data, later)
             counts = scan.voice_counts[: len(sums)]
             centre = (sums[counts > 0].sum(axis=0) + PRIOR * centre) / (counts.sum() + PRIOR)
             voices, voice = np.unique(index.voice.data[self.rows], return_inverse=True)

@@ -42,7 +42,8 @@ class Trained:
 def train(engine: Engine, user_ids: Sequence[str]) -> Trained:
     shared = engine.shared().entries
     current, version = weights.in_use(shared), weights.version(shared)
-    learning, aside = [], []
+    learning: list[Example] = []
+    aside: list[Example] = []
     for query, example in _examples(engine, user_ids):
         # By the query's words, so that one held aside was not learned from in an earlier run either.
         (learning if int(digest(*tokens(query)), 16) % _HELD_ASIDE_ONE_IN else aside).append(example)

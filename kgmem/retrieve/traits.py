@@ -18,47 +18,58 @@ from kgmem.time.instants import local
 
 _COUNTED = ("first_person", "second_person", "narrates", "refers_back")
 TRAITS = (*_COUNTED, "asks", "only_asks", "has_number", "has_name", "has_time")
-MENTIONS = 2
+_MENTIONS, _MOST_PARSED = 2, 24
+_NO_PERIOD = (0.0, 1.0)
 _READ_CHARACTERS = 1_000
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]|[\"“《]\w")
-_STATEMENT = re.compile(r"[^.!?。！？]+[.!。！]|[^.!?。！？]+$")
+_STATEMENT = re.compile(r"(?<![^.!?。！？])[^.!?。！？]++(?:[.!。！]|$)")
 
 
 class Traits:
     def __init__(self) -> None:
         self._values, self._read = Column(np.float32, len(TRAITS)), Column(np.bool_)
-        self._periods = Column(np.float64, 2 * MENTIONS)
+        self._periods: dict[int, list[tuple[float, float]]] = {}
         self._settings: Settings | None = None
 
     def grow(self, count: int) -> None:
-        for column in (self._values, self._read, self._periods):
-            column.grow(count)
+        self._values.grow(count)
+        self._read.grow(count)
 
-    def of(self, rows: Array, records: Sequence[object], settings: Settings) -> tuple[Array, Array]:
-        """The rows' traits, and the start and end of the first periods that each speaks of."""
-        if settings != self._settings:
-            self._settings, self._read.data[:] = settings, False
+    def of(self, rows: Array, records: Sequence[object]) -> Array:
         for row in rows[~self._read.data[rows]].tolist():
             if isinstance(record := records[row], Episode):
-                self._values.data[row], self._periods.data[row] = _read(record, settings)
+                self._values.data[row] = _traits(record.text[:_READ_CHARACTERS])
             self._read.data[row] = True
-        return self._values.data[rows], self._periods.data[rows].reshape(-1, MENTIONS, 2)
+        return np.asarray(self._values.data[rows])
+
+    def periods(self, rows: Array, priority: Array, records: Sequence[object], settings: Settings) -> Array:
+        """The first periods that each row speaks of. Parsing is slow, so only some rows are read."""
+        if settings != self._settings:
+            self._settings, self._periods = settings, {}
+        found = np.full((len(rows), _MENTIONS, 2), _NO_PERIOD)
+        timely = np.flatnonzero(self.of(rows, records)[:, TRAITS.index("has_time")])
+        for place in timely[np.argsort(-priority[timely], kind="stable")[:_MOST_PARSED]].tolist():
+            row = int(rows[place])
+            if row not in self._periods and isinstance(record := records[row], Episode):
+                self._periods[row] = _periods(record, settings)
+            found[place] = self._periods[row]
+        return found
 
 
-def _read(episode: Episode, settings: Settings) -> tuple[list[float], list[float]]:
-    text, known = episode.text[:_READ_CHARACTERS], lexicon("queries")["traits"]
-    folded, mixed = fold(text), not text.isascii()
-    periods = []
-    if pattern(known["timely"], mixed).search(folded):
-        found = find_times(text, local(episode.said_at, settings.zone), week_start=settings.first_weekday)
-        periods = [seconds(mention) for mention in found if not mention.recurrence]
+def _traits(text: str) -> list[float]:
+    known, folded, mixed = lexicon("queries")["traits"], fold(text), not text.isascii()
     asks = "?" in folded
-    values = [
+    return [
         *(log1p(min(6, len(pattern(known[name], mixed).findall(folded)))) / 1.5 for name in _COUNTED),
         asks,
         1 - sum(map(len, _STATEMENT.findall(text))) / len(text) if asks else 0.0,
         bool(re.search(r"\d", text)),
         bool(_NAME.search(text)),
-        bool(periods),
+        bool(pattern(known["has_time"], mixed).search(folded)),
     ]
-    return values, [edge for period in (periods + [(0.0, 1.0)] * MENTIONS)[:MENTIONS] for edge in period]
+
+
+def _periods(episode: Episode, settings: Settings) -> list[tuple[float, float]]:
+    now = local(episode.said_at, settings.zone)
+    found = find_times(episode.text[:_READ_CHARACTERS], now, week_start=settings.first_weekday)
+    return ([seconds(m) for m in found if not m.recurrence] + [_NO_PERIOD] * _MENTIONS)[:_MENTIONS]
