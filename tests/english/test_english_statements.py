@@ -194,8 +194,9 @@ def test_every_rule_names_known_slot_types_and_cues():
 
 
 PIECES = """
-I i my she her who it that and but not to of in at the a am is have had used like love moved quit need going sister dog
-Wren Leeds named favorite 's , . ? ! : - ( ) " $5 3 steps yesterday every Friday anymore just off meant yes no 😀 İ
+I i my she her who it that and but not to of in at the a am is have had used like love moved quit need
+going sister dog Wren Leeds named favorite 's , . ? ! : - ( ) " $5 3 steps yesterday every Friday anymore
+just off meant yes no 😀 İ
 """
 
 

@@ -189,10 +189,11 @@ class Analysis:
             verb = Verb(tense="past")
         # In "the kids I met at camp" the object came first, and the clause alone says too little.
         follows_noun = subject == start > 0 and words[start - 1].tag in ("NN", "NNS") and not first.after_time
-        lacks_object = predicate[1:] and (
-            predicate[1].among("preposition") or predicate[1].tag.startswith("VB")
+        following = predicate[1] if predicate[1:] else None
+        has_object = following and not (
+            following.is_punctuation or following.among("preposition") or following.tag.startswith("VB")
         )
-        if follows_noun and lacks_object and predicate[0].dependency == "relcl":
+        if follows_noun and predicate and not has_object and predicate[0].dependency == "relcl":
             force = "none"
         if verb.mode == "plain" and predicate and self._is_scheduled(verb, predicate[0], times):
             verb = replace(verb, mode="intended")
@@ -240,6 +241,8 @@ class Analysis:
             return "none"
         if cue("temporal").search(before) and not any(word.tag == "VBD" for word in self.words[start:end]):
             return "none"
+        if before.lower().endswith("when "):
+            return "former"  # "When I turned ten" is long ago.
         forces: tuple[Force, ...] = ("denied", "former", "hedged")
         led = next((force for force in forces if cue(f"leads_{force}").search(before)), None)
         return led or ("hedged" if cue("hedge").search(text) else "asserted")

@@ -19,7 +19,7 @@ class Discourse:
     topic: Phrase | None = None
     """The thing last spoken of."""
     topic_is_near: bool = False
-    """The topic is a name, or the speaker's own object in this sentence. Only then may "it" found a fact."""
+    """The speaker has just said that they liked, saw or tried the topic. Only then may "it" found a fact."""
     statements: list[Statement] = field(default_factory=list)
 
     @property

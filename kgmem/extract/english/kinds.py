@@ -20,7 +20,11 @@ def as_kind(phrase: Phrase, kind: str) -> str | None:
 def is_vague(phrase: Phrase) -> bool:
     """Whether the phrase would say nothing once out of its conversation."""
     words = [*phrase.core, *phrase.tail]
-    if _points(words) or cue("deictic").search(phrase.determiner):
+    if (
+        _points(words)
+        or (len(words) == 1 and phrase.head.among("function"))
+        or cue("deictic").search(phrase.determiner)
+    ):
         return True
     if _is_named(words):
         # In "love the idea Nate" the name is only who is spoken to.
@@ -75,7 +79,10 @@ def _bare(phrase: Phrase) -> str:
 
 def _of_class(phrase: Phrase, word_class: str) -> str | None:
     is_disowned = any(word.among("disowning") for word in phrase.core) or phrase.determiner == "no"
-    is_empty = _bare(phrase).lower() in ("collection", "group")
+    is_empty = _bare(phrase).lower() in ("collection", "group", "game") or (
+        phrase.determiner,
+        word_class,
+    ) == ("the", "trait")
     return _bare(phrase) if phrase.entry(word_class) and not is_disowned and not is_empty else None
 
 

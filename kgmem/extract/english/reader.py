@@ -56,6 +56,8 @@ class SentenceReader:
         starts = {clause.start for clause, _ in counted}
         found = [(c, s) for c, s in found if c.start not in starts or not wording.is_loose(s)]
         for _, statement in (*found, *counted):
+            if self._sentence.context and wording.is_loose(statement):
+                continue  # The asker's words are too loose to be the speaker's plan.
             context = tuple(dict.fromkeys((*self._sentence.context, *statement.context)))
             yield replace(statement, span=self._sentence.span, context=context)
 
@@ -206,7 +208,8 @@ class SentenceReader:
             found = full_phrase(clause.predicate, found[1] + 1)  # "I changed my mind about jazz".
         if found and not found[0].is_pronoun:
             self._discourse.topic = found[0]
-            self._discourse.topic_is_near = (is_own or found[0].head.capitalised) and not is_vague(found[0])
+            is_tasted = is_own and (found[0].head.capitalised or clause.predicate[0].kind_of("tasting"))
+            self._discourse.topic_is_near = is_tasted and not is_vague(found[0])
 
 
 _BLANK = Statement(subject="", predicate="", object="", confidence=INFERRED)

@@ -138,6 +138,8 @@ class Slots:
                 context = (source.turn.episode.id,)
             if source is None or source.topic is None or not (self.retracting or source.topic_is_near):
                 return None
+            if phrase.determiner and not source.topic.head.capitalised and not self.retracting:
+                return None  # "That game" wants a title.
             phrase = source.topic if slot_type in OPEN_KINDS else replace(source.topic, tail=())
         text = as_kind(phrase, slot_type)
         return Value(text, context=context) if text else None

@@ -16,7 +16,8 @@ _CLOCK = (
     r"|(?:(?<=\bat.)|(?<=\bby.)|(?<=until.)|(?<=day.)|(?<=from.)|(?<=\bto.))"
     r"(?:(?P<hour24>[012]?\d):(?P<minute24>[0-5]\d)"
     rf"|(?P<named>noon|midday|midnight))|(?<=\bat.)(?P<bare>1?\d|{words.NUMBER_WORD})"
-    r"(?: o['’]?clock|(?=\s*(?:[,!?]|\.(?!\d)|$|(?:on|in the|every|tomorrow|today|tonight|next|this|sharp|with)\b))))"
+    r"(?: o['’]?clock|(?=\s*(?:[,!?]|\.(?!\d)|$"
+    r"|(?:on|in the|every|tomorrow|today|tonight|next|this|sharp|with)\b))))"
     r"(?: (?:in the|at) (?P<part>morning|afternoon|evening|night))?"
 )
 _LEAD = (

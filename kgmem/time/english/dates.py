@@ -223,7 +223,8 @@ RULES = [
     ),
     Rule(
         "today|night|nite|yesterday|tomorrow|tmr|morning|noon|evening",
-        rf"(?:the )?day (?:before yesterday|after tomorrow)|(?:earlier |later )?today|tonight|tonite|last night"
+        rf"(?:the )?day (?:before yesterday|after tomorrow)"
+        rf"|(?:earlier |later )?today|tonight|tonite|last night"
         rf"|(?:yesterday|tomorrow|tmrw?)(?: {PART_OF_DAY})?|this {PART_OF_DAY}",
         _near_day,
     ),
