@@ -26,12 +26,13 @@ from kgmem.catalogue import Catalogue
 from kgmem.embed.loading import load_embedder
 from kgmem.embed.protocol import Matrix
 from kgmem.engine.embedders import ENGLISH
+from kgmem.exchange.transfer import records_of, restore
 from kgmem.extract.protocol import Turn
 from kgmem.extract.rules import SpacyExtractor
 from kgmem.model import Statement
 
 DISTINCT_MESSAGES = 1_000
-MESSAGES_OF_EACH_USER = 200
+MESSAGES_OF_EACH_USER = 100
 SAMPLES = 200
 
 
@@ -83,11 +84,16 @@ def build(
 ) -> None:
     """Adds what is missing, so that a folder of stores can be kept between runs."""
     with Memory(path, **models) as memory:
-        for user in map(str, range(users)):
-            if not memory.messages(user_id=user, ids=[str(size - 1)]):
-                messages = islice(history(conversations), size)
-                while batch := list(islice(messages, 5_000)):
-                    memory.add(batch, user_id=user)
+        if not memory.messages(user_id="0", ids=[str(size - 1)]):
+            messages = islice(history(conversations), size)
+            while batch := list(islice(messages, 5_000)):
+                memory.add(batch, user_id="0")
+        if others := set(map(str, range(users))) - set(memory.users()):
+            store = memory._engine.store
+            with store.read("0") as reader:
+                records = records_of(reader)
+            for user in sorted(others):
+                restore(store, user, records)
 
 
 def measure(path: Path, conversations: list[Conversation], users: int, size: int) -> str:
