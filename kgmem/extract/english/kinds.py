@@ -142,7 +142,7 @@ def _bare_name(phrase: Phrase) -> str | None:
 
 
 def _job(phrase: Phrase) -> str | None:
-    if any(word.among("not_job_modifier") for word in phrase.core) or phrase.head.kind_of("not_job"):
+    if any(word.among("not_job_modifier") for word in phrase.core) or phrase.entry("not_job"):
         return None
     return _of_class(phrase, "job")
 
