@@ -52,3 +52,8 @@ def checked_count(value: object, name: str, least: int = 0) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or value < least:
         raise InputError(f"{name} must be a whole number, {least} or more.")
     return value
+
+
+def checked_key(value: object, name: str) -> str:
+    """A message's or a session's id, which may also be a whole number."""
+    return checked_id(str(value) if type(value) is int else value, name)

@@ -24,7 +24,7 @@ from kgmem.facade.lifecycle import Lifecycle
 from kgmem.facade.prompt import Prompt
 from kgmem.facade.retrieval import Retrieval
 from kgmem.facade.upkeep import Upkeep
-from kgmem.limits import checked_count, checked_id, checked_ids
+from kgmem.limits import checked_count, checked_ids, checked_key
 from kgmem.llm import ChatModel
 from kgmem.model import Added, Episode
 from kgmem.store import open_store
@@ -115,7 +115,7 @@ class Memory(Facts, Retrieval, Prompt, Lifecycle, Erasure, Configuration, Upkeep
         """The stored messages, oldest first. `ids=fact.sources` gives those that a fact rests on."""
         first = checked_count(offset, "offset")
         last = None if limit is None else first + checked_count(limit, "limit")
-        session = None if session_id is None else checked_id(session_id, "session_id")
+        session = None if session_id is None else checked_key(session_id, "session_id")
         wanted = None if ids is None else checked_ids(ids, "ids")
         return queries.messages(self._engine, user_id, wanted, session)[first:last]
 

@@ -19,6 +19,8 @@ _LATIN_WORD = re.compile(r"[A-Za-z]+")
 _TOKEN = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:['.][^\W_{HAN}]+)*[+#]*")
 _SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')\]]*(?=\s)|[。！？]+[”」）]*|$)", re.MULTILINE)
 _ABBREVIATION = re.compile(r"\b(?:mr|mrs|ms|dr|prof|st|vs|e\.g|i\.e|(?-i:[A-HJ-Z]))\.$", re.IGNORECASE)
+# Punctuation that changes a value: $5 and €5, -5 and 5, blood groups O- and O.
+_SIGN = re.compile(r"[$€£¥₹%]|(?<!\S)-(?=\d)|(?<=\w)-$")
 _stemmers = threading.local()
 _cache_clearers: list[Callable[[], None]] = []
 
@@ -75,13 +77,13 @@ def entity_key(mention: str) -> str:
         words = words[1:]
     if len(words) > 1 and words[-1] in known["legal_suffixes"]:
         words = words[:-1]
-    return " ".join(words) or fold(mention).strip()
+    return " ".join(words + _SIGN.findall(fold(mention))) or fold(mention).strip()
 
 
 @memoised
 def singular(word: str) -> str:
     """A key that an English noun shares with its plural. It is not always a word."""
-    if len(word) < 4 or not word.isalpha():
+    if len(word) < 4 or not word.isalpha() or word in lexicon("words")["not_plurals"]:
         return word
     return re.sub(
         r"(?:ies|ie|y)$", "i", re.sub(r"(?:(?<=[sxzho])es?|(?<![sui])s)$", "", re.sub("ies$", "y", word))

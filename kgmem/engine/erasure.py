@@ -84,7 +84,7 @@ def _apply(
     doomed, moved, dependent = set(), [], set()
     for claim in claims:
         cut = cuts.get(claim.episode_id or "")
-        spared = scope.spares_other_facts and claim.stance != "ended" and not scope.quotes(claim.object)
+        spared = scope.spares_other_facts and not scope.quotes(claim.object)
         if (
             claim.id in scope.claims
             or claim.episode_id in scope.messages

@@ -9,11 +9,14 @@ from kgmem.engine.filing import aliases_in
 from kgmem.engine.redaction import Span
 from kgmem.errors import InputError
 from kgmem.model import Claim, Episode, Fact
+from kgmem.resolve.matching import retracts
 from kgmem.resolve.names import Names, roles_in
-from kgmem.resolve.slots import file_claim, retracts, topic_of
+from kgmem.resolve.slots import Filed, file_claim, topic_of
 from kgmem.resolve.timeline import same_value
 from kgmem.store.protocol import Reader
 from kgmem.text import fold, sentence_spans, terms, tokens
+
+_REPLY_TURNS = 3
 
 
 @dataclass(slots=True)
@@ -23,7 +26,7 @@ class Scope:
     sentences: dict[str, list[Span]] = field(default_factory=dict)
     claims: set[str] = field(default_factory=set)
     spares_other_facts: bool = False
-    """Whether what else a cut sentence asserted stays."""
+    """Whether what else a cut sentence said stays."""
     quotes: Callable[[str], bool] = lambda text: False
     """Whether a text holds the erased words."""
 
@@ -70,36 +73,51 @@ def of_fact(
 ) -> Scope:
     fact = stored_fact(reader, fact_id)
     doomed = _claims_of(fact, claims, catalogue, reader)
+    names = [_mentions(c.referent) for c in doomed if c.referent and c.referent in fact.object]
+    whole = [_mentions(fact.object), *names]
     scope = Scope(
-        claims={claim.id for claim in doomed}, spares_other_facts=True, quotes=_mentions(fact.object)
+        claims={claim.id for claim in doomed},
+        spares_other_facts=True,
+        quotes=lambda text: any(test(text) for test in whole),
     )
-    prompts = {key for claim in doomed for key in claim.context}
+    # A reply that follows at once may repeat only a part: "diabetes" for "type 2 diabetes".
+    parts = [*whole, *map(_mentions, _key_words(fact.object))]
+    reply = Scope(quotes=lambda text: any(test(text) for test in parts))
+    prompts, replies = {key for claim in doomed for key in claim.context}, set()
     for claim in doomed:
-        if claim.episode_id in episodes:
-            episode = episodes[claim.episode_id]
+        if episode := episodes.get(claim.episode_id or ""):
             scope.cut(episode, [claim.span, *scope.quoting(episode.text)])
+            replies |= {(episode.session_id, episode.position + n + 1) for n in range(_REPLY_TURNS)}
     first_said = min(fact.affirmed_at)
     for episode in episodes.values():
         if not episode.from_person and (episode.said_at >= first_said or episode.id in prompts):
-            scope.cut(episode, scope.quoting(episode.text))
+            is_reply = (episode.session_id, episode.position) in replies
+            scope.cut(episode, (reply if is_reply else scope).quoting(episode.text))
     return scope
 
 
+def _key_words(value: str) -> list[str]:
+    """The phrase's last word, which is usually its head, and any names in it."""
+    words = [word for word in value.split() if terms(word) and not word.isdigit()]
+    return words[-1:] + [word for word in words if word.istitle()]
+
+
 def _claims_of(fact: Fact, claims: list[Claim], catalogue: Catalogue, reader: Reader) -> list[Claim]:
-    """Its claims, withdrawn readings of the same, and the retractions that speak of nothing else."""
+    """Its claims, withdrawn readings of the same, and the retractions that made room for it or end only it."""
     names = Names(aliases_in(reader), roles_in(claims, catalogue))
     topic = [file_claim(c, catalogue, names) for c in claims if topic_of(c.slot) == topic_of(fact.slot)]
     own = [filed for filed in topic if filed.claim.id in fact.claims]
     own += [f for f in topic if f.claim.withdrawn_at and any(same_value(f, mine) for mine in own)]
     others = [f for f in topic if f not in own and f.claim.stance != "ended" and not f.claim.withdrawn_at]
-    retractions = [
-        filed
-        for filed in topic
-        if filed.claim.stance == "ended"
-        and any(retracts(filed, mine) for mine in own)
-        and not any(retracts(filed, other) for other in others)
-    ]
-    return [filed.claim for filed in own + retractions]
+    replaced = {key for version in reader.get(Fact, fact.supersedes) for key in version.claims}
+    earlier = [other for other in others if other.claim.id in replaced]
+
+    def goes(retraction: Filed) -> bool:
+        if retraction.claim.episode_id in fact.sources and any(retracts(retraction, old) for old in earlier):
+            return True
+        return any(retracts(retraction, f) for f in own) and not any(retracts(retraction, f) for f in others)
+
+    return [filed.claim for filed in own + [f for f in topic if f.claim.stance == "ended" and goes(f)]]
 
 
 def _mentions(value: str) -> Callable[[str], bool]:

@@ -7,13 +7,15 @@ from kgmem.catalogue import Catalogue
 from kgmem.engine.filing import Filing
 from kgmem.model import Added, Claim, Entry, Fact, Record
 from kgmem.resolve.fold import resolve
+from kgmem.resolve.matching import exact_value, sharpened, slots
 from kgmem.resolve.slots import (
     Filed,
     assertions_prefix,
     file_claim,
     holds_retractions,
     retraction_prefixes,
-    slots,
+    topic_of,
+    value_slot,
 )
 from kgmem.store.protocol import Writer
 from kgmem.time.instants import now
@@ -88,22 +90,40 @@ class Ledger:
         filed = self._file(filing, claims, reread)
         # A claim that moves also changes the slot that it leaves.
         dirty = {slot for item in filed for slot in (item.slot, item.claim.slot) if slot}
-        retractions = [item for item in filed if item.claim.stance == "ended"]
-        prefixes = {slot for slot in dirty if not holds_retractions(slot)}
         if reread:
-            prefixes |= {assertions_prefix(slot) for slot in dirty}
-        assertions = self._standing(filing, prefixes | {assertions_prefix(item.slot) for item in retractions})
-        if retractions and not reread:
-            grouped = slots(assertions + retractions)
-            prefixes |= {slot for slot, members in grouped.items() if members[-1].claim.stance == "ended"}
-            assertions = [item for item in assertions if item.slot in prefixes]
-        return self._fold(assertions + self._standing(filing, retraction_prefixes(assertions)), prefixes)
+            prefixes = {assertions_prefix(slot) for slot in dirty}
+        else:
+            prefixes = {slot for slot in dirty if not holds_retractions(slot)} | self._named(filing, filed)
+        assertions = self._standing(filing, prefixes)
+        grouped = slots(assertions + self._standing(filing, retraction_prefixes(assertions)))
+        # How a retraction reads depends on whether its very object was ever stated.
+        literal_slots = {
+            value_slot(topic_of(item.slot), item.object_key, item.predicate)
+            for members in grouped.values()
+            for item in members
+            if item.claim.stance == "ended"
+        }
+        stated = assertions + self._standing(filing, literal_slots - prefixes)
+        return self._fold(sharpened(grouped, stated), prefixes)
+
+    def _named(self, filing: Filing, changed: list[Filed]) -> set[str]:
+        """The slots named by the changed retractions, and by those whose very object a change states."""
+        retractions = [item for item in changed if item.claim.stance == "ended"]
+        stated = [i for i in changed if i.claim.stance == "holds" and i.predicate.cardinality == "many"]
+        values = set(map(exact_value, stated))
+        retractions += [
+            r for r in self._standing(filing, retraction_prefixes(stated)) if exact_value(r) in values
+        ]
+        assertions = self._standing(filing, {assertions_prefix(item.slot) for item in retractions})
+        grouped = slots(assertions + retractions)
+        return {slot for slot, members in grouped.items() if members[-1].claim.stance == "ended"}
 
     def refold_all(self) -> Refolded:
         """Files and folds the whole log again, as is needed when names or predicates change."""
         claims = self.records.since(Claim)
         filed = self._file(Filing.build(self.records, self.catalogue, claims), [], claims)
-        return self._fold([item for item in filed if item.claim.withdrawn_at is None], {""})
+        standing = [item for item in filed if item.claim.withdrawn_at is None]
+        return self._fold(sharpened(slots(standing), standing), {""})
 
     def _file(self, filing: Filing, new: list[Claim], stored: list[Claim]) -> list[Filed]:
         """Saves the new claims, and the stored ones whose slots have changed."""
@@ -122,9 +142,8 @@ class Ledger:
             file_claim(claim, self.catalogue, filing.names) for claim in claims if claim.withdrawn_at is None
         ]
 
-    def _fold(self, filed: list[Filed], prefixes: set[str]) -> Refolded:
-        """Replaces the facts under `prefixes` with the fold of `filed`."""
-        grouped = slots(filed)
+    def _fold(self, grouped: dict[str, list[Filed]], prefixes: set[str]) -> Refolded:
+        """Replaces the facts under `prefixes` with the fold of their slots."""
         folded = {fact.id: fact for slot in sorted(grouped) for fact in resolve(slot, grouped[slot])}
         stored = {fact.id: fact for fact in self.records.in_slots(Fact, prefixes)} if prefixes else {}
         change = Refolded(

@@ -31,6 +31,8 @@ class Message:
     id: str
     known_by: Literal["id", "timestamp", "call time", "order"]
     """What tells it from a message that is already stored."""
+    alone: bool
+    """It was sent by itself, not as part of a history."""
     session_id: str
     role: str
     name: str | None
@@ -50,7 +52,7 @@ def read_messages(
     roles: Collection[str] = KEPT_ROLES,
 ) -> tuple[list[Message], int]:
     """The messages to keep, and how many were given. Raises before anything is stored if one is unusable."""
-    session = DEFAULT_SESSION if session_id is None else _identifier(session_id, "session_id")
+    session = DEFAULT_SESSION if session_id is None else limits.checked_key(session_id, "session_id")
     call_time = settings.instant(at, "at")
     labels = limits.checked_ids(tags, "tags")
     if len(labels) > limits.TAGS:
@@ -71,12 +73,14 @@ def read_messages(
             None if fields.get("name") in (None, "") else limits.checked_id(fields["name"], f"{where}.name")
         )
         own_session, timestamp = fields.get("session_id"), fields.get("timestamp")
-        in_session = session if own_session is None else _identifier(own_session, f"{where}.session_id")
+        in_session = (
+            session if own_session is None else limits.checked_key(own_session, f"{where}.session_id")
+        )
         said_at = call_time if timestamp is None else settings.instant(timestamp, f"{where}.timestamp")
-        fingerprint = digest(role, name, text)
+        fingerprint = fingerprint_of(role, name, text)
         known_by: Any
         if fields.get("id") is not None:
-            key, known_by = _identifier(fields["id"], f"{where}.id"), "id"
+            key, known_by = limits.checked_key(fields["id"], f"{where}.id"), "id"
         elif timestamp is not None or at is not None:
             content = digest(in_session, said_at.astimezone(UTC), fingerprint)
             # Two "ok"s that only share the call's time are two messages.
@@ -89,6 +93,7 @@ def read_messages(
             Message(
                 id=key,
                 known_by=known_by,
+                alone=len(given) == 1,
                 session_id=in_session,
                 role=role,
                 name=name,
@@ -99,6 +104,10 @@ def read_messages(
             )
         )
     return kept, len(given)
+
+
+def fingerprint_of(role: str, name: str | None, text: str) -> str:
+    return digest(role, name, text)
 
 
 def _as_list(messages: object) -> list[object]:
@@ -134,10 +143,6 @@ def _role(role: object, where: str) -> str:
             f"{where} is not one of user, assistant, system and tool. A person's name belongs in 'name'."
         )
     return ROLES[role.lower()]
-
-
-def _identifier(value: object, where: str) -> str:
-    return limits.checked_id(str(value) if type(value) is int else value, where)
 
 
 def _text(fields: Mapping[str, Any], where: str) -> str:

@@ -1,12 +1,17 @@
 """Tells new messages from those that are being sent again, and gives the new ones their places."""
 
-from kgmem.engine.messages import Message
+from itertools import islice
+
+from kgmem.engine.messages import Message, fingerprint_of
 from kgmem.errors import InputError
 from kgmem.model import Episode
 from kgmem.store.protocol import Reader
 from kgmem.time.instants import now
 
 EARLIER_TURNS = 8
+_LOOK_BACK = 32
+# So many turns in a row are no coincidence, as a greeting and its answer may be.
+_UNMISTAKABLE = 4
 
 
 def admit(messages: list[Message], reader: Reader) -> tuple[list[Episode], dict[str, list[Episode]]]:
@@ -20,8 +25,8 @@ def admit(messages: list[Message], reader: Reader) -> tuple[list[Episode], dict[
         sessions.setdefault(message.session_id, []).append(message)
     tails, resent = {}, set()
     for session, sent in sessions.items():
-        by_order = any(message.known_by in ("order", "call time") for message in sent)
-        tails[session] = reader.tail(session, max(EARLIER_TURNS, len(sent) if by_order else 0))
+        by_order = any(m.known_by in ("order", "call time") and not m.alone for m in sent)
+        tails[session] = reader.tail(session, len(sent) + _LOOK_BACK if by_order else EARLIER_TURNS)
         if by_order:
             resent |= {
                 m.id for m in sent[: _overlap(sent, tails[session])] if m.known_by in ("order", "call time")
@@ -38,14 +43,29 @@ def admit(messages: list[Message], reader: Reader) -> tuple[list[Episode], dict[
 
 
 def _overlap(sent: list[Message], tail: list[Episode]) -> int:
-    """The length of the longest start of `sent` that the session ends with."""
-    if len(sent) == 1:
-        return 0
+    """How many messages at the start of `sent` the session already has."""
     ours, theirs = [message.fingerprint for message in sent], [episode.fingerprint for episode in tail]
     sizes = range(min(len(ours), len(theirs)), 0, -1)
-    size = next((n for n in sizes if ours[0] == theirs[-n] and ours[:n] == theirs[-n:]), 0)
-    # The very same exchange at another stated time has happened again; a history that has grown has not.
-    return 0 if size == len(sent) and sent[0].known_by == "call time" else size
+    at_end = next((n for n in sizes if ours[0] == theirs[-n] and ours[:n] == theirs[-n:]), 0)
+    # A short exchange that comes again whole, at another stated time, has happened again.
+    if at_end == len(sent) and sent[0].known_by == "call time" and not any(map(_lost_text, tail[-at_end:])):
+        at_end = 0
+    starts = (n for n in range(len(theirs)) if len(ours) > 1 and theirs[n : n + 2] == ours[:2])
+    return max([at_end, *(_retold(ours, tail[start:]) for start in islice(starts, _LOOK_BACK))])
+
+
+def _retold(ours: list[str], stored: list[Episode]) -> int:
+    """How much of a history is in `stored`, past what other calls put between, if it is surely that one."""
+    found: list[Episode] = []
+    for episode in stored:
+        if len(found) < len(ours) and episode.fingerprint == ours[len(found)]:
+            found.append(episode)
+    is_sure = len(found) >= _UNMISTAKABLE and found[:_UNMISTAKABLE] == stored[:_UNMISTAKABLE]
+    return len(found) if is_sure or any(map(_lost_text, found)) else 0
+
+
+def _lost_text(episode: Episode) -> bool:
+    return episode.fingerprint != fingerprint_of(episode.role, episode.name, episode.text)
 
 
 def _check_same(message: Message, known: Episode) -> None:

@@ -3,7 +3,7 @@
 from kgmem.engine import erasure
 from kgmem.errors import InputError
 from kgmem.facade.base import Part
-from kgmem.limits import MESSAGE_CHARACTERS, checked_id, checked_text
+from kgmem.limits import MESSAGE_CHARACTERS, checked_id, checked_key, checked_text
 from kgmem.model import Erased
 
 
@@ -32,7 +32,7 @@ class Erasure(Part):
         return erasure.erase(
             self._engine,
             user_id,
-            message_id=None if message_id is None else checked_id(message_id, "message_id"),
+            message_id=None if message_id is None else checked_key(message_id, "message_id"),
             fact_id=None if fact_id is None else checked_id(fact_id, "fact_id"),
             matching=None if matching is None else checked_text(matching, "matching", MESSAGE_CHARACTERS),
             dry_run=dry_run,

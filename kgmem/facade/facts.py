@@ -1,5 +1,6 @@
 """Stating, retracting and reading facts."""
 
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
 from typing import Literal
@@ -106,7 +107,7 @@ class Facts(Part):
             if recurrence is None
             else read_recurrence(checked_text(recurrence, "recurrence")),
         )
-        return add_statements(self._engine, user_id, [statement], start)
+        return add_statements(self._engine, user_id, [_as_extracted(statement)], start)
 
     def retract(
         self,
@@ -130,6 +131,16 @@ class Facts(Part):
         return add_statements(
             self._engine, user_id, [statement], self._engine.settings(user_id).instant(at, "at")
         )
+
+
+def _as_extracted(statement: Statement) -> Statement:
+    """Files "cat Pickle" under Pickle, as an extractor does, so that both speak of one pet."""
+    kind, _, name = statement.object.strip().rpartition(" ")
+    if statement.predicate != "has_pet" or not kind or kind.istitle() or name.islower():
+        return statement
+    return replace(
+        statement, referent=name, qualifier=statement.qualifier or (kind if kind.isascii() else None)
+    )
 
 
 def _optional(value: str | None, name: str) -> str | None:

@@ -5,8 +5,9 @@ from datetime import datetime
 
 from kgmem.catalogue import Catalogue
 from kgmem.model import Claim, EndReason, Fact
+from kgmem.resolve.matching import sharpened, slots
 from kgmem.resolve.names import Alias, Names, roles_in
-from kgmem.resolve.slots import Filed, file_claim, slots
+from kgmem.resolve.slots import Filed, file_claim
 from kgmem.resolve.timeline import Step, timeline
 from kgmem.resolve.version import Version
 
@@ -15,7 +16,8 @@ def resolve_log(claims: Iterable[Claim], catalogue: Catalogue, aliases: Iterable
     """Every fact version that a user's whole log gives."""
     standing = {claim.id: claim for claim in claims if claim.withdrawn_at is None}.values()
     names = Names(aliases, roles_in(standing, catalogue))
-    grouped = slots(file_claim(claim, catalogue, names) for claim in standing)
+    filed = [file_claim(claim, catalogue, names) for claim in standing]
+    grouped = sharpened(slots(filed), filed)
     return [fact for slot in sorted(grouped) for fact in resolve(slot, grouped[slot])]
 
 

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from kgmem.model import Claim, Precision
-from kgmem.resolve.slots import Filed, retracts, value_key
+from kgmem.resolve.matching import retracts
+from kgmem.resolve.slots import Filed, value_key
 from kgmem.time.instants import period_end
 
 # In a slot that holds many values, "sorry, I meant" reaches no further back than the conversation.
@@ -76,17 +77,11 @@ def _step(filed: Filed) -> Step:
 
 def _order_said(step: Step) -> tuple[Any, ...]:
     claim = step.claim
-    # Within a sentence a retraction makes room for the new value; a call to `retract` has the last word.
-    rank = step.asserts == (claim.episode_id is not None)
-    return (
-        claim.said_at,
-        claim.position,
-        claim.span[0],
-        rank,
-        claim.predicate,
-        step.filed.object_key,
-        claim.id,
-    )
+    # Within a sentence a retraction makes room for the new value. The caller has the last word on a
+    # message of the same moment, and `retract` on `remember`.
+    by_caller = claim.episode_id is None
+    place = (by_caller, claim.position, claim.span[0], step.asserts != by_caller)
+    return claim.said_at, *place, claim.predicate, step.filed.object_key, claim.id
 
 
 def _contradict(a: Step, b: Step) -> bool:

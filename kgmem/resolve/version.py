@@ -6,7 +6,8 @@ from math import prod
 from typing import Any
 
 from kgmem.model import Claim, EndReason, Fact
-from kgmem.resolve.slots import Filed, retracts
+from kgmem.resolve.matching import retracts
+from kgmem.resolve.slots import Filed
 from kgmem.resolve.timeline import Step, same_value
 from kgmem.text import entity_key
 from kgmem.time.instants import period_end, period_start
@@ -102,7 +103,7 @@ class Version:
             contests=self.contests.id if self.contests else None,
             end_reason=self.end_reason,
             end_sources=(ender,) if ender else (),
-            affirmed_at=tuple({claim.episode_id or claim.id: claim.said_at for claim in said}.values()),
+            affirmed_at=tuple({_witness(claim): claim.said_at for claim in said}.values()),
             claims=tuple(claim.id for claim in claims),
             slot=slot,
             subject_key=entity_key(founder.subject),
@@ -122,10 +123,14 @@ def _last_given(claims: list[Claim], name: str) -> Any:
     return next((value for claim in reversed(claims) if (value := getattr(claim, name)) is not None), None)
 
 
+def _witness(claim: Claim) -> str | datetime:
+    return claim.episode_id or claim.said_at
+
+
 def _confidence(claims: list[Claim]) -> float:
     """Each message is one independent witness, however many extractors read it."""
-    witnesses: dict[str, float] = {}
+    witnesses: dict[str | datetime, float] = {}
     for claim in claims:
-        witness = claim.episode_id or claim.id
+        witness = _witness(claim)
         witnesses[witness] = max(claim.confidence, witnesses.get(witness, 0.0))
     return round(1 - prod(1 - confidence for confidence in sorted(witnesses.values())), 9)

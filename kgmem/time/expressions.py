@@ -9,5 +9,5 @@ from kgmem.time.mention import Tense, TimeMention
 
 def find_times(text: str, now: datetime, *, week_start: int = 0, tense: Tense = "past") -> list[TimeMention]:
     """The text's time expressions in order, read as of `now`. `tense` decides which "Friday" is meant."""
-    language = chinese if is_chinese(text) else english
-    return language.find_times(text, now, week_start=week_start, tense=tense)
+    find = chinese.find_times if is_chinese(text) else english.find_times
+    return find(text, now, week_start=week_start, tense=tense)

@@ -40,6 +40,21 @@ def test_a_history_whose_start_was_trimmed_is_stored_once(memory):
     assert len(texts(memory)) == 6
 
 
+def test_a_history_is_known_past_a_message_from_another_call(memory):
+    history = turns("one", "two", "three", "four", "five", "six")
+    memory.add(history[:4], user_id="ada")
+    memory.add("aside", user_id="ada")
+    for size in (5, 6):
+        memory.add(history[:size], user_id="ada")
+    assert texts(memory) == ["one", "two", "three", "four", "aside", "five", "six"]
+
+
+def test_a_message_after_a_system_prompt_is_not_alone(memory):
+    for _ in range(2):
+        memory.add([{"role": "system", "content": "Be kind."}, "hello"], user_id="ada")
+    assert texts(memory) == ["hello"]
+
+
 def test_a_lone_message_is_new_unless_its_time_or_id_is_known(memory):
     for _ in range(2):
         memory.add("ok", user_id="plain")

@@ -27,6 +27,34 @@ def test_a_retraction_ends_a_fact_and_keeps_its_history(memory):
     assert (objects(memory), memory.history(user_id="ada"), ended.end_reason) == ([], [ended], "retracted")
 
 
+@pytest.mark.parametrize(
+    "said", ["I have a cat named Pickle.", "I have a dog.", "I have a brother.", "我养了只猫叫咪咪。"]
+)
+def test_a_fact_is_retracted_by_the_object_that_it_shows(memory, said):
+    [fact] = memory.add(said, user_id="ada").facts
+    memory.retract(fact.subject, fact.predicate, fact.object, user_id="ada")
+    assert objects(memory) == []
+
+
+def test_remembering_a_known_pet_confirms_it(memory):
+    memory.add("I have a cat named Pickle.", user_id="ada")
+    memory.remember("user", "has_pet", "cat Pickle", user_id="ada")
+    assert objects(memory) == ["cat Pickle"]
+
+
+def test_the_caller_has_the_last_word_on_a_message_of_the_same_moment(memory):
+    memory.add(["Hello.", "I live in Leeds. I play chess."], user_id="ada", at="2024-01-01")
+    memory.remember("user", "lives_in", "Porto", user_id="ada", at="2024-01-01")
+    memory.retract("user", "plays", "chess", user_id="ada", at="2024-01-01")
+    assert objects(memory) == ["Porto"]
+
+
+def test_one_moment_in_two_spellings_is_one_witness(memory):
+    for value, at in (("tea", "2024-01-01T10:00Z"), ("Tea", "2024-01-01T12:00+02:00")):
+        memory.remember("user", "likes", value, user_id="ada", at=at, confidence=0.7)
+    assert [fact.confidence for fact in memory.facts(user_id="ada")] == [0.7]
+
+
 def test_until_is_the_first_moment_at_which_it_does_not_hold(memory):
     memory.remember("user", "lives_in", "Oslo", user_id="ada", at="2020-01-01", until="2020-03-01")
     assert [objects(memory, as_of=day) for day in ("2020-02-29", "2020-03-01")] == [["Oslo"], []]

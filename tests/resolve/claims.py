@@ -45,7 +45,7 @@ def _any_claim(draw):
     return claim(
         draw(st.integers(27, 37)),
         predicate,
-        draw(st.sampled_from(["Leeds", "Porto", "Oslo"])),
+        draw(st.sampled_from(["Leeds", "Porto", "Oslo", "old Porto"])),
         subject=draw(st.sampled_from(["user"] * 6 + ["user's sister", "Oslo"])),
         qualifier="sister" if predicate == "sibling" else None,
         amount=draw(st.sampled_from([None, Decimal(4), Decimal(5)])) if predicate == "spent" else None,

@@ -1,7 +1,9 @@
 """A real `Memory` beside a naive model of the rules, and its incremental fold beside the whole one."""
 
 from dataclasses import replace
+from itertools import permutations
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
@@ -9,7 +11,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from kgmem import Memory
 from kgmem.model import Fact
 from kgmem.time.instants import now
-from tests.resolve.claims import day, facts_of, logs
+from tests.resolve.claims import claim, day, facts_of, logs
 
 USERS = ("ada", "bo")
 users = st.sampled_from(USERS)
@@ -100,14 +102,28 @@ TestAgainstModel = Machine.TestCase
 TestAgainstModel.settings = settings(seeded, max_examples=30, stateful_step_count=30)
 
 
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_a_retraction_reads_the_same_whichever_claim_arrives_last(order):
+    log = [
+        claim(0, "plays", "tennis"),
+        claim(1, "plays", "table tennis"),
+        claim(2, "plays", "tennis", stance="ended"),
+    ]
+    assert folded_one_by_one([log[n] for n in order]) == {fact.id: fact for fact in facts_of(log)}
+
+
+def folded_one_by_one(claims):
+    with Memory(":memory:") as memory:
+        for one in claims:
+            with memory._engine.write("ada") as ledger:
+                ledger.append([one])
+        with memory._engine.read("ada") as reader:
+            return {fact.id: fact for fact in reader.since(Fact)}
+
+
 @settings(seeded, max_examples=150)
 @given(logs, st.data())
 def test_claims_added_and_withdrawn_one_by_one_give_the_whole_fold(claims, data):
     withdrawn = replace(data.draw(st.sampled_from(claims)), withdrawn_at=day(99))
-    with Memory(":memory:") as memory:
-        for claim in [*claims, withdrawn]:
-            with memory._engine.write("ada") as ledger:
-                ledger.append([claim])
-        with memory._engine.read("ada") as reader:
-            stored = {fact.id: fact for fact in reader.since(Fact)}
+    stored = folded_one_by_one([*claims, withdrawn])
     assert stored == {fact.id: fact for fact in facts_of(c for c in claims if c.id != withdrawn.id)}

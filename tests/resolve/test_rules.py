@@ -134,6 +134,8 @@ def test_a_safety_fact_ends_only_on_a_firm_statement_that_names_it(value, fields
         ("likes", "jazz", "smooth jazz", False),
         ("works_at", "Acme", "", True),
         ("owns", "kayak", "", False),
+        ("lives_in", "New York", "York", False),
+        ("lives_in", "downtown Austin", "Austin", True),
         ("plays", "钢琴", "琴", True),
         ("likes", "茶叶蛋", "茶", False),
         ("todo", "buy groceries", "buy groceries for the week", True),
@@ -144,6 +146,20 @@ def test_a_safety_fact_ends_only_on_a_firm_statement_that_names_it(value, fields
 def test_a_retraction_may_name_its_object_loosely(predicate, stated, retracted, ends):
     log = [claim(0, predicate, stated), claim(1, predicate, retracted, stance="ended")]
     assert holding(log, 2) == ([] if ends else [stated])
+
+
+def test_a_retraction_of_something_stated_ends_only_that():
+    log = [
+        claim(0, "plays", "tennis"),
+        claim(1, "plays", "table tennis"),
+        claim(2, "plays", "tennis", stance="ended"),
+    ]
+    assert holding(log, 3) == ["table tennis"]
+
+
+@pytest.mark.parametrize("pair", [("$5", "€5"), ("-5", "5"), ("O-", "O"), ("news", "new"), ("C++", "C#")])
+def test_values_that_differ_in_a_sign_or_a_letter_are_two(pair):
+    assert holding([claim(0, "noted", value) for value in pair], 1) == sorted(pair)
 
 
 def test_each_occurrence_of_an_event_is_a_fact():

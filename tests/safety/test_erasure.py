@@ -125,6 +125,37 @@ def test_text_is_erased_from_names_tags_and_across_sentences(memory, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(("size", "at"), [(3, "2024-01-01T10:05"), (2, None), (3, None)])
+def test_no_part_of_a_history_brings_an_erased_message_back(memory, size, at):
+    history = ["I take Zorvalin.", {"role": "assistant", "content": "Noted."}, "Thanks."]
+    memory.erase(
+        user_id="ada", message_id=memory.add(history, user_id="ada", at="2024-01-01T10:00").episodes[0]
+    )
+    memory.add("An aside.", user_id="ada")
+    assert memory.add(history[:size], user_id="ada", at=at).episodes == ()
+
+
+@pytest.mark.parametrize(
+    ("said", "echo"),
+    [
+        ("I have a cat named Zibble.", "Zibble is a cute name! Anything else?"),
+        ("I have type 2 diabetes.", "Diabetes needs care. Anything else?"),
+        ("我养了只猫叫咪咪。", "咪咪真可爱！Anything else?"),
+    ],
+)
+def test_an_echo_of_part_of_a_fact_goes_too(memory, said, echo):
+    [fact] = memory.add([said, {"role": "assistant", "content": echo}], user_id="ada").facts
+    memory.erase(user_id="ada", fact_id=fact.id)
+    assert texts(memory) == ["Anything else?"]
+
+
+def test_only_what_the_erased_fact_replaced_holds_again(memory):
+    memory.add("I'm allergic to peanuts. I work at Acme.", user_id="ada", at="2023-01-01")
+    memory.add("I'm no longer allergic to peanuts and I left Acme and I work at Brenmark.", user_id="ada")
+    memory.erase(user_id="ada", fact_id=memory.facts(user_id="ada", predicate="works_at")[0].id)
+    assert [fact.object for fact in memory.facts(user_id="ada")] == ["Acme"]
+
+
 def test_an_alias_goes_with_its_name(memory, tmp_path):
     memory.remember("Bob", "likes", "tea", user_id="ada")
     memory.merge_entities("Bob", "Quillon", user_id="ada")

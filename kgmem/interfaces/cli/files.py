@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from kgmem.engine.messages import fingerprint_of
 from kgmem.errors import ExtractionError, InputError, KgmemError, ModelError
 from kgmem.exchange.readers.dialogue import SUFFIXES, Format, read_dialogue
 from kgmem.interfaces.cli.options import ExtractorChoice, Extractors, Json, Url, User, open_memory
@@ -15,7 +16,6 @@ from kgmem.interfaces.cli.output import print_facts, print_json, say
 from kgmem.memory import Memory
 from kgmem.model import Added
 from kgmem.progress import progress
-from kgmem.text import digest
 from kgmem.time.instants import read_instant, read_zone
 
 commands = typer.Typer()
@@ -106,7 +106,7 @@ def _fields(pairs: list[str]) -> dict[str, str]:
 
 def _check_ids(memory: Memory, user: str, messages: list[dict[str, Any]]) -> None:
     """Another file may have used these ids. `add` would find that out only with half the file stored."""
-    fingerprints = {m["id"]: digest(m["role"], m.get("name"), m["content"]) for m in messages}
+    fingerprints = {m["id"]: fingerprint_of(m["role"], m.get("name"), m["content"]) for m in messages}
     for stored in memory.messages(user_id=user, ids=fingerprints):
         if stored.fingerprint != fingerprints[stored.id]:
             raise InputError(

@@ -1,0 +1,116 @@
+"""Which assertions a retraction speaks of. People name things loosely: "the Honda" for a "2015 Honda Civic"."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from kgmem.resolve.slots import Filed, qualifier_key, topic_of, value_key
+from kgmem.text import entity_key, is_chinese, memoised, terms
+
+_DESCRIBED_FREELY = ("task", "plan", "schedule")
+
+
+def slots(filed: Iterable[Filed]) -> dict[str, list[Filed]]:
+    """Each slot's assertions, with the retractions of its topic that name any of them."""
+    grouped: dict[str, list[Filed]] = {}
+    by_word: dict[tuple[str, str], dict[str, Filed]] = {}
+    for item in filed:
+        if item.claim.stance != "ended":
+            grouped.setdefault(item.slot, []).append(item)
+            continue
+        for word in _words(item) if item.claim.object else ("",):
+            by_word.setdefault((topic_of(item.slot), word), {})[item.claim.id] = item
+    for slot, members in grouped.items():
+        naming: dict[str, Filed] = {}
+        # Only a retraction that shares a word can name an assertion, and repeats need checking once.
+        for member in {_wording(member): member for member in members}.values() if by_word else ():
+            for word in (*_words(member), ""):
+                candidates = by_word.get((topic_of(slot), word), {})
+                naming |= {
+                    key: r for key, r in candidates.items() if key not in naming and retracts(r, member)
+                }
+        members += naming.values()
+    return grouped
+
+
+def sharpened(grouped: dict[str, list[Filed]], assertions: Iterable[Filed]) -> dict[str, list[Filed]]:
+    """Takes a retraction literally if its very object was stated before: "tennis" then spares "table tennis"."""
+    first_said: dict[tuple[str, str, str], datetime] = {}
+    for item in assertions:
+        if item.claim.stance == "holds" and item.predicate.cardinality == "many":
+            key, said_at = exact_value(item), item.claim.said_at
+            first_said[key] = min(said_at, first_said.get(key, said_at))
+
+    def read(item: Filed) -> Filed:
+        stated = first_said.get(exact_value(item)) if item.claim.stance == "ended" else None
+        return replace(item, literal=True) if stated and stated <= item.claim.said_at else item
+
+    return {slot: [read(item) for item in members] for slot, members in grouped.items()}
+
+
+def exact_value(item: Filed) -> tuple[str, str, str]:
+    return topic_of(item.slot), item.claim.predicate, value_key(item.object_key, item.predicate)
+
+
+def _words(item: Filed) -> frozenset[str]:
+    head = {item.object[-1]} if is_chinese(item.object[-1:]) else set()
+    return _terms(item.object) | {value_key(item.object_key, item.predicate), entity_key(item.object)} | head
+
+
+def _wording(item: Filed) -> tuple[object, ...]:
+    """All that `retracts` reads of an assertion."""
+    claim = item.claim
+    return claim.predicate, item.object, item.object_key, claim.qualifier, claim.due and claim.due.date()
+
+
+def retracts(retraction: Filed, assertion: Filed) -> bool:
+    """Whether the retraction speaks of the assertion's value."""
+    said, stated, predicate = retraction.claim, assertion.claim, assertion.predicate
+    if said.predicate != stated.predicate:
+        return False
+    if said.due and stated.due and predicate.cardinality == "event" and said.due.date() != stated.due.date():
+        return False
+    if (
+        said.qualifier
+        and predicate.cardinality == "single"
+        and qualifier_key(said, predicate) != qualifier_key(stated, predicate)
+    ):
+        return False
+    if value_key(retraction.object_key, predicate) == value_key(assertion.object_key, predicate):
+        return True
+    # A pet or an unnamed relative is filed under whom it stands for, but shown and retracted by its words.
+    if said.object and entity_key(retraction.object) == entity_key(assertion.object) and not said.referent:
+        return True
+    if predicate.safety:
+        return False
+    if not said.object:
+        same_role = said.qualifier is not None and said.qualifier == stated.qualifier
+        return same_role or predicate.cardinality == "single"
+    if retraction.literal or (predicate.category == "identity" and _is_another_name(retraction, assertion)):
+        return False
+    if len(retraction.object) == 1 and is_chinese(retraction.object):
+        # A Chinese compound ends in its head, and people shorten it to that: 琴 for 钢琴.
+        return assertion.object.endswith(retraction.object)
+    named, described = _terms(retraction.object), _terms(assertion.object)
+    if predicate.category in _DESCRIBED_FREELY:
+        return _describe_one_thing(named, described)
+    return bool(named & described) and named <= described | _terms(stated.qualifier or "")
+
+
+def _is_another_name(retraction: Filed, assertion: Filed) -> bool:
+    """Whether it is "York" against "New York", and not "Austin" against "downtown Austin"."""
+    before = assertion.object.removesuffix(f" {retraction.object}")
+    return assertion.predicate.named and before != assertion.object and before.rpartition(" ")[2].istitle()
+
+
+def _describe_one_thing(named: frozenset[str], described: frozenset[str]) -> bool:
+    numbers = [{term for term in side if term.isdigit()} for side in (named, described)]
+    if all(numbers) and numbers[0].isdisjoint(numbers[1]):
+        return False
+    shared = len(named & described)
+    return shared > 0 and 3 * shared >= 2 * min(len(named), len(described))
+
+
+@memoised
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(terms(text))
