@@ -133,7 +133,7 @@ def main() -> None:
     shapes = [(1, size) for size in arguments.sizes] + [(n, MESSAGES_OF_EACH_USER) for n in arguments.users]
     models = {"extractor": ReusedParses(), "embedder": ReusedVectors()}
     print(
-        "| users × messages | first search, s | search p50, ms | p95 | p50 after an add | add p50, ms | mean | peak MB |"
+        "| users × messages | first search, s | search p50, ms | p95 | after an add | add p50, ms | mean | peak MB |"
     )
     print("|---|---|---|---|---|---|---|---|")
     for users, size in shapes:

@@ -165,7 +165,7 @@ def _resists(version: Version) -> bool:
 
 
 def _is_another(step: Step, version: Version) -> bool:
-    """One more ("another coffee") is a new occurrence, unless a second extractor has already read it in that message."""
+    """Whether it is one more ("another coffee") that no other extractor has already read in that message."""
     claim = step.claim
     if step.filed.predicate.cardinality != "event" or not claim.coexists:
         return False

@@ -11,7 +11,8 @@ _ROLES = {">": "user", "<": "assistant"}
 
 
 def dialogue() -> list[dict[str, str]]:
-    messages, session = [], ""
+    messages: list[dict[str, str]] = []
+    session = ""
     for line in Path(__file__).with_name("dialogue.txt").read_text(encoding="utf-8").splitlines():
         if line[:1] in _ROLES:
             turn = {
