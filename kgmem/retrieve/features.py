@@ -192,7 +192,7 @@ def _knowledge(g: Subgraph) -> Features:
         confidence[node] = fact.confidence
         if fact.status_at(scan.moment) == "ended":
             ended[node] = 1
-            if fact.end_reason in _ENDED_BY_A_SPEAKER and "past" not in intents:
+            if (fact.end_reason in _ENDED_BY_A_SPEAKER or not fact.valid_from) and "past" not in intents:
                 outdated += scan.index.sources[int(g.rows[node])]
     for rows, marks in ((outdated, replaced), (scan.walk.bridges, bridge)):
         nodes = g.node[rows]

@@ -1,5 +1,7 @@
 """Turns scored nodes into hits that explain themselves."""
 
+import numpy as np
+
 from kgmem.catalogue import Catalogue
 from kgmem.model import Episode, Fact, Hit
 from kgmem.retrieve.arrays import Array
@@ -27,7 +29,12 @@ class Explainer:
     def __init__(self, subgraph: Subgraph, graph: Graph, rules: Array, scores: Array) -> None:
         self._subgraph, self._graph, self._rules, self._scores = subgraph, graph, rules, scores
         self._scan = subgraph.scan
-        self._relevance, self._gains = relevance(graph), edge_gains(graph)
+        self._relevance = relevance(graph)
+        (sources, targets, _), gains = graph.edges, edge_gains(graph)
+        edges = np.flatnonzero((gains > 0) & (subgraph.match[sources] > subgraph.match[targets] + 0.5))
+        edges = edges[np.argsort(gains[edges], kind="stable")]
+        self._brought_by = dict(zip(targets[edges].tolist(), edges.tolist(), strict=True))
+        """For a node with neighbours that match clearly better, the edge that gave it most."""
 
     def hit(self, node: int) -> Hit:
         record, values = self._subgraph.records[node], self._graph.features[node].tolist()
@@ -41,7 +48,7 @@ class Explainer:
             fact, text = None, record.text
         return Hit(
             id=record.id,
-            kind=KINDS[self._graph.kinds[node]],
+            kind=KINDS[self._graph.kinds.item(node)],
             text=text,
             score=round(score, 4),
             sources=(record.id,) if isinstance(record, Episode) else self._said_by_then(record.sources),
@@ -62,17 +69,13 @@ class Explainer:
         if isinstance(record, Fact) and (route := scan.walk.routes.get(record.subject_key)):
             hops = (f"{fact.qualifier or fact.predicate}: {fact.object}" for fact in route)
             return ("query", f"entity {route[0].subject}", *hops, f"{record.predicate}: {self._name(node)}")
-        sources, targets, relations = self._graph.edges
-        into = (targets == node).nonzero()[0]
-        if len(into) and not self._graph.features[node, COLUMN["asked"]]:
-            edge, match = into[self._gains[into].argmax()], self._subgraph.match
-            if self._gains[edge] > 0 and match[sources[edge]] > match[node] + 0.5:
-                step = _STEPS[RELATIONS[relations[edge]]]
-                return ("query", self._matching(sources[edge]), f"{step} {self._name(node)}")
+        if node in self._brought_by and not self._graph.features[node, COLUMN["asked"]]:
+            source, _, relation = self._graph.edges[:, self._brought_by[node]].tolist()
+            return ("query", self._matching(source), f"{_STEPS[RELATIONS[relation]]} {self._name(node)}")
         return ("query", self._matching(node))
 
     def _matching(self, node: int) -> str:
-        values = self._graph.features[node]
+        values = self._graph.features[node].tolist()
         reasons = {
             "meaning": values[COLUMN["similarity"]] > 0.5,
             "words": values[COLUMN["keywords"]] > 0,
@@ -84,7 +87,7 @@ class Explainer:
         return f"matches {self._name(node)} by {found}" if found else f"is nearest to {self._name(node)}"
 
     def _name(self, node: int) -> str:
-        return f"{KINDS[self._graph.kinds[node]]} {self._subgraph.records[node].id}"
+        return f"{KINDS[self._graph.kinds.item(node)]} {self._subgraph.records[node].id}"
 
 
 def _dated_sentence(fact: Fact, catalogue: Catalogue) -> str:

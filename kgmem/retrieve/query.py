@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
+from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
@@ -16,12 +17,13 @@ from kgmem.time.expressions import find_times
 from kgmem.time.instants import local, period_start
 from kgmem.time.mention import Tense, TimeMention
 
+Row = dict[str, Any]
 DAY = 86_400.0
 _LONGEST = 2_000
 _MOST_PERIODS = 4
 _YEARS_BACK = 12
 _DATE_WORD_WEIGHT = 0.3
-_GENERIC = ("advice", "present", "former", "future", "own")
+_GENERIC = ("advice", "present", "former", "future", "own", "name", "when")
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,11 +70,12 @@ def read_query(text: str, moment: datetime, settings: Settings, last_said: float
     if any(mention.start > now for mention in mentions):
         intents.add("future")
     weights = {word: asking_weight(word) for word in keywords(text)}
-    for word in (word for mention in mentions for word in keywords(text[slice(*mention.span)])):
-        if word in weights:
-            weights[word] = asking_weight(word) * _DATE_WORD_WEIGHT
-    predicates = _predicates(folded, mixed, "advice" in intents and "past" not in intents)
-    domains = [name for name, row in known["domains"].items() if pattern(row, mixed).search(folded)]
+    date_words = {word for mention in mentions for word in keywords(text[slice(*mention.span)])}
+    weights |= {word: weights[word] * _DATE_WORD_WEIGHT for word in date_words & weights.keys()}
+    asks = [row for row in known["asks"] if pattern(row, mixed).search(folded)]
+    predicates = _predicates(asks, "advice" in intents and "past" not in intents)
+    domains = {name: row for name, row in known["domains"].items() if pattern(row, mixed).search(folded)}
+    matched = [*asks, *domains.values(), *(known["intents"][name] for name in _GENERIC if name in intents)]
     roles = (role for role, said in known["roles"].items() if mixed and re.search(said, folded))
     return Query(
         text=text,
@@ -81,7 +84,7 @@ def read_query(text: str, moment: datetime, settings: Settings, last_said: float
         keywords=weights,
         intents=frozenset(intents),
         predicates=predicates,
-        particulars=_particulars(folded, mixed, mentions, text) if predicates else frozenset(weights),
+        particulars=_particulars(folded, mixed, matched) - date_words if predicates else frozenset(weights),
         roles=frozenset([*weights, *keywords(" ".join(roles))]),
         domain_words=tuple(word for name in domains for word in _domain_words(name)),
         periods=tuple(period for mention in mentions for period in _periods(text, mention, now, last_said)),
@@ -96,27 +99,21 @@ def seconds(mention: TimeMention) -> tuple[float, float]:
     return mention.start.timestamp(), max(mention.end.timestamp(), mention.start.timestamp() + 1)
 
 
-def _predicates(folded: str, mixed: bool, wants_advice: bool) -> dict[str, float]:
-    known = lexicon("queries")
-    rows = [
-        (row, 0.4 if wants_advice else 1.0) for row in known["asks"] if pattern(row, mixed).search(folded)
-    ]
+def _predicates(asks: list[Row], wants_advice: bool) -> dict[str, float]:
+    rows = [(row, 0.4 if wants_advice else 1.0) for row in asks]
     asked: dict[str, float] = {}
-    for row, weight in rows + [(known["advice"], 1.0)] * wants_advice:
+    for row, weight in rows + [(lexicon("queries")["advice"], 1.0)] * wants_advice:
         for names, share in ((row["predicates"], weight), (row.get("also", ()), weight / 2)):
             asked |= {name: max(share, asked.get(name, 0.0)) for name in names}
     return asked
 
 
-def _particulars(folded: str, mixed: bool, mentions: list[TimeMention], text: str) -> frozenset[str]:
-    known = lexicon("queries")
-    rows = (*known["asks"], *known["domains"].values(), *(known["intents"][name] for name in _GENERIC))
-    left = folded
-    for row in rows:
-        left = pattern(row, mixed).sub(" ", left)
+def _particulars(folded: str, mixed: bool, matched: list[Row]) -> frozenset[str]:
+    for row in matched:
+        folded = pattern(row, mixed).sub(" ", folded)
     if mixed:
-        left = re.sub("|".join(known["roles"].values()), " ", left)
-    return frozenset(keywords(left)).difference(*(keywords(text[slice(*m.span)]) for m in mentions))
+        folded = re.sub("|".join(lexicon("queries")["roles"].values()), " ", folded)
+    return frozenset(word for word in keywords(folded) if asking_weight(word) > 0.3)
 
 
 @cache

@@ -147,10 +147,11 @@ class Subgraph:
         """Takes from each vector what its voice's texts have in common, which leaves what it is about."""
         scan, index = self.scan, self.scan.index
         centre = scan.scale.centre
-        self.vectors = np.zeros((len(self.rows), len(centre)), dtype=np.float32)
-        self.distinctness = np.ones(len(self.rows), dtype=np.float32)
-        self.closeness = np.zeros(len(self.rows), dtype=np.float32)
-        if index.dense:
+        if index.dense is None:
+            self.vectors = np.zeros((len(self.rows), len(centre)), dtype=np.float32)
+            self.distinctness = np.ones(len(self.rows), dtype=np.float32)
+            self.closeness = np.zeros(len(self.rows), dtype=np.float32)
+        else:
             later = np.flatnonzero(~scan.visible & (index.known_from.data < np.inf))
             sums = index.dense.sums(index.voice.data, later)
             counts = scan.voice_counts[: len(sums)]
