@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kgmem.embed import telemetry
 from kgmem.embed.protocol import Matrix, unit_rows
 
 MANIFEST = "manifest.json"
@@ -23,6 +24,7 @@ class CompiledEmbedder:
     """
 
     def __init__(self, name: str, folder: Path) -> None:
+        telemetry.opt_out()
         import onnxruntime
         from tokenizers import Tokenizer
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from kgmem.embed import telemetry
 from kgmem.embed.compiled import MANIFEST, CompiledEmbedder
 from kgmem.embed.protocol import Embedder
 from kgmem.embed.reference import ReferenceEmbedder
@@ -57,6 +58,7 @@ def _compile(name: str, folder: Path) -> Path:
     print(f"Preparing {name}. This happens once and takes about a minute.", file=sys.stderr)
     # Standard error is left alone, so that the hub's download bars show.
     command = [sys.executable, "-P", "-m", "kgmem.embed.compiler", name, str(folder)]
+    telemetry.opt_out()
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     result = subprocess.run(
         command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, env=environment, check=False

@@ -10,6 +10,7 @@ import pytest
 from kgmem import Memory
 from kgmem.interfaces.cli import main
 from kgmem.model import Fact
+from kgmem.resources import cache_dir
 
 # Fails on any use of the network, then reports which heavy libraries the command imported.
 WATCHED = """
@@ -130,6 +131,18 @@ def test_a_command_works_offline_and_loads_only_what_it_needs(moved, arguments, 
     )
     assert result.returncode == 0, result.stderr
     assert imported in (None, result.stderr.split())
+
+
+def test_a_search_leaves_no_device_id_or_queued_telemetry(moved, tmp_path):
+    # ONNX Runtime reports from native code, which the audit hook cannot see, but it keeps its queue in the home.
+    home = tmp_path / "home"
+    home.mkdir()
+    inherited = {
+        name: value for name, value in os.environ.items() if "TELEMETRY" not in name and name != "CI"
+    }
+    folders = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "KGMEM_CACHE_DIR": str(cache_dir())}
+    subprocess.run([sys.executable, "-m", "kgmem", "search", "home"], env=inherited | folders, check=True)
+    assert list(home.rglob("*")) == []
 
 
 def test_chinese_reaches_a_pipe_in_any_locale(kgmem):
