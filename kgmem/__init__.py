@@ -8,6 +8,7 @@ from kgmem.lifecycle.consolidation import Consolidated
 from kgmem.lifecycle.profile import Profile
 from kgmem.memory import Memory
 from kgmem.model import Added, Conflict, Context, Episode, Erased, Fact, Hit
+from kgmem.retrieve.training import Trained
 
 __all__ = [
     "Added",
@@ -28,4 +29,5 @@ __all__ = [
     "Profile",
     "Reminder",
     "StoreError",
+    "Trained",
 ]

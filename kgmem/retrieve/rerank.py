@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from kgmem.embed import telemetry
 from kgmem.errors import ModelError
 from kgmem.model import Hit
 
@@ -37,6 +38,7 @@ def rerank(name: str, query: str, hits: list[Hit]) -> list[Hit]:
 
 @cache
 def _model(name: str) -> Any:
+    telemetry.opt_out()
     from sentence_transformers import CrossEncoder
 
     try:
