@@ -27,9 +27,7 @@ def unmet(memory: Memory, case: dict[str, Any]) -> list[str]:
     failures = []
     for expected in case["expect"]:
         facts = memory.facts(user_id=case["id"], as_of=expected.get("as_of", day_after))
-        if any(_matches(fact, *expected.get("holds") or expected["not"]) for fact in facts) != (
-            "holds" in expected
-        ):
+        if any(_matches(fact, *expected.get("holds") or expected["not"]) for fact in facts) != ("holds" in expected):
             held = "; ".join(f"{fact.subject} {fact.predicate} {fact.object}" for fact in facts)
             failures.append(f"{json.dumps(expected, ensure_ascii=False)} but: {held}")
     return failures
@@ -37,11 +35,7 @@ def unmet(memory: Memory, case: dict[str, Any]) -> list[str]:
 
 def _matches(fact: Fact, subject: str, predicates: str, words: str) -> bool:
     is_predicate = predicates == "*" or fact.predicate in predicates.split("|")
-    return (
-        is_predicate
-        and fact.subject.casefold() == subject.casefold()
-        and words.casefold() in fact.object.casefold()
-    )
+    return is_predicate and fact.subject.casefold() == subject.casefold() and words.casefold() in fact.object.casefold()
 
 
 def score(arguments: argparse.Namespace) -> None:
@@ -67,9 +61,7 @@ def sample(arguments: argparse.Namespace) -> None:
         for conversation in locomo.load(arguments.locomo)[arguments.skip :]:
             texts = {m["id"]: f"{m['name']}: {m['content']}" for m in conversation.messages}
             with opened(conversation, folder) as memory:
-                rows += [
-                    (fact, texts[fact.sources[0]]) for fact in memory.history(user_id=conversation.user_id)
-                ]
+                rows += [(fact, texts[fact.sources[0]]) for fact in memory.history(user_id=conversation.user_id)]
     rows.sort(key=lambda row: (row[1], row[0].predicate, row[0].object))
     drawn = random.Random(arguments.seed).sample(rows, min(arguments.size, len(rows)))
     for number, (fact, text) in enumerate(drawn, 1):
@@ -89,9 +81,7 @@ def main() -> None:
     sampling.add_argument("locomo", type=Path)
     sampling.add_argument("--size", type=int, default=100)
     sampling.add_argument("--seed", type=int, default=0)
-    sampling.add_argument(
-        "--skip", type=int, default=0, help="Leave out this many conversations at the start."
-    )
+    sampling.add_argument("--skip", type=int, default=0, help="Leave out this many conversations at the start.")
     add_store_option(sampling)
     sampling.set_defaults(run=sample)
     arguments = parser.parse_args()

@@ -28,9 +28,7 @@ def load(folder: Path) -> Conversation:
     as_of = max(m["timestamp"] for m in messages) + timedelta(days=1)
     questions = []
     for qa in _read(folder / "QA" / "QA_clean.json"):
-        cited = (
-            str(e.get("id", e.get("phone_id"))) for e in qa.get("evidence", ()) if e["type"] == "agent_chat"
-        )
+        cited = (str(e.get("id", e.get("phone_id"))) for e in qa.get("evidence", ()) if e["type"] == "agent_chat")
         if evidence := tuple(chats[key] for key in dict.fromkeys(cited) if key in chats):
             questions.append(Question(qa["question"], evidence, as_of, qa.get("question_type", "")))
     return Conversation(f"{folder.parent.name}-{folder.name}", messages, questions)
@@ -42,9 +40,7 @@ def _read(path: Path) -> Any:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "folder", type=Path, help="The folder with one folder for each user, such as LifeBench/data."
-    )
+    parser.add_argument("folder", type=Path, help="The folder with one folder for each user, such as LifeBench/data.")
     add_store_option(parser)
     arguments = parser.parse_args()
     folders = (path.parent for path in sorted(arguments.folder.glob("*/phone_data")))

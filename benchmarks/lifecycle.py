@@ -41,9 +41,7 @@ def current_by_day(memory: Memory, life: Life) -> Curves:
     texts = {message["id"]: message["content"] for message in life.conversation.messages}
 
     def from_context(slot: Slot, moment: datetime) -> list[str]:
-        lines = memory.context(
-            slot.question, user_id=life.conversation.user_id, as_of=moment
-        ).text.splitlines()
+        lines = memory.context(slot.question, user_id=life.conversation.user_id, as_of=moment).text.splitlines()
         return [line for line in lines if "outdated" not in line and "no longer true" not in line]
 
     def from_hybrid(slot: Slot, moment: datetime) -> list[str]:
@@ -52,9 +50,7 @@ def current_by_day(memory: Memory, life: Life) -> Curves:
     for day in range(15, DAYS, 60):
         moment = START + timedelta(days=day)
         for name, lines in (("kgmem context", from_context), ("hybrid search of messages", from_hybrid)):
-            answers = (
-                next((v for line in lines(s, moment) for v in s.values if v in line), "") for s in SLOTS
-            )
+            answers = (next((v for line in lines(s, moment) for v in s.values if v in line), "") for s in SLOTS)
             curves[name][day] = mean(a == life.value(s, moment) for a, s in zip(answers, SLOTS, strict=True))
     return curves
 
@@ -65,9 +61,7 @@ def tiers_by_day(memory: Memory, life: Life) -> Curves:
     for day in range(25, DAYS + 1, 60):
         moment = START + timedelta(days=day)
         said = sum(message["timestamp"] <= moment for message in life.conversation.messages)
-        cold = sum(
-            hit.kind == "episode" for hit in memory.archive(user_id=user_id, as_of=moment, limit=sys.maxsize)
-        )
+        cold = sum(hit.kind == "episode" for hit in memory.archive(user_id=user_id, as_of=moment, limit=sys.maxsize))
         curves["all messages"][day], curves["warm messages"][day] = said, said - cold
     return curves
 
@@ -107,9 +101,7 @@ def simulated_years(folder: Path, plots: Path | None) -> None:
     for name, values in sizes.items():
         print(f"{name} on day {max(values)}: {values[max(values)]}")
     if plots:
-        plot(
-            recall, plots / "lifecycle-recall.png", "days since it was said", "share in the context", log=True
-        )
+        plot(recall, plots / "lifecycle-recall.png", "days since it was said", "share in the context", log=True)
         plot(current, plots / "lifecycle-current.png", "day", "share with the current value")
         plot(sizes, plots / "lifecycle-tiers.png", "day", "messages")
 

@@ -36,9 +36,7 @@ def main():
         )
 
         def add(messages, user):
-            return timed(
-                memory.add, [{"role": "user", "content": m} for m in messages], user_id=user, infer=False
-            )
+            return timed(memory.add, [{"role": "user", "content": m} for m in messages], user_id=user, infer=False)
 
         def search(query, user):
             return timed(memory.search, query, top_k=10, filters={"user_id": user})
@@ -46,9 +44,7 @@ def main():
         add(["A first message, to load the models."], "warm-up")
         timings = {"bulk": sum(add(texts, user) for user, texts in work["messages"].items())}
         search("A first query", "warm-up")
-        timings["search"] = [
-            search(query, user) for user, queries in work["queries"].items() for query in queries
-        ]
+        timings["search"] = [search(query, user) for user, queries in work["queries"].items() for query in queries]
         timings["single"] = [add([text], "single") for text in work["singles"]]
         memory.vector_store.client.close()
     print(json.dumps({"version": mem0.__version__, **timings}))

@@ -85,9 +85,7 @@ def current_state(memory: Memory, persona: Persona, *, verbose: bool = False) ->
     scores = []
     for question in filter(is_about_state, persona.questions):
         user_id = persona.conversation.user_id
-        hits = memory.search(
-            question["question"], user_id=user_id, k=20, kinds=["fact"], as_of=asked_at(question)
-        )
+        hits = memory.search(question["question"], user_id=user_id, k=20, kinds=["fact"], as_of=asked_at(question))
         score, missing, stale = faults(question, [hit.fact for hit in hits if hit.fact])
         if verbose and score < 1:
             print(f"  {score:.2f} {question['question']} missing {missing}, stale {stale}")

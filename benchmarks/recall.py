@@ -51,9 +51,7 @@ class Hybrid:
         ).bm25
 
     def _cosines(self, question: Question) -> np.ndarray:
-        return np.maximum.reduceat(
-            self._vectors @ self._embedder.embed([question.text], query=True)[0], self._starts
-        )
+        return np.maximum.reduceat(self._vectors @ self._embedder.embed([question.text], query=True)[0], self._starts)
 
     def _fused(self, question: Question) -> np.ndarray:
         fused, bm25 = np.zeros(len(self._ids)), self._bm25(question)
@@ -71,9 +69,7 @@ class Table:
     """Mean recall by ranker and by category of question."""
 
     def __init__(self) -> None:
-        self._recalls: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        self._recalls: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
 
     def measure(self, rankers: Mapping[str, Ranker], questions: list[Question]) -> None:
         for question in questions:
@@ -86,9 +82,7 @@ class Table:
         counts = next(iter(self._recalls.values()), {})
         columns = sorted(counts, key=lambda category: (category != "all", category))
         lines = [["ranker", *(f"{c} ({len(counts[c])})" for c in columns)], ["---"] * (len(columns) + 1)]
-        lines += [
-            [name, *(f"{mean(found[c]):.3f}" for c in columns)] for name, found in self._recalls.items()
-        ]
+        lines += [[name, *(f"{mean(found[c]):.3f}" for c in columns)] for name, found in self._recalls.items()]
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
@@ -101,9 +95,7 @@ def searcher(memory: Memory, user_id: str) -> Ranker:
 
 
 def add_store_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--stores", type=Path, help="Keep the stores in this folder, and reuse those that are there."
-    )
+    parser.add_argument("--stores", type=Path, help="Keep the stores in this folder, and reuse those that are there.")
 
 
 @contextmanager
@@ -116,9 +108,7 @@ def store_folder(given: Path | None) -> Iterator[Path]:
 
 def opened(conversation: Conversation, folder: Path, **options: str) -> Memory:
     """A store of its own that holds the conversation. Messages that it already has are skipped."""
-    memory = Memory(
-        folder / f"{conversation.user_id}.db", embedder=CachedEmbedder(conversation.embedder), **options
-    )
+    memory = Memory(folder / f"{conversation.user_id}.db", embedder=CachedEmbedder(conversation.embedder), **options)
     conversation.add_to(memory)
     return memory
 
@@ -127,10 +117,7 @@ def compare(conversations: list[Conversation], stores: Path | None) -> Table:
     table = Table()
     with store_folder(stores) as folder:
         for conversation in conversations:
-            with (
-                opened(conversation, folder) as memory,
-                opened(conversation, folder, scorer="rules") as plain,
-            ):
+            with opened(conversation, folder) as memory, opened(conversation, folder, scorer="rules") as plain:
                 rankers = {
                     **Hybrid(conversation).rankers(),
                     "rules": searcher(plain, conversation.user_id),

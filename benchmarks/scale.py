@@ -57,9 +57,7 @@ class ReusedParses(SpacyExtractor):
         for turn, statements in zip(new, super().extract(new, catalogue), strict=True):
             self._known[turn.episode.fingerprint] = (turn.now, statements)
         known = (self._known[turn.episode.fingerprint] for turn in turns)
-        return [
-            [_later(s, turn.now - at) for s in found] for turn, (at, found) in zip(turns, known, strict=True)
-        ]
+        return [[_later(s, turn.now - at) for s in found] for turn, (at, found) in zip(turns, known, strict=True)]
 
 
 def _later(statement: Statement, by: timedelta) -> Statement:
@@ -69,9 +67,7 @@ def _later(statement: Statement, by: timedelta) -> Statement:
 
 def history(conversations: list[Conversation]) -> Iterator[dict[str, Any]]:
     """An endless chat between two people, in sessions of 25 messages, one a day."""
-    turns = [message for conversation in conversations for message in conversation.messages][
-        :DISTINCT_MESSAGES
-    ]
+    turns = [message for conversation in conversations for message in conversation.messages][:DISTINCT_MESSAGES]
     names = list(dict.fromkeys(turn["name"] for turn in turns))
     for n in count():
         turn, at = turns[n % len(turns)], datetime(2010, 1, 1, tzinfo=UTC) + timedelta(days=n // 25)
@@ -79,9 +75,7 @@ def history(conversations: list[Conversation]) -> Iterator[dict[str, Any]]:
         yield {**turn, "id": str(n), "name": speaker, "session_id": str(n // 25), "timestamp": at}
 
 
-def build(
-    path: Path, conversations: list[Conversation], users: int, size: int, models: dict[str, Any]
-) -> None:
+def build(path: Path, conversations: list[Conversation], users: int, size: int, models: dict[str, Any]) -> None:
     """Adds what is missing, so that a folder of stores can be kept between runs."""
     with Memory(path, **models) as memory:
         if not memory.messages(user_id="0", ids=[str(size - 1)]):
@@ -97,9 +91,7 @@ def build(
 
 
 def measure(path: Path, conversations: list[Conversation], users: int, size: int) -> str:
-    queries = [question.text for conversation in conversations for question in conversation.questions][
-        :SAMPLES
-    ]
+    queries = [question.text for conversation in conversations for question in conversation.questions][:SAMPLES]
     with Memory(path) as memory:
         stored = next(n for n in count(size, SAMPLES) if not memory.messages(user_id="0", ids=[str(n)]))
         fresh = list(islice(history(conversations), stored, stored + SAMPLES))
@@ -132,9 +124,7 @@ def main() -> None:
     conversations = locomo.load(arguments.file)
     shapes = [(1, size) for size in arguments.sizes] + [(n, MESSAGES_OF_EACH_USER) for n in arguments.users]
     models = {"extractor": ReusedParses(), "embedder": ReusedVectors()}
-    print(
-        "| users × messages | first search, s | search p50, ms | p95 | after an add | add p50, ms | mean | peak MB |"
-    )
+    print("| users × messages | first search, s | search p50, ms | p95 | after an add | add p50, ms | mean | peak MB |")
     print("|---|---|---|---|---|---|---|---|")
     for users, size in shapes:
         path = arguments.folder / f"{users}x{size}.db"

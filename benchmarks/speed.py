@@ -45,9 +45,7 @@ def measure_mem0(python: Path, conversations: list[Conversation]) -> dict[str, A
         "singles": texts[conversations[0].user_id][:SINGLE_ADDS],
     }
     command = [python, Path(__file__).with_name("mem0_side.py")]
-    output = subprocess.run(
-        command, input=json.dumps(work), stdout=subprocess.PIPE, text=True, check=True
-    ).stdout
+    output = subprocess.run(command, input=json.dumps(work), stdout=subprocess.PIPE, text=True, check=True).stdout
     return json.loads(output.splitlines()[-1])
 
 
@@ -62,17 +60,13 @@ def row(system: str, timings: dict[str, Any], messages: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path, help="LoCoMo's JSON file.")
-    parser.add_argument(
-        "--mem0", type=Path, help="The Python of a venv with mem0ai and sentence-transformers."
-    )
+    parser.add_argument("--mem0", type=Path, help="The Python of a venv with mem0ai and sentence-transformers.")
     parser.add_argument("--neo4j", help="The URL of an empty Neo4j to measure too.")
     parser.add_argument("--conversations", type=int, default=5)
     arguments = parser.parse_args()
     conversations = locomo.load(arguments.file)[: arguments.conversations]
     messages = sum(len(conversation.messages) for conversation in conversations)
-    print(
-        "| system | search p50, ms | search p95, ms | context p50, ms | bulk, messages/s | one add p50, ms |"
-    )
+    print("| system | search p50, ms | search p95, ms | context p50, ms | bulk, messages/s | one add p50, ms |")
     print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         print(row("kgmem, SQLite", measure_kgmem(f"{folder}/memory.db", conversations), messages), flush=True)

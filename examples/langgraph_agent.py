@@ -21,9 +21,7 @@ def stand_in(messages: list[BaseMessage]) -> AIMessage:
     last = messages[-1]
     print(last.text if isinstance(last, ToolMessage) else messages[0].text)
     if not isinstance(last, ToolMessage) and "before" in last.text:
-        return AIMessage(
-            "", tool_calls=[{"id": "1", "name": "memory_history", "args": {"predicate": "lives_in"}}]
-        )
+        return AIMessage("", tool_calls=[{"id": "1", "name": "memory_history", "args": {"predicate": "lives_in"}}])
     return AIMessage("Noted.")
 
 
@@ -49,6 +47,4 @@ with Memory(":memory:") as memory:
     said = ["I've lived in Leeds since 2019.", "I moved to Porto last week.", "Where did I live before?"]
     for thread, text in enumerate(said, 1):
         print(f"\nThread {thread}: {text}")
-        graph.invoke(
-            {"messages": [("user", text)]}, {"configurable": {"user_id": "ada", "thread_id": thread}}
-        )
+        graph.invoke({"messages": [("user", text)]}, {"configurable": {"user_id": "ada", "thread_id": thread}})

@@ -38,8 +38,7 @@ class Catalogue:
     def __init__(self, registered: Iterable[Predicate] = ()) -> None:
         self._predicates = {predicate.name: predicate for predicate in (*_built_in(), *registered)}
         rules = sorted(
-            (p.name, p.cardinality, p.category, p.named, p.safety, p.family)
-            for p in self._predicates.values()
+            (p.name, p.cardinality, p.category, p.named, p.safety, p.family) for p in self._predicates.values()
         )
         self.digest = digest(*rules)
         """Changes whenever the same claims could fold to other facts."""

@@ -33,16 +33,12 @@ def checked_ids(values: object, name: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(checked_id(value, f"Each of {name}") for value in several))
 
 
-def checked_text(
-    value: object, name: str, limit: int = VALUE_CHARACTERS, *, may_be_empty: bool = False
-) -> str:
+def checked_text(value: object, name: str, limit: int = VALUE_CHARACTERS, *, may_be_empty: bool = False) -> str:
     """Free text, in a form that every store can hold."""
     if not isinstance(value, str):
         raise InputError(f"{name} must be a string, not {type(value).__name__}.")
     if len(value) > limit:
-        raise InputError(
-            f"{name} has {len(value):,} characters, over the limit of {limit:,}. Split or shorten it."
-        )
+        raise InputError(f"{name} has {len(value):,} characters, over the limit of {limit:,}. Split or shorten it.")
     if not may_be_empty and not value.strip():
         raise InputError(f"{name} is empty. Give some text.")
     return storable(value)

@@ -102,9 +102,7 @@ class ChatModel:
         if type(retries) is not int or type(max_tokens) is not int or retries < 0 or max_tokens < 1:
             raise InputError("retries must be a whole number from 0, and max_tokens one from 1.")
         key = (api_key or "").strip()
-        self._headers = {"Content-Type": "application/json"} | (
-            {"Authorization": f"Bearer {key}"} if key else {}
-        )
+        self._headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {key}"} if key else {})
         self._timeout, self._retries, self._max_tokens = timeout, retries, max_tokens
         self._dialect = _Dialect()
 
@@ -172,9 +170,7 @@ class ChatModel:
         # A proxy set for the internet must not be sent what is meant for this machine.
         local = urlsplit(self._url).hostname in ("localhost", "127.0.0.1", "::1")
         timeout = httpx.Timeout(self._timeout, connect=min(self._timeout, _CONNECT_SECONDS))
-        with httpx.Client(
-            headers=self._headers, auth=self._login, timeout=timeout, trust_env=not local
-        ) as client:
+        with httpx.Client(headers=self._headers, auth=self._login, timeout=timeout, trust_env=not local) as client:
             attempt = 0
             while True:
                 last = attempt == self._retries
@@ -221,9 +217,7 @@ class ChatModel:
             )
         text = _without_thoughts(text).strip()
         if reason == "content_filter" or not text:
-            raise ModelError(
-                f"{self.model!r} refused, or gave an empty reply. Try again or use another model."
-            )
+            raise ModelError(f"{self.model!r} refused, or gave an empty reply. Try again or use another model.")
         return text
 
     def _refused(self, response: _Response) -> ModelError:
@@ -242,9 +236,7 @@ class ChatModel:
                 f"{self._host} gave no reply within {self._timeout:g} s. Raise timeout (KGMEM_LLM_TIMEOUT)."
             )
         cause = "its certificate is not trusted" if "CERTIFICATE" in str(error) else type(error).__name__
-        return ModelError(
-            f"Cannot reach the LLM at {self._host} ({cause}). Check the URL and that it is running."
-        )
+        return ModelError(f"Cannot reach the LLM at {self._host} ({cause}). Check the URL and that it is running.")
 
 
 def _read_url(url: object) -> tuple[str, str, tuple[str, str] | None]:

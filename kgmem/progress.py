@@ -14,8 +14,6 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
     console = Console(stderr=True)
     if not console.is_terminal:
         console.print(f"{description} ...", markup=False, highlight=False)
-    with Progress(
-        console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
-    ) as bar:
+    with Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bar:
         task = bar.add_task(escape(description), total=total)
         yield lambda amount: bar.advance(task, amount)

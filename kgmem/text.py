@@ -85,9 +85,7 @@ def singular(word: str) -> str:
     """A key that an English noun shares with its plural. It is not always a word."""
     if len(word) < 4 or not word.isalpha() or word in lexicon("words")["not_plurals"]:
         return word
-    return re.sub(
-        r"(?:ies|ie|y)$", "i", re.sub(r"(?:(?<=[sxzho])es?|(?<![sui])s)$", "", re.sub("ies$", "y", word))
-    )
+    return re.sub(r"(?:ies|ie|y)$", "i", re.sub(r"(?:(?<=[sxzho])es?|(?<![sui])s)$", "", re.sub("ies$", "y", word)))
 
 
 @memoised

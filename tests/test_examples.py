@@ -28,9 +28,7 @@ def test_every_example_has_a_test():
 
 
 def test_chat_agent(run):
-    assert "learned: user allergic_to peanuts" in run(
-        "chat_agent", typed="I'm allergic to peanuts.\n\nThanks.\n"
-    )
+    assert "learned: user allergic_to peanuts" in run("chat_agent", typed="I'm allergic to peanuts.\n\nThanks.\n")
     assert "allergic to peanuts" in run("chat_agent", typed="Suggest a snack.\n")
 
 
@@ -49,9 +47,7 @@ def test_langgraph_agent(run):
 
 
 def test_time_travel(run):
-    answers = [
-        line.rpartition(": ")[2] for line in run("time_travel").splitlines() if line.startswith(("Now", "At"))
-    ]
+    answers = [line.rpartition(": ")[2] for line in run("time_travel").splitlines() if line.startswith(("Now", "At"))]
     assert answers == ["Porto", "Leeds", "Porto", "Lyon", "Leeds"]
 
 

@@ -18,9 +18,7 @@ _STRENGTH = 0.5
 
 def best_network(training: list[Example], validation: list[Example], seed: int) -> Network:
     """The epoch that does best on the validation conversations."""
-    training, validation = (
-        [e for e in examples if e.rankings[0].pieces] for examples in (training, validation)
-    )
+    training, validation = ([e for e in examples if e.rankings[0].pieces] for examples in (training, validation))
     print(f"{len(training)} queries to learn from, and nDCG on {len(validation)} others")
     print(f"rules: {quality(validation, None):.4f}")
     scored = []
@@ -35,9 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="A folder that holds adamem, realmem and lifebench.")
     parser.add_argument("--out", type=Path, default=SHIPPED, help="By default the package's own file.")
-    parser.add_argument(
-        "--edgeless-out", type=Path, help="Also train a network without edges, for the ablation."
-    )
+    parser.add_argument("--edgeless-out", type=Path, help="Also train a network without edges, for the ablation.")
     parser.add_argument("--seed", type=int, default=0)
     add_store_option(parser)
     arguments = parser.parse_args()

@@ -37,9 +37,7 @@ def adamem(folder: Path) -> Conversation:
         cited = dict.fromkeys(ref["session_id"] for ref in qa["target_memory_refs"])
         answer, memory = str(qa["gold_answer"]), qa["target_memory"]
         if evidence := tuple(_stating(sessions[key], answer, memory) for key in cited if key in sessions):
-            questions.append(
-                Question(qa["question"], evidence, week_ends[qa["test_week"]] + timedelta(hours=2))
-            )
+            questions.append(Question(qa["question"], evidence, week_ends[qa["test_week"]] + timedelta(hours=2)))
     questions += _half_remembered(_read(folder / "outline.json"), sessions, max(week_ends.values()))
     return Conversation(f"adamem-{folder.name}", [m for turns in sessions.values() for m in turns], questions)
 
@@ -54,17 +52,11 @@ def realmem(path: Path) -> Conversation:
         at = max(at, messages[-1]["timestamp"] + timedelta(hours=1)) if messages else at
         for asked, reply in pairwise(turns):
             used = (sources.get((m["session_uuid"], m["content"])) for m in reply.get("memory_used") or ())
-            if asked["is_query"] and (
-                evidence := tuple(frozenset([key]) for key in dict.fromkeys(used) if key)
-            ):
-                questions.append(
-                    Question(asked["content"][:_TURN_CHARACTERS], evidence, at - timedelta(minutes=1))
-                )
+            if asked["is_query"] and (evidence := tuple(frozenset([key]) for key in dict.fromkeys(used) if key)):
+                questions.append(Question(asked["content"][:_TURN_CHARACTERS], evidence, at - timedelta(minutes=1)))
         ids = {}
         for i, turn in enumerate(turns):
-            role, limit = (
-                ("user", _TURN_CHARACTERS) if turn["speaker"] == "User" else ("assistant", _REPLY_CHARACTERS)
-            )
+            role, limit = ("user", _TURN_CHARACTERS) if turn["speaker"] == "User" else ("assistant", _REPLY_CHARACTERS)
             ids[turn["content"]] = key = f"{session}:{len(messages)}:{i}"
             messages.append(message(key, session, at, turn["content"][:limit], role=role))
         for memory in chat["extracted_memory"]:
@@ -104,9 +96,7 @@ def _half_remembered(
                 words = [word for word in remark.rstrip(".").split() if word != "Linchen"]
                 kept = sorted(chance.sample(range(len(words)), max(2, len(words) // 3)))
                 text = " ".join(words[i] for i in kept)
-                questions.append(
-                    Question(f"What did I say about {text}?", (_stating(turns, "", remark),), as_of)
-                )
+                questions.append(Question(f"What did I say about {text}?", (_stating(turns, "", remark),), as_of))
     return questions
 
 

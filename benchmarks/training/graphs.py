@@ -25,9 +25,7 @@ def examples_of(conversation: Conversation, stores: Path) -> list[Example]:
         memory.consolidate(user_id=conversation.user_id, as_of=max(q.as_of for q in conversation.questions))
         engine = memory._engine
         with engine.working_set(conversation.user_id) as working_set:
-            found = (
-                (q, subgraph_for(engine, working_set, q.text, moment=q.as_of)) for q in conversation.questions
-            )
+            found = ((q, subgraph_for(engine, working_set, q.text, moment=q.as_of)) for q in conversation.questions)
             return [_example(question, subgraph) for question, subgraph in found if subgraph]
 
 
@@ -39,9 +37,7 @@ def without_edges(examples: Iterable[Example]) -> list[Example]:
 
 def _example(question: Question, subgraph: Subgraph) -> Example:
     graph, nodes, rankings = graph_of(subgraph), returnable(subgraph, None), []
-    cites = [
-        {record.id} if isinstance(record, Episode) else set(record.sources) for record in subgraph.records
-    ]
+    cites = [{record.id} if isinstance(record, Episode) else set(record.sources) for record in subgraph.records]
     for kind, weight in _WEIGHTS.items():
         own = nodes[graph.kinds[nodes] == kind]
         found = ([node for node in own if not cites[node].isdisjoint(piece)] for piece in question.evidence)

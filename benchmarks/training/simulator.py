@@ -17,32 +17,13 @@ from typing import Any, Literal
 from benchmarks.conversations import Conversation, Question, message
 
 Style = Literal["letters", "texting", "assistant"]
-NAMES = (
-    "Odile",
-    "Bram",
-    "Priya",
-    "Marek",
-    "Ines",
-    "Tobias",
-    "Yara",
-    "Callum",
-    "Noor",
-    "Felix",
-    "Greta",
-    "Dario",
-)
+NAMES = ("Odile", "Bram", "Priya", "Marek", "Ines", "Tobias", "Yara", "Callum", "Noor", "Felix", "Greta", "Dario")
 _DAYS_AGO = {
     "yesterday": 1, "last night": 1, "this morning": 0, "today": 0, "two days ago": 2, "a few days ago": 3,
     "last week": 7, "last weekend": 5, "two weeks ago": 14, "last month": 30, "recently": 4,
     "the other day": 3,
 }  # fmt: skip
-_FIRST_PERSON = {
-    "has {who}": "have I",
-    "does {who}": "do I",
-    "is {who} ": "am I ",
-    "{who}'s": "my",
-    "their": "my",
-}
+_FIRST_PERSON = {"has {who}": "have I", "does {who}": "do I", "is {who} ": "am I ", "{who}'s": "my", "their": "my"}
 _CHOICE = re.compile(r"\{([^{}]*\|[^{}]*)\}")
 _SESSIONS = 18
 
@@ -129,9 +110,7 @@ class _Simulation:
             said = [self._talk("thanks", teller), f"{subject} {self._fill(answer)}"]
             key = self._say_with_aside(teller, said, self._tail(teller))[1]
             if self._chance(0.7):
-                self._ask(
-                    question, told, [key, told.news] if self._chance(0.1) else [key], "detail", dated=0.15
-                )
+                self._ask(question, told, [key, told.news] if self._chance(0.1) else [key], "detail", dated=0.15)
         if self._chance(0.4):
             self._say(listener, self._maybe("echo", listener, told), self._talk("musing", listener))
             agreeing = self._maybe("agreeing", teller, told)
@@ -168,9 +147,7 @@ class _Simulation:
     def _untold(self, teller: int) -> tuple[dict[str, Any], str]:
         told = {t.value for t in self._told}
         stories = self._script["story"] if self._style == "assistant" else self._interests[teller]
-        return self._random.choice(
-            [(s, value) for s in stories for value in s["values"] if value not in told]
-        )
+        return self._random.choice([(s, value) for s in stories for value in s["values"] if value not in told])
 
     def _ask_for_all_values(self) -> None:
         groups = defaultdict(list)
@@ -230,13 +207,7 @@ class _Simulation:
         self._asked.append((self._fill(template, x=told.value, who=who), evidence, category))
 
     def _date(self, day: datetime) -> str:
-        forms = (
-            "in {0:%B %Y}",
-            "in {0:%B %Y}",
-            "in {0:%B}",
-            "on {0.day} {0:%B %Y}",
-            "on {0:%B} {0.day}, {0:%Y}",
-        )
+        forms = ("in {0:%B %Y}", "in {0:%B %Y}", "in {0:%B}", "on {0.day} {0:%B %Y}", "on {0:%B} {0.day}, {0:%Y}")
         return self._random.choice(forms).format(day)
 
     def _talk(self, kind: str, speaker: int, about: _Told | None = None) -> str:

@@ -38,9 +38,7 @@ class CompiledEmbedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            folder / GRAPH, options, providers=["CPUExecutionProvider"]
-        )
+        self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
         prefixed = [self._prefixes[query] + text for text in texts]

@@ -18,11 +18,7 @@ from kgmem.embed.reference import ReferenceEmbedder
 from kgmem.errors import ModelError
 
 _LEAST_COSINE = 0.97
-_PROBES = (
-    "Hi",
-    "I moved to Porto last spring, and my sister Wren still lives in Leeds. " * 4,
-    "我对花生过敏。",
-)
+_PROBES = ("Hi", "I moved to Porto last spring, and my sister Wren still lives in Leeds. " * 4, "我对花生过敏。")
 
 
 class _OneText(torch.nn.Module):
@@ -66,9 +62,7 @@ def _export(reference: ReferenceEmbedder, folder: Path) -> None:
         dynamo=False,
     )
     # Seven-bit weights cannot overflow the 16-bit sums of processors without VNNI.
-    quantize_dynamic(
-        unquantised, folder / GRAPH, weight_type=QuantType.QInt8, per_channel=True, reduce_range=True
-    )
+    quantize_dynamic(unquantised, folder / GRAPH, weight_type=QuantType.QInt8, per_channel=True, reduce_range=True)
     unquantised.unlink()
     manifest = {
         "query_prefix": reference.query_prefix,

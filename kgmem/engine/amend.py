@@ -16,15 +16,9 @@ from kgmem.time.instants import now
 def conflicts(engine: Engine, user_id: str) -> list[Conflict]:
     facts = {fact.id: fact for fact in versions(engine, user_id)}
     catalogue, moment = engine.shared().catalogue, now()
-    pairs = [
-        (facts[f.contests], f)
-        for f in facts.values()
-        if f.contests and not (f.valid_to and f.valid_to <= moment)
-    ]
+    pairs = [(facts[f.contests], f) for f in facts.values() if f.contests and not (f.valid_to and f.valid_to <= moment)]
     return [
-        Conflict(
-            id=doubt.id, standing=standing, contested=doubt, question=_question(standing, doubt, catalogue)
-        )
+        Conflict(id=doubt.id, standing=standing, contested=doubt, question=_question(standing, doubt, catalogue))
         for standing, doubt in pairs
     ]
 
@@ -51,9 +45,7 @@ def correct(engine: Engine, user_id: str, fact_id: str, right: str) -> Added:
         fact = stored_fact(reader, fact_id)
         wrong = _restated(fact, reader)
     if fact.contests or fact.valid_from is None or fact.valid_from == fact.valid_to:
-        raise InputError(
-            "This version holds at no known time, so it has nothing to correct. Settle or erase it."
-        )
+        raise InputError("This version holds at no known time, so it has nothing to correct. Settle or erase it.")
     wrong = replace(wrong, start=fact.valid_from, end=fact.valid_to)
     statements = [
         replace(wrong, stance="ended", corrects=True),
@@ -101,9 +93,7 @@ def _question(standing: Fact, contested: Fact, catalogue: Catalogue) -> str:
     predicate = catalogue[standing.predicate]
     other = contested.object if contested.object_key != standing.object_key else None
     if is_chinese(standing.object):
-        held = (
-            f"{'你' if standing.subject == USER else standing.subject}{predicate.chinese or predicate.name}"
-        )
+        held = f"{'你' if standing.subject == USER else standing.subject}{predicate.chinese or predicate.name}"
         if other:
             return f"{held}{standing.object}，还是{other}？"
         return f"{held}{standing.object}，现在还是这样吗？"
@@ -120,14 +110,7 @@ def _question(standing: Fact, contested: Fact, catalogue: Catalogue) -> str:
 
 
 def _infinitive(verb: str) -> str:
-    for ending, base in (
-        ("has", "have"),
-        ("ies", "y"),
-        ("ches", "ch"),
-        ("shes", "sh"),
-        ("oes", "o"),
-        ("s", ""),
-    ):
+    for ending, base in (("has", "have"), ("ies", "y"), ("ches", "ch"), ("shes", "sh"), ("oes", "o"), ("s", "")):
         if verb.endswith(ending):
             return verb.removesuffix(ending) + base
     return verb

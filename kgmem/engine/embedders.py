@@ -67,9 +67,7 @@ class Embedders:
     def assigned(self, embedding: Embedding) -> Embedding:
         """`embedding`, given an embedder if it has none yet."""
         if embedding.name is None:
-            return replace(
-                embedding, name=self.chosen_name or embedding.suited, chosen=self._choice is not None
-            )
+            return replace(embedding, name=self.chosen_name or embedding.suited, chosen=self._choice is not None)
         if self.chosen_name not in (None, embedding.name):
             raise ModelError(
                 f"This user's vectors were made by {embedding.name!r}, not {self.chosen_name!r}. Open the memory "

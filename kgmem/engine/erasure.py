@@ -25,13 +25,7 @@ class _RollBackError(Exception):
 
 
 def erase(
-    engine: Engine,
-    user_id: str,
-    *,
-    message_id: str | None,
-    fact_id: str | None,
-    matching: str | None,
-    dry_run: bool,
+    engine: Engine, user_id: str, *, message_id: str | None, fact_id: str | None, matching: str | None, dry_run: bool
 ) -> Erased:
     # A dry run does the same work and rolls it back, so that it cannot differ from the real thing.
     with suppress(_RollBackError), engine.write(user_id) as ledger:
@@ -71,9 +65,7 @@ def erase_user(engine: Engine, user_id: str, *, dry_run: bool) -> Erased:
     return erased
 
 
-def _apply(
-    ledger: Ledger, scope: Scope, episodes: dict[str, Episode], claims: list[Claim]
-) -> tuple[Erased, set[str]]:
+def _apply(ledger: Ledger, scope: Scope, episodes: dict[str, Episode], claims: list[Claim]) -> tuple[Erased, set[str]]:
     """Returns what went, and the messages that need a new reading or a new vector."""
     cuts = {key: Redaction.of(episodes[key].text, spans) for key, spans in scope.sentences.items()}
     cuts = {key: cut for key, cut in cuts.items() if cut.cuts and key not in scope.messages}

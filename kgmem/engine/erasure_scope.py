@@ -46,9 +46,7 @@ class Scope:
 
 def of_message(episodes: dict[str, Episode], message_id: str) -> Scope:
     if message_id not in episodes:
-        raise InputError(
-            f"This user has no message with the id {message_id!r}. List the ids with messages()."
-        )
+        raise InputError(f"This user has no message with the id {message_id!r}. List the ids with messages().")
     return Scope(messages={message_id})
 
 

@@ -25,9 +25,7 @@ def aliases_in(reader: Reader, known_at: datetime | None = None) -> list[Alias]:
 class Filing:
     """A summary of the log, so that one write need not read it all. It can always be built again."""
 
-    def __init__(
-        self, catalogue: Catalogue, aliases: list[Alias], roles: list[Role], watched: set[str]
-    ) -> None:
+    def __init__(self, catalogue: Catalogue, aliases: list[Alias], roles: list[Role], watched: set[str]) -> None:
         self._catalogue = catalogue
         self._aliases = aliases
         self._roles = roles

@@ -54,9 +54,7 @@ def add_messages(engine: Engine, user_id: str, messages: list[Message], *, extra
 
 
 def _save(ledger: Ledger, places: dict[str, int], reading: Reading, vectors: list[Vector]) -> Added:
-    episodes = [
-        replace(reading.episodes[key], position=at, recorded_at=ledger.now) for key, at in places.items()
-    ]
+    episodes = [replace(reading.episodes[key], position=at, recorded_at=ledger.now) for key, at in places.items()]
     claims = [
         replace(claim, position=places[claim.episode_id], recorded_at=ledger.now)
         for claim in reading.claims
@@ -81,9 +79,7 @@ def add_statements(engine: Engine, user_id: str, statements: list[Statement], sa
             settings, embedding = engine.profile(reader)
         for claim in claims:
             if claim.id in texts and settings.forbids(catalogue[claim.predicate]):
-                raise InputError(
-                    f"This user's never_store forbids {claim.predicate!r}. Change it with configure()."
-                )
+                raise InputError(f"This user's never_store forbids {claim.predicate!r}. Change it with configure().")
         if texts:
             embedding = _embedding_for(engine, user_id, embedding, list(texts.values()))
         vectors = embed_passages(engine.embedders.of(embedding), texts) if texts else []

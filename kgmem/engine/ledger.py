@@ -111,9 +111,7 @@ class Ledger:
         retractions = [item for item in changed if item.claim.stance == "ended"]
         stated = [i for i in changed if i.claim.stance == "holds" and i.predicate.cardinality == "many"]
         values = set(map(exact_value, stated))
-        retractions += [
-            r for r in self._standing(filing, retraction_prefixes(stated)) if exact_value(r) in values
-        ]
+        retractions += [r for r in self._standing(filing, retraction_prefixes(stated)) if exact_value(r) in values]
         assertions = self._standing(filing, {assertions_prefix(item.slot) for item in retractions})
         grouped = slots(assertions + retractions)
         return {slot for slot, members in grouped.items() if members[-1].claim.stance == "ended"}
@@ -131,16 +129,12 @@ class Ledger:
         for item in filed:
             filing.watch(item.claim, item.slot)
         changed = filed[: len(new)] + [item for item in filed[len(new) :] if item.slot != item.claim.slot]
-        self.put(
-            [*(replace(item.claim, slot=item.slot) for item in changed), *filing.entries_to_save(self.now)]
-        )
+        self.put([*(replace(item.claim, slot=item.slot) for item in changed), *filing.entries_to_save(self.now)])
         return filed
 
     def _standing(self, filing: Filing, prefixes: set[str]) -> list[Filed]:
         claims = self.records.in_slots(Claim, prefixes) if prefixes else []
-        return [
-            file_claim(claim, self.catalogue, filing.names) for claim in claims if claim.withdrawn_at is None
-        ]
+        return [file_claim(claim, self.catalogue, filing.names) for claim in claims if claim.withdrawn_at is None]
 
     def _fold(self, grouped: dict[str, list[Filed]], prefixes: set[str]) -> Refolded:
         """Replaces the facts under `prefixes` with the fold of their slots."""

@@ -69,13 +69,9 @@ def read_messages(
         text = _text(fields, where)
         if not text.strip():
             continue
-        name = (
-            None if fields.get("name") in (None, "") else limits.checked_id(fields["name"], f"{where}.name")
-        )
+        name = None if fields.get("name") in (None, "") else limits.checked_id(fields["name"], f"{where}.name")
         own_session, timestamp = fields.get("session_id"), fields.get("timestamp")
-        in_session = (
-            session if own_session is None else limits.checked_key(own_session, f"{where}.session_id")
-        )
+        in_session = session if own_session is None else limits.checked_key(own_session, f"{where}.session_id")
         said_at = call_time if timestamp is None else settings.instant(timestamp, f"{where}.timestamp")
         fingerprint = fingerprint_of(role, name, text)
         known_by: Any
@@ -114,14 +110,10 @@ def _as_list(messages: object) -> list[object]:
     if isinstance(messages, str | bytes | Mapping) or hasattr(messages, "model_dump"):
         return [messages]
     if not isinstance(messages, Iterable):
-        raise InputError(
-            f"messages must be a string, a message or a list of them, not {type(messages).__name__}."
-        )
+        raise InputError(f"messages must be a string, a message or a list of them, not {type(messages).__name__}.")
     given = list(islice(messages, limits.BATCH_MESSAGES + 1))
     if len(given) > limits.BATCH_MESSAGES:
-        raise InputError(
-            f"One call takes at most {limits.BATCH_MESSAGES:,} messages. Send them in smaller batches."
-        )
+        raise InputError(f"One call takes at most {limits.BATCH_MESSAGES:,} messages. Send them in smaller batches.")
     return given
 
 
@@ -131,17 +123,13 @@ def _fields(item: object, where: str) -> Mapping[str, Any]:
     # The replies of the OpenAI, Anthropic and LangChain clients are pydantic models.
     fields = item.model_dump() if hasattr(item, "model_dump") else item
     if not isinstance(fields, Mapping):
-        raise InputError(
-            f"{where} must be a string or a dict with 'role' and 'content', not {type(item).__name__}."
-        )
+        raise InputError(f"{where} must be a string or a dict with 'role' and 'content', not {type(item).__name__}.")
     return fields
 
 
 def _role(role: object, where: str) -> str:
     if not isinstance(role, str) or role.lower() not in ROLES:
-        raise InputError(
-            f"{where} is not one of user, assistant, system and tool. A person's name belongs in 'name'."
-        )
+        raise InputError(f"{where} is not one of user, assistant, system and tool. A person's name belongs in 'name'.")
     return ROLES[role.lower()]
 
 
@@ -157,9 +145,7 @@ def _content(content: object, where: str, depth: int) -> str:
     if content is None or isinstance(content, str):
         return content or ""
     if depth == 0:
-        raise InputError(
-            f"{where} is nested more than {limits.CONTENT_DEPTH} deep. Give a flat list of parts."
-        )
+        raise InputError(f"{where} is nested more than {limits.CONTENT_DEPTH} deep. Give a flat list of parts.")
     if isinstance(content, Mapping):
         is_text = content.get("type", "text") in _TEXT_PARTS
         return _content(content.get("text"), where, depth - 1) if is_text else ""

@@ -39,28 +39,17 @@ def versions(
             subject = subject and filing.names.resolve(subject, moment)
             facts = reader.in_slots(Fact, [_prefix(subject, predicate, catalogue)])
     key = subject and entity_key(subject)
-    wanted = (
-        f.read_at(moment) for f in facts if key in (None, f.subject_key) and predicate in (None, f.predicate)
-    )
+    wanted = (f.read_at(moment) for f in facts if key in (None, f.subject_key) and predicate in (None, f.predicate))
     return sorted(wanted, key=oldest_first)
 
 
 def oldest_first(fact: Fact) -> tuple[object, ...]:
     # Of versions that start together, those that ended at once came first.
     start, end = fact.valid_from or _UNDATED, fact.valid_to
-    return (
-        start,
-        end is None or end > start,
-        fact.affirmed_at[0],
-        fact.subject_key,
-        fact.predicate,
-        fact.object_key,
-    )
+    return (start, end is None or end > start, fact.affirmed_at[0], fact.subject_key, fact.predicate, fact.object_key)
 
 
-def messages(
-    engine: Engine, user_id: str, ids: tuple[str, ...] | None, session_id: str | None
-) -> list[Episode]:
+def messages(engine: Engine, user_id: str, ids: tuple[str, ...] | None, session_id: str | None) -> list[Episode]:
     """The stored messages, oldest first."""
     with engine.read(user_id) as reader:
         if ids is not None:

@@ -46,17 +46,13 @@ def turn(episode: Episode, before: Sequence[Episode], settings: Settings) -> Tur
     return Turn(episode=episode, earlier=tuple(earlier), now=now, week_start=settings.first_weekday)
 
 
-def read_turns(
-    turns: list[Turn], extractors: Sequence[Extractor], catalogue: Catalogue, settings: Settings
-) -> Reading:
+def read_turns(turns: list[Turn], extractors: Sequence[Extractor], catalogue: Catalogue, settings: Settings) -> Reading:
     """A turn that some extractor failed on, or that none was asked to read, is marked pending."""
     reading = Reading({})
     results = [_extract(extractor, turns, catalogue, reading) for extractor in extractors]
     for episode in (turn.episode for turn in turns):
         read = {
-            e.name: result[episode.id]
-            for e, result in zip(extractors, results, strict=True)
-            if episode.id in result
+            e.name: result[episode.id] for e, result in zip(extractors, results, strict=True) if episode.id in result
         }
         claims = {
             claim.id: claim
@@ -69,9 +65,7 @@ def read_turns(
     return reading
 
 
-def claim_of(
-    statement: Statement, said_at: datetime, extractor: str, episode: Episode | None = None
-) -> Claim:
+def claim_of(statement: Statement, said_at: datetime, extractor: str, episode: Episode | None = None) -> Claim:
     """The statement as a claim, with an id that depends only on what was said, where, and who read it."""
     values = {name: getattr(statement, name) for name in _STATEMENT_FIELDS}
     for name, value in values.items():
@@ -80,9 +74,7 @@ def claim_of(
     values["context"], values["confidence"] = tuple(statement.context), float(statement.confidence)
     if episode is not None:
         start, end = statement.span
-        values["span"] = (
-            (int(start), int(end)) if 0 <= start < end <= len(episode.text) else (0, len(episode.text))
-        )
+        values["span"] = (int(start), int(end)) if 0 <= start < end <= len(episode.text) else (0, len(episode.text))
     episode_id = episode.id if episode else None
     return Claim(
         **values,
@@ -135,6 +127,4 @@ def _without_forbidden(
     if not forbidden:
         return episode, claims
     redaction = Redaction.of(episode.text, (claim.span for claim in forbidden))
-    return redaction.applied_to(episode), [
-        redaction.moved(claim) for claim in claims if claim not in forbidden
-    ]
+    return redaction.applied_to(episode), [redaction.moved(claim) for claim in claims if claim not in forbidden]

@@ -17,21 +17,13 @@ _LLM = "llm"
 
 
 def reextract(
-    engine: Engine,
-    user_id: str,
-    *,
-    only: Collection[str] | None = None,
-    advance: Callable[[float], None] | None = None,
+    engine: Engine, user_id: str, *, only: Collection[str] | None = None, advance: Callable[[float], None] | None = None
 ) -> Added:
     """Commits batch by batch, so that a failure or a kill loses little, and a second run does the rest."""
     names = {extractor.name for extractor in engine.extractors}
     with engine.read(user_id) as reader:
         episodes = reader.since(Episode) if only is None else reader.get(Episode, only)
-    due = [
-        e
-        for e in episodes
-        if not e.erased and (e.pending or (e.from_person and not names <= set(e.extractors)))
-    ]
+    due = [e for e in episodes if not e.erased and (e.pending or (e.from_person and not names <= set(e.extractors)))]
     ids = [episode.id for episode in sorted(due, key=lambda e: (e.session_id, e.position))]
     results, failed = [], Reading({})
     for start in range(0, len(ids), _BATCH):
@@ -66,15 +58,9 @@ def _reextract_batch(engine: Engine, user_id: str, ids: list[str]) -> tuple[Adde
                 if episode.from_person
             ]
         reading = read_turns(turns, engine.extractors, catalogue, settings)
-        reading.episodes = {
-            key: reading.episodes.get(key) or replace(e, pending=False) for key, e in episodes.items()
-        }
+        reading.episodes = {key: reading.episodes.get(key) or replace(e, pending=False) for key, e in episodes.items()}
         cut = {key for key, episode in reading.episodes.items() if episode.text != episodes[key].text}
-        texts = {
-            k: passage(e)
-            for k, e in reading.episodes.items()
-            if not e.erased and (k in cut or k not in embedded)
-        }
+        texts = {k: passage(e) for k, e in reading.episodes.items() if not e.erased and (k in cut or k not in embedded)}
         vectors = embed_passages(engine.embedders.of(embedding), texts | passages(reading.claims, catalogue))
         with engine.write(user_id) as ledger:
             # An erasure or a new embedder starts an epoch, and may have changed what was read.
@@ -115,9 +101,7 @@ def _gives_way(claim: Claim, episode: Episode) -> bool:
     if claim.extractor in episode.extractors:
         return True
     # A run without the LLM must not undo what was paid for, nor a run that failed undo anything.
-    is_downgrade = claim.extractor.startswith(_LLM) and not any(
-        n.startswith(_LLM) for n in episode.extractors
-    )
+    is_downgrade = claim.extractor.startswith(_LLM) and not any(n.startswith(_LLM) for n in episode.extractors)
     return not (episode.pending or is_downgrade)
 
 

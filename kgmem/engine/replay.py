@@ -16,10 +16,7 @@ _UNMISTAKABLE = 4
 
 def admit(messages: list[Message], reader: Reader) -> tuple[list[Episode], dict[str, list[Episode]]]:
     """Episodes for the new messages, and the stored tail of each session."""
-    stored = {
-        episode.id: episode
-        for episode in reader.get(Episode, [m.id for m in messages if m.known_by != "order"])
-    }
+    stored = {episode.id: episode for episode in reader.get(Episode, [m.id for m in messages if m.known_by != "order"])}
     sessions: dict[str, list[Message]] = {}
     for message in messages:
         sessions.setdefault(message.session_id, []).append(message)
@@ -28,9 +25,7 @@ def admit(messages: list[Message], reader: Reader) -> tuple[list[Episode], dict[
         by_order = any(m.known_by in ("order", "call time") and not m.alone for m in sent)
         tails[session] = reader.tail(session, len(sent) + _LOOK_BACK if by_order else EARLIER_TURNS)
         if by_order:
-            resent |= {
-                m.id for m in sent[: _overlap(sent, tails[session])] if m.known_by in ("order", "call time")
-            }
+            resent |= {m.id for m in sent[: _overlap(sent, tails[session])] if m.known_by in ("order", "call time")}
     positions = {session: tail[-1].position + 1 if tail else 0 for session, tail in tails.items()}
     new: dict[str, Episode] = {}
     for message in messages:

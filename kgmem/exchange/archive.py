@@ -31,9 +31,7 @@ def private_file(path: Path) -> Iterator[IO[bytes]]:
                 yield file
             draft.replace(path)
     except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror}. Check its folder and the free space."
-        ) from error
+        raise InputError(f"Cannot write {path}: {error.strerror}. Check its folder and the free space.") from error
 
 
 def write(path: Path, snapshots: Iterable[Snapshot]) -> None:
@@ -44,9 +42,7 @@ def write(path: Path, snapshots: Iterable[Snapshot]) -> None:
         file.write(_line({"kgmem": VERSION}))
         for user_id, records in snapshots:
             for record in records:
-                line = _line(
-                    {"user": user_id, "kind": type(record).__name__.lower(), "record": encode(record)}
-                )
+                line = _line({"user": user_id, "kind": type(record).__name__.lower(), "record": encode(record)})
                 checksum.update(line)
                 file.write(line)
         file.write(_line({"sha256": checksum.hexdigest()}))
@@ -89,9 +85,7 @@ def _values(path: Path) -> Iterator[tuple[int, Any]]:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except UnicodeError:
-        raise InputError(
-            f"{path} is not UTF-8 text, as an export is. Export it again, or save it as UTF-8."
-        ) from None
+        raise InputError(f"{path} is not UTF-8 text, as an export is. Export it again, or save it as UTF-8.") from None
     except (ValueError, RecursionError):
         raise InputError(
             f"{path}, line {number}: this is not a line of an export. For dialogue, use `kgmem add`."

@@ -20,10 +20,7 @@ def fact_graph(facts: Sequence[Fact]) -> "networkx.MultiDiGraph[str]":
     for fact in facts:
         values = {name: _scalar(value) for name, value in jsonable(fact).items() if value not in (None, [])}
         graph.add_node(values.pop("id"), label="Fact", name=values["predicate"], **values)
-        for edge, key, name in (
-            ("SUBJECT", fact.subject_key, fact.subject),
-            ("OBJECT", fact.object_key, fact.object),
-        ):
+        for edge, key, name in (("SUBJECT", fact.subject_key, fact.subject), ("OBJECT", fact.object_key, fact.object)):
             entity = _scalar(f"entity:{key}")
             if entity not in graph:
                 graph.add_node(entity, label="Entity", name=_scalar(name))

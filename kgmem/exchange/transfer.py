@@ -31,9 +31,7 @@ def check_vacant(target: Reader, user_id: str, records: Iterable[Record]) -> lis
         kinds = {entry.kind for entry in known.values()} - {"predicate"}
         return [r for r in records if isinstance(r, Entry) and r.id not in known and r.kind not in kinds]
     if present and {(type(r), r.id): r for r in present} != {(type(r), r.id): r for r in records}:
-        raise InputError(
-            f"The target already holds another memory of {user_id!r}. Erase that user there first."
-        )
+        raise InputError(f"The target already holds another memory of {user_id!r}. Erase that user there first.")
     return [] if present else records
 
 

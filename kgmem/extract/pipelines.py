@@ -45,9 +45,7 @@ def _load(name: str, exclude: tuple[str, ...]) -> "Language":
     try:
         return spacy.load(source, exclude=list(exclude))
     except (OSError, ValueError) as error:
-        raise ModelError(
-            f"Cannot load the spaCy pipeline at {source}: {error} Remove it and try again."
-        ) from error
+        raise ModelError(f"Cannot load the spaCy pipeline at {source}: {error} Remove it and try again.") from error
 
 
 def fetch_pipeline(name: str) -> Path:
@@ -56,10 +54,7 @@ def fetch_pipeline(name: str) -> Path:
     if folder.is_dir():
         return folder
     room = cache_folder("spacy")
-    sources: dict[str, Callable[[str, Path], None]] = {
-        "spaCy's release": _from_release,
-        "conda-forge": _from_conda,
-    }
+    sources: dict[str, Callable[[str, Path], None]] = {"spaCy's release": _from_release, "conda-forge": _from_conda}
     failures = []
     with FileLock(f"{folder}.lock"):
         for source, download in sources.items():
@@ -88,14 +83,9 @@ def _from_release(name: str, scratch: Path) -> None:
     wheel = scratch / "pipeline.whl"
     url = f"{_RELEASES}/{name}-{VERSION}/{name}-{VERSION}-py3-none-any.whl"
     try:
-        with (
-            httpx.stream("GET", url, follow_redirects=True, timeout=30) as response,
-            wheel.open("wb") as file,
-        ):
+        with httpx.stream("GET", url, follow_redirects=True, timeout=30) as response, wheel.open("wb") as file:
             response.raise_for_status()
-            with progress(
-                f"Downloading {name}", int(response.headers.get("content-length", 0)) or None
-            ) as advance:
+            with progress(f"Downloading {name}", int(response.headers.get("content-length", 0)) or None) as advance:
                 for block in response.iter_bytes():
                     advance(file.write(block))
         with zipfile.ZipFile(wheel) as archive:

@@ -44,12 +44,8 @@ class Cypher(Part):
                 parameters["stability"] = stabilities(self._engine, user_id)
             query, parameters = named.text, dict.fromkeys(named.parameters) | parameters
         elif re.fullmatch(r"[\w-]+", query):
-            raise InputError(
-                f"No query is named {query!r}. Give Cypher or one of: {', '.join(named_queries())}."
-            )
-        return store.connection.inspect(
-            query, parameters if user_id is None else parameters | {"user_id": user_id}
-        )
+            raise InputError(f"No query is named {query!r}. Give Cypher or one of: {', '.join(named_queries())}.")
+        return store.connection.inspect(query, parameters if user_id is None else parameters | {"user_id": user_id})
 
 
 def stabilities(engine: Engine, user_id: str) -> dict[str, float]:
@@ -62,6 +58,4 @@ def stabilities(engine: Engine, user_id: str) -> dict[str, float]:
             Fact(id="", subject="", predicate=name, object="", valid_from=said, affirmed_at=(said,))
             for name in sorted(names)
         )
-        return {
-            f.predicate: stability(decay.importance(f)) if decay.retention(f) < 1 else inf for f in samples
-        }
+        return {f.predicate: stability(decay.importance(f)) if decay.retention(f) < 1 else inf for f in samples}

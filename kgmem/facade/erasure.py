@@ -26,9 +26,7 @@ class Erasure(Part):
             dry_run: Only report what would go.
         """
         if sum(target is not None for target in (message_id, fact_id, matching)) != 1:
-            raise InputError(
-                "Give exactly one of message_id, fact_id and matching. To erase all, use erase_user."
-            )
+            raise InputError("Give exactly one of message_id, fact_id and matching. To erase all, use erase_user.")
         return erasure.erase(
             self._engine,
             user_id,

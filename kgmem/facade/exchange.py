@@ -49,7 +49,5 @@ class Exchange(Part):
     def _users(self, user_id: str | None) -> list[str]:
         users = self._engine.store.users()
         if user_id is not None and checked_id(user_id, "user_id") not in users:
-            raise InputError(
-                f"The store holds nothing about the user {user_id!r}. List the ids with users()."
-            )
+            raise InputError(f"The store holds nothing about the user {user_id!r}. List the ids with users().")
         return users if user_id is None else [user_id]

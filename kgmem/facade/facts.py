@@ -26,9 +26,7 @@ class Facts(Part):
         known_at: When | None = None,
     ) -> list[Fact]:
         """The facts that hold at `as_of` (now by default), by what the store had recorded at `known_at`."""
-        found = self.history(
-            user_id=user_id, subject=subject, predicate=predicate, as_of=as_of, known_at=known_at
-        )
+        found = self.history(user_id=user_id, subject=subject, predicate=predicate, as_of=as_of, known_at=known_at)
         return [fact for fact in found if fact.status == "current"]
 
     def history(
@@ -56,9 +54,7 @@ class Facts(Part):
 
     def correct(self, fact_id: str, object: str, *, user_id: str) -> Added:
         """Says that a fact's object was wrong all along, and gives the right one."""
-        return amend.correct(
-            self._engine, user_id, checked_id(fact_id, "fact_id"), checked_text(object, "object")
-        )
+        return amend.correct(self._engine, user_id, checked_id(fact_id, "fact_id"), checked_text(object, "object"))
 
     def remember(
         self,
@@ -86,9 +82,7 @@ class Facts(Part):
         start = settings.instant(at, "at")
         end = _optional_instant(settings, until, "until")
         if end is not None and end <= start:
-            raise InputError(
-                f"until ({end.isoformat()}) is not after at ({start.isoformat()}). Give an earlier at."
-            )
+            raise InputError(f"until ({end.isoformat()}) is not after at ({start.isoformat()}). Give an earlier at.")
         if isinstance(confidence, bool) or not isinstance(confidence, int | float) or not 0 < confidence <= 1:
             raise InputError("confidence must be a number above 0 and at most 1.")
         statement = Statement(
@@ -103,9 +97,7 @@ class Facts(Part):
             unit=_optional(unit, "unit"),
             due=_optional_instant(settings, due, "due"),
             due_precision=_precision(due),
-            recurrence=None
-            if recurrence is None
-            else read_recurrence(checked_text(recurrence, "recurrence")),
+            recurrence=None if recurrence is None else read_recurrence(checked_text(recurrence, "recurrence")),
         )
         return add_statements(self._engine, user_id, [_as_extracted(statement)], start)
 
@@ -128,9 +120,7 @@ class Facts(Part):
             stance="ended",
             confidence=1.0,
         )
-        return add_statements(
-            self._engine, user_id, [statement], self._engine.settings(user_id).instant(at, "at")
-        )
+        return add_statements(self._engine, user_id, [statement], self._engine.settings(user_id).instant(at, "at"))
 
 
 def _as_extracted(statement: Statement) -> Statement:
@@ -138,9 +128,7 @@ def _as_extracted(statement: Statement) -> Statement:
     kind, _, name = statement.object.strip().rpartition(" ")
     if statement.predicate != "has_pet" or not kind or kind.istitle() or name.islower():
         return statement
-    return replace(
-        statement, referent=name, qualifier=statement.qualifier or (kind if kind.isascii() else None)
-    )
+    return replace(statement, referent=name, qualifier=statement.qualifier or (kind if kind.isascii() else None))
 
 
 def _optional(value: str | None, name: str) -> str | None:
@@ -161,7 +149,5 @@ def _amount(value: Decimal | float | str) -> Decimal:
     except InvalidOperation:
         amount = Decimal("NaN")
     if not amount.is_finite() or abs(amount.adjusted()) > 18:
-        raise InputError(
-            "amount must be a number of ordinary size, such as 4.50. Put its unit or currency in unit."
-        )
+        raise InputError("amount must be a number of ordinary size, such as 4.50. Put its unit or currency in unit.")
     return amount

@@ -27,9 +27,7 @@ class Keeping(Part):
             value = {"id": key, "triple": triple_key(facts[0])} if facts else {"id": key}
             said = [episode for episode in records.get(Episode, [key]) if not episode.erased]
             if not (facts or said or records.get(Semantic, [key])):
-                raise InputError(
-                    "This user has no fact, message or node with that id. Take one from search()."
-                )
+                raise InputError("This user has no fact, message or node with that id. Take one from search().")
             if not records.get(Entry, [PINS + digest(key)]):
                 ledger.put([Entry(id=PINS + digest(key), value=value, recorded_at=ledger.now, cites=(key,))])
 
@@ -39,9 +37,7 @@ class Keeping(Part):
         with self._engine.write(user_id) as ledger:
             triples = {triple_key(fact) for fact in ledger.records.get(Fact, [key])}
             pins = ledger.records.entries(PINS)
-            ledger.delete(
-                Entry, [p.id for p in pins if p.value["id"] == key or p.value.get("triple") in triples]
-            )
+            ledger.delete(Entry, [p.id for p in pins if p.value["id"] == key or p.value.get("triple") in triples])
 
     def pinned(self, *, user_id: str) -> list[str]:
         """The ids of what is pinned, the latest first."""
@@ -66,12 +62,7 @@ class Keeping(Part):
         return dict(sorted((value["name"], value["text"]) for value in values if value.get("text")))
 
     def set_policy(
-        self,
-        predicate: str,
-        *,
-        user_id: str | None = None,
-        importance: float | None = None,
-        fades: bool | None = None,
+        self, predicate: str, *, user_id: str | None = None, importance: float | None = None, fades: bool | None = None
     ) -> None:
         """Sets how the facts of a predicate or a category fade, for one user or else for all.
 
@@ -98,13 +89,7 @@ class Keeping(Part):
                 ledger.put(entries) if entries else ledger.delete(Entry, stored)
 
     def archive(
-        self,
-        *,
-        user_id: str,
-        query: str | None = None,
-        as_of: When | None = None,
-        limit: int = 100,
-        offset: int = 0,
+        self, *, user_id: str, query: str | None = None, as_of: When | None = None, limit: int = 100, offset: int = 0
     ) -> list[Hit]:
         """What has faded or ended: newest first and scored by retention, or ranked by `query`."""
         page = slice(checked_count(offset, "offset"), offset + checked_count(limit, "limit"))

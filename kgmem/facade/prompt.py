@@ -16,13 +16,7 @@ _TOKENS_A_HIT, _FEWEST_HITS, _MOST_HITS = 25, 20, 200
 
 class Prompt(Part):
     def context(
-        self,
-        query: str,
-        *,
-        user_id: str,
-        max_tokens: int = 800,
-        as_of: When | None = None,
-        recent: Messages = (),
+        self, query: str, *, user_id: str, max_tokens: int = 800, as_of: When | None = None, recent: Messages = ()
     ) -> Context:
         """The core memory and what bears on the query, as dated lines within a budget, or no text.
 
@@ -46,13 +40,7 @@ class Prompt(Part):
             hits = []
             if wanted.strip() and not asked.is_empty:
                 hits = search(
-                    self._engine,
-                    memory,
-                    wanted,
-                    k=k,
-                    moment=moment,
-                    scorer=self._scorer,
-                    reranker=self._reranker,
+                    self._engine, memory, wanted, k=k, moment=moment, scorer=self._scorer, reranker=self._reranker
                 )
             lines = Gathering(memory, moment, asked, turns, max_tokens).lines(hits)
         return pack(lines, moment, max_tokens, self._count_tokens or estimate_tokens)

@@ -87,9 +87,7 @@ class Retrieval(Part):
             unknown -= {fact.id for fact in records.get(Fact, unknown)}
             unknown -= {node.id for node in records.get(Semantic, unknown)}
             if unknown:
-                raise InputError(
-                    f"This user has no memory with the id {min(unknown)!r}. Give the ids of hits."
-                )
+                raise InputError(f"This user has no memory with the id {min(unknown)!r}. Give the ids of hits.")
             ledger.put([feedback.entry(ledger.now)])
 
     def train(self, *, user_id: str | None = None) -> Trained:

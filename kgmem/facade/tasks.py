@@ -49,9 +49,7 @@ class Tasks(Part):
         try:
             written = json.dumps(state, ensure_ascii=False, allow_nan=False)
         except (TypeError, ValueError, RecursionError):
-            raise InputError(
-                "state must be a JSON value: dicts, lists, strings, numbers, booleans."
-            ) from None
+            raise InputError("state must be a JSON value: dicts, lists, strings, numbers, booleans.") from None
         checkpoint = Checkpoint(
             task=checked_id(task, "task"),
             outcome=outcome,
@@ -63,15 +61,11 @@ class Tasks(Part):
             ledger.put([checkpoints.as_entry(checkpoint, ledger.records.head.revision, ledger.now)])
         return checkpoint
 
-    def checkpoints(
-        self, task: str | None = None, *, user_id: str, as_of: When | None = None
-    ) -> list[Checkpoint]:
+    def checkpoints(self, task: str | None = None, *, user_id: str, as_of: When | None = None) -> list[Checkpoint]:
         """The checkpoints of one task or of all, oldest first."""
         prefix = CHECKPOINTS if task is None else checkpoints.task_prefix(checked_id(task, "task"))
         with self._engine.read(user_id) as reader:
-            return checkpoints.from_entries(
-                reader.entries(prefix), self._engine.profile(reader)[0].moment(as_of)
-            )
+            return checkpoints.from_entries(reader.entries(prefix), self._engine.profile(reader)[0].moment(as_of))
 
     def checkpoint(self, task: str, *, user_id: str, as_of: When | None = None) -> Checkpoint | None:
         """The task's latest checkpoint, from which to resume."""

@@ -120,15 +120,11 @@ def _delete_copy(target: Neo4jStore, user_id: str) -> bool:
 
 def _install_page(folder: Path, stability: Mapping[str, float]) -> None:
     source = shipped("cypher") / "browser"
-    rules = re.findall(
-        r"([\w.]+) \{(.*?)\n\}", (source / "style.grass").read_text(encoding="utf-8"), re.DOTALL
-    )
+    rules = re.findall(r"([\w.]+) \{(.*?)\n\}", (source / "style.grass").read_text(encoding="utf-8"), re.DOTALL)
     style = {selector: dict(re.findall(r"([\w-]+): '?(.+?)'?;", body)) for selector, body in rules}
     # The page is served without a login, so it names only the built-in predicates.
     days = ", ".join(f"{item.name}: {json.dumps(round(stability[item.name], 1))}" for item in Catalogue())
-    favourites = {
-        name: query.text.replace("$stability[", f"{{{days}}}[") for name, query in named_queries().items()
-    }
+    favourites = {name: query.text.replace("$stability[", f"{{{days}}}[") for name, query in named_queries().items()}
     setup = {"style": style, "favourites": favourites, "graph": favourites["graph"]}
     (folder / "kgmem.json").write_text(json.dumps(setup), encoding="utf-8")
     for name in ("kgmem.html", "kgmem.js"):

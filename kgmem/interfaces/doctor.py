@@ -34,9 +34,7 @@ def examine(url: str | None, user: str | None, *, repair: bool) -> list[Finding]
         return f"open; users checked: {len(healths)}"
 
     findings = [_attempt("store", read_store)]
-    findings += [
-        Finding(f"user {user_id}", health.sound, _described(health)) for user_id, health in healths.items()
-    ]
+    findings += [Finding(f"user {user_id}", health.sound, _described(health)) for user_id, health in healths.items()]
     embedders = sorted({health.embedder for health in healths.values() if health.embedder} or {ENGLISH})
     findings += [_attempt(f"embedder {name}", partial(_embed, name)) for name in embedders]
     findings.append(_attempt("English parser", partial(_parse, "I live in Leeds.")))
@@ -57,9 +55,7 @@ def _described(health: Health) -> str:
     if health.pending:
         text += f"; {health.pending} messages await `kgmem reextract`"
     if not health.sound:
-        text += (
-            f"; {health.wrong_facts} wrong facts and {health.missing_vectors} lost vectors: run with --repair"
-        )
+        text += f"; {health.wrong_facts} wrong facts and {health.missing_vectors} lost vectors: run with --repair"
     return text
 
 
@@ -68,9 +64,7 @@ def _embed(name: str) -> str:
 
 
 def _parse(sentence: str) -> str:
-    return (
-        f"statements in a sample sentence: {len(SpacyExtractor().extract([_turn(sentence)], Catalogue())[0])}"
-    )
+    return f"statements in a sample sentence: {len(SpacyExtractor().extract([_turn(sentence)], Catalogue())[0])}"
 
 
 def _turn(text: str) -> Turn:

@@ -70,11 +70,7 @@ def _as_langchain(tool: type[Tool], memory: Memory | AsyncMemory) -> BaseTool:
         return result.text
 
     return StructuredTool(
-        name=tool.name,
-        description=tool.description(),
-        args_schema=tool.parameters(),
-        func=run,
-        handle_tool_error=True,
+        name=tool.name, description=tool.description(), args_schema=tool.parameters(), func=run, handle_tool_error=True
     )
 
 

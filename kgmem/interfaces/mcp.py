@@ -45,9 +45,7 @@ def _server(memory: Memory, user_id: str, read_only: bool) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_described(tool) for tool in offered])
 
-    async def call_tool(
-        context: ServerRequestContext[Any], call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             result = await tools.acall(call.name, call.arguments)
         except KgmemError as error:
@@ -68,6 +66,4 @@ def _described(tool: type[Tool]) -> types.Tool:
     hints = types.ToolAnnotations(
         read_only_hint=not tool.writes, destructive_hint=tool is EditCore, open_world_hint=False
     )
-    return types.Tool(
-        name=tool.name, description=tool.description(), input_schema=tool.parameters(), annotations=hints
-    )
+    return types.Tool(name=tool.name, description=tool.description(), input_schema=tool.parameters(), annotations=hints)

@@ -29,17 +29,13 @@ class Reminder:
     fact: Fact
 
 
-def upcoming(
-    memory: WorkingSet, moment: datetime, end: datetime, start: datetime | None = None
-) -> list[Reminder]:
+def upcoming(memory: WorkingSet, moment: datetime, end: datetime, start: datetime | None = None) -> list[Reminder]:
     """What falls due from `start` (by default `moment`) up to and including `end`, soonest first."""
     index, found = memory.view(FactIndex), []
     for fact in {fact.id: fact for fact in (*index.dated.values(), *index.of(["birthday"]))}.values():
         if not is_awaited(fact, moment):
             continue
-        for due, precision in takewhile(
-            lambda t: t[0] <= end, times_due(fact, start or moment, memory.settings.zone)
-        ):
+        for due, precision in takewhile(lambda t: t[0] <= end, times_due(fact, start or moment, memory.settings.zone)):
             if fact.end_reason == "expired" and fact.valid_to and due >= fact.valid_to:
                 break
             text = memory.catalogue.sentence(fact)
@@ -65,9 +61,7 @@ def times_due(fact: Fact, moment: datetime, zone: tzinfo) -> Iterator[tuple[date
         for mention in find_times(fact.object, local(moment, zone), tense="future")[:1]:
             if mention.precision == "day":
                 day = mention.start
-                yield from _repeats(
-                    fact, f"FREQ=YEARLY;BYMONTH={day.month};BYMONTHDAY={day.day}", moment, zone
-                )
+                yield from _repeats(fact, f"FREQ=YEARLY;BYMONTH={day.month};BYMONTHDAY={day.day}", moment, zone)
 
 
 def _repeats(fact: Fact, rule: str, moment: datetime, zone: tzinfo) -> Iterator[tuple[datetime, Precision]]:

@@ -81,9 +81,7 @@ class Series:
     def name(self, say: Wording) -> str:
         if self.activity is None:
             return say("spending_on", what=self.label) if self.label else say("spending")
-        return (
-            say.topic(self.activity) if any(a.topic == self.activity for a in self.amounts) else self.activity
-        )
+        return say.topic(self.activity) if any(a.topic == self.activity for a in self.amounts) else self.activity
 
     def worded(self, value: Decimal) -> str:
         """A value in this series' unit. A round sum of prices with cents shows its cents too."""
@@ -120,9 +118,7 @@ class Amounts:
                 fact = amount.fact
                 groups.setdefault((fact.subject_key, fact.unit, _activity(amount, memory)), []).append(amount)
             self._series = [
-                Series(
-                    subject=group[0].fact.subject, unit=unit, activity=activity, amounts=tuple(_once(group))
-                )
+                Series(subject=group[0].fact.subject, unit=unit, activity=activity, amounts=tuple(_once(group)))
                 for (_, unit, activity), group in groups.items()
             ]
         happened = (series.only(a for a in series.amounts if a.start <= moment) for series in self._series)
@@ -189,6 +185,4 @@ def _retells(a: Amount, b: Amount) -> bool:
         return False
     general = content(f"{a.topic} {topic(a.topic)['chinese']}") if a.topic else frozenset()
     first, second = (content(x.fact.object) - general for x in (a, b))
-    return a.fact.unit == "steps" or (
-        bool(a.topic or first & second) and (first <= second or second <= first)
-    )
+    return a.fact.unit == "steps" or (bool(a.topic or first & second) and (first <= second or second <= first))

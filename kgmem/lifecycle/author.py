@@ -54,9 +54,7 @@ class Author:
             return None
         insights = _insights(reply)
         if insights is None:
-            self.failures.append(
-                ModelError("The LLM's reflections were not the JSON asked for. Try a stronger model.")
-            )
+            self.failures.append(ModelError("The LLM's reflections were not the JSON asked for. Try a stronger model."))
         text = " ".join(clipped(insight, _WRITTEN_CHARACTERS // _MOST_INSIGHTS) for insight in insights or [])
         return self._signed(replace(whole, text=self._say("reflection", text=text)), whole) if text else None
 
@@ -78,9 +76,7 @@ class Author:
         if self._llm is None or not self._reachable:
             return None
         prompts, lines = lexicon("lifecycle_prompts"), records()
-        system = prompts[task] + prompts["rules"].format(
-            language="Chinese" if self._say.chinese else "English"
-        )
+        system = prompts[task] + prompts["rules"].format(language="Chinese" if self._say.chinese else "English")
         longest = max(_SHORTEST_LINE, _READ_CHARACTERS // len(lines))
         data = "\n".join(["<records>", *(escape(clipped(line, longest)) for line in lines), "</records>"])
         try:

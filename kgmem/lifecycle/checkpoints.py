@@ -38,9 +38,7 @@ def as_entry(checkpoint: Checkpoint, revision: int, now: datetime) -> Entry:
         "state": checkpoint.state,
         "at": checkpoint.at.isoformat(),
     }
-    return Entry(
-        id=f"{task_prefix(checkpoint.task)}{revision:012}-{digest(now)}", value=value, recorded_at=now
-    )
+    return Entry(id=f"{task_prefix(checkpoint.task)}{revision:012}-{digest(now)}", value=value, recorded_at=now)
 
 
 def from_entries(entries: list[Entry], moment: datetime) -> list[Checkpoint]:

@@ -35,10 +35,7 @@ def _communities(facts: list[Fact], material: Material) -> Iterator[list[Fact]]:
         return
     import networkx as nx
 
-    speakers = {
-        USER,
-        *map(entity_key, {e.speaker for e in material.episodes.values()} | {material.settings.owner}),
-    }
+    speakers = {USER, *map(entity_key, {e.speaker for e in material.episodes.values()} | {material.settings.owner})}
     meetings: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for at, fact in enumerate(facts):
         topics = topics_in(f"{fact.object}, {fact.qualifier or ''}")
@@ -74,6 +71,4 @@ def _summary(community: list[Fact], material: Material, author: Author) -> Seman
     def node(text: str) -> Semantic:
         return material.node("topic", (community[0].id,), text, facts=shown)
 
-    return author.summary(
-        node(""), lambda: lines, titled, lambda: node(titled(say.listed(lines, "semicolon")))
-    )
+    return author.summary(node(""), lambda: lines, titled, lambda: node(titled(say.listed(lines, "semicolon"))))

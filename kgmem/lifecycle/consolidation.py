@@ -66,10 +66,7 @@ def consolidate(engine: Engine, user_id: str, as_of: object) -> Consolidated:
         with engine.write(user_id) as ledger:
             head = ledger.records.head
             # An erasure or a new embedder came between: nothing that was read before it may be written.
-            if (
-                head.epoch != before.head.epoch
-                or engine.profile(ledger.records)[1].name != before.embedding.name
-            ):
+            if head.epoch != before.head.epoch or engine.profile(ledger.records)[1].name != before.embedding.name:
                 continue
             undisturbed = head.revision == before.head.revision + 1
             written = changed if undisturbed else [n for n in changed if _still_stands(n, ledger.records)]
@@ -84,9 +81,7 @@ def consolidate(engine: Engine, user_id: str, as_of: object) -> Consolidated:
                 f"{author.failures[0]} Everything else is consolidated, with extracts in place of the LLM's "
                 "summaries. Run consolidate again to have them written."
             ) from author.failures[0]
-        return Consolidated(
-            written=tuple(written), withdrawn=tuple(withdrawn), unchanged=len(nodes) - len(changed)
-        )
+        return Consolidated(written=tuple(written), withdrawn=tuple(withdrawn), unchanged=len(nodes) - len(changed))
     return Consolidated()
 
 
@@ -121,11 +116,7 @@ def _snapshot(engine: Engine, user_id: str, moment: datetime) -> _Snapshot:
 
 def _vectors(engine: Engine, before: _Snapshot, nodes: list[Semantic]) -> dict[str, Vector]:
     """Only new text is embedded."""
-    kept = {
-        n.id: before.vectors[n.id]
-        for n in nodes
-        if n.id in before.vectors and before.nodes[n.id].text == n.text
-    }
+    kept = {n.id: before.vectors[n.id] for n in nodes if n.id in before.vectors and before.nodes[n.id].text == n.text}
     texts = {node.id: node.text for node in nodes if node.id not in kept}
     made = embed_passages(engine.embedders.of(before.embedding), texts) if texts else []
     return kept | {vector.id: vector for vector in made}
@@ -143,9 +134,7 @@ def _nodes_if_current(reader: Reader, recipe: str, moment: datetime) -> int | No
     if reader.head == NO_HEAD:
         return 0
     for mark in (entry.value for entry in reader.get(Entry, [_MARK])):
-        in_time = mark["from"] <= moment.timestamp() and (
-            mark["to"] is None or moment.timestamp() < mark["to"]
-        )
+        in_time = mark["from"] <= moment.timestamp() and (mark["to"] is None or moment.timestamp() < mark["to"])
         if in_time and mark["recipe"] == recipe and Head(*mark["head"]) == reader.head:
             return int(mark["nodes"])
     return None

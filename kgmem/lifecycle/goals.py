@@ -70,10 +70,7 @@ class Goal:
     def record(self, periods: dict[Days, Series]) -> Semantic:
         """How often it was met in several periods."""
         say, totals = self.material.say, [series.total for series in periods.values()]
-        days, mean = (
-            Days(min(periods).first, max(periods).last),
-            round(sum(totals, Decimal(0)) / len(totals), 2),
-        )
+        days, mean = (Days(min(periods).first, max(periods).last), round(sum(totals, Decimal(0)) / len(totals), 2))
         text = say(
             "record",
             who=say.person(self.fact.subject),
@@ -105,12 +102,7 @@ class Goal:
 def measured_goals(facts: list[Fact], series: list[Series], material: Material) -> Iterator[Goal]:
     """Those of the goals for which something is recorded in their own unit."""
     for fact in sorted(facts, key=lambda fact: fact.id):
-        if (
-            fact.amount is None
-            or fact.valid_from is None
-            or fact.valid_from > material.moment
-            or fact.contests
-        ):
+        if fact.amount is None or fact.valid_from is None or fact.valid_from > material.moment or fact.contests:
             continue
         own = [s for s in series if entity_key(s.subject) == fact.subject_key and s.unit == fact.unit]
         if (counted := _counted(fact, own, material)) and counted.amounts:
@@ -118,9 +110,7 @@ def measured_goals(facts: list[Fact], series: list[Series], material: Material) 
 
 
 def _counted(goal: Fact, series: list[Series], material: Material) -> Series | None:
-    text = (
-        goal.object if goal.qualifier in ("at most", "at least") else f"{goal.object} {goal.qualifier or ''}"
-    )
+    text = goal.object if goal.qualifier in ("at most", "at least") else f"{goal.object} {goal.qualifier or ''}"
     if not is_currency(goal.unit):
         return next(iter(selection.activities(series, f"{text} {goal.unit or ''}")), None)
     if has_cue("saving", text):

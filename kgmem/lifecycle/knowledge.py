@@ -19,9 +19,7 @@ from kgmem.model import Fact, Semantic
 _FACTS_A_SECTION, _FEWEST_FOR_REFLECTION, _PATTERNS_FOR_REFLECTION = 12, 5, 10
 
 
-def derive(
-    material: Material, later: list[Fact], series: list[Series], author: Author
-) -> dict[str, Semantic]:
+def derive(material: Material, later: list[Fact], series: list[Series], author: Author) -> dict[str, Semantic]:
     """The nodes by id. `later` has the facts that were first said after the material's moment."""
     habits, profile = list(patterns(material)), list(_profile(material))
     nodes = [
@@ -64,8 +62,7 @@ def _sums(material: Material, later: list[Fact], series: list[Series]) -> Iterat
         yield replace(
             node,
             valid_to=min([*ends, *filter(None, [node.valid_to])], default=None),
-            data=node.data
-            | {"census": census.of(summed.unit, days.first.isoformat(), days.last.isoformat())},
+            data=node.data | {"census": census.of(summed.unit, days.first.isoformat(), days.last.isoformat())},
         )
 
 

@@ -5,16 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from kgmem.lifecycle.index import by_source
-from kgmem.lifecycle.language import (
-    content,
-    has_cue,
-    normal,
-    pattern,
-    sentences,
-    topics_in,
-    widened,
-    without_times,
-)
+from kgmem.lifecycle.language import content, has_cue, normal, pattern, sentences, topics_in, widened, without_times
 from kgmem.lifecycle.nodes import Material
 from kgmem.model import USER, Episode, Fact
 from kgmem.resources import lexicon
@@ -109,18 +100,12 @@ def _keys(text: str, words: frozenset[str], facts: tuple[Fact, ...]) -> frozense
 
 
 def _is_one_day(mention: TimeMention) -> bool:
-    return (
-        not mention.recurrence
-        and mention.relation != "since"
-        and mention.end - mention.start <= timedelta(days=2)
-    )
+    return not mention.recurrence and mention.relation != "since" and mention.end - mention.start <= timedelta(days=2)
 
 
 def _named_part(text: str) -> str | None:
     text = normal(text)
-    return next(
-        (p for p in lexicon("lifecycle")["parts_of_day"] if pattern("parts_of_day", p).search(text)), None
-    )
+    return next((p for p in lexicon("lifecycle")["parts_of_day"] if pattern("parts_of_day", p).search(text)), None)
 
 
 def _part(clock: datetime | None) -> str | None:

@@ -90,9 +90,7 @@ def _significant(own: list[Occasion]) -> Iterator[_Finding]:
             best = min(_findings(key, days, active, parts), key=lambda found: found.chance, default=None)
             if best and best.chance * tests <= _FALSE_ALARMS:
                 yield best
-            elif key[0] == "fact" and len(days) >= max(
-                _FEWEST_FOR_DAILY, _MOSTLY * (max(days) - min(days)).days
-            ):
+            elif key[0] == "fact" and len(days) >= max(_FEWEST_FOR_DAILY, _MOSTLY * (max(days) - min(days)).days):
                 yield _Finding(key, _Slot(), days, len(days), 1.0)
 
 
@@ -103,13 +101,10 @@ def _findings(key: Key, days: Occasions, active: Counter[int], parts: Counter[st
 
     def rate(weekdays: tuple[int, ...]) -> float:
         return max(
-            len(weekdays) / 7,
-            sum(others[day] + _PRIOR_WEEKS for day in weekdays) / (others.total() + 7 * _PRIOR_WEEKS),
+            len(weekdays) / 7, sum(others[day] + _PRIOR_WEEKS for day in weekdays) / (others.total() + 7 * _PRIOR_WEEKS)
         )
 
-    ranked = [
-        day for day, count in sorted(own.items(), key=lambda p: (-p[1], p[0])) if count >= _FEWEST_A_WEEKDAY
-    ]
+    ranked = [day for day, count in sorted(own.items(), key=lambda p: (-p[1], p[0])) if count >= _FEWEST_A_WEEKDAY]
     widest = 1 if key[0] == "field" else 3
     slots = [
         (_Slot(w), rate(w), comb(7, n))
@@ -125,9 +120,7 @@ def _findings(key: Key, days: Occasions, active: Counter[int], parts: Counter[st
             chance = _tail(len(support), len(days), share)
             if usual := _usual_part(support):
                 part, count = usual
-                chance = min(
-                    chance, 3 * _tail(count, len(days), share * max(1 / 3, parts[part] / parts.total()))
-                )
+                chance = min(chance, 3 * _tail(count, len(days), share * max(1 / 3, parts[part] / parts.total())))
             yield _Finding(key, slot, support, len(days), chance * alternatives)
 
 
@@ -142,9 +135,7 @@ def _tail(hits: int, trials: int, share: float) -> float:
 
 def _days_with(support: Occasions, values: Callable[[Occasion], frozenset[Key]]) -> list[tuple[Key, int]]:
     """On how many days each value occurs, the commonest first."""
-    counts = Counter(
-        value for same_day in support.values() for value in {v for o in same_day for v in values(o)}
-    )
+    counts = Counter(value for same_day in support.values() for value in {v for o in same_day for v in values(o)})
     return sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
 
 

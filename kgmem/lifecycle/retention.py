@@ -95,8 +95,7 @@ class Decay:
             return False
         facts = list(self._index.stated_in(record.id))
         return bool(facts) and all(
-            fact.due and fact.end_reason == "expired" and fact.status_at(self._moment) == "ended"
-            for fact in facts
+            fact.due and fact.end_reason == "expired" and fact.status_at(self._moment) == "ended" for fact in facts
         )
 
     def is_pinned(self, record: Recalled) -> bool:
@@ -157,9 +156,7 @@ class Decay:
         """A predicate's importance and whether it fades. A user's policy overrules the store's."""
         if name not in self._policies:
             predicate, weights = self._memory.catalogue[name], self._weights
-            importance = weights["predicates"].get(name) or weights["categories"].get(
-                predicate.category, 0.55
-            )
+            importance = weights["predicates"].get(name) or weights["categories"].get(predicate.category, 0.55)
             fades = name not in CORE_PREDICATES
             for entries in (self._memory.shared, self._memory.entries):
                 for key in (policy_id(predicate.category), policy_id(name)):
@@ -183,9 +180,7 @@ class _Stressed:
     def has(self, memory: WorkingSet, episode_id: str) -> bool:
         if episode_id not in self._known:
             episode = memory.episodes.get(episode_id)
-            self._known[episode_id] = bool(
-                episode and episode.from_person and _cue().search(fold(episode.text))
-            )
+            self._known[episode_id] = bool(episode and episode.from_person and _cue().search(fold(episode.text)))
         return self._known[episode_id]
 
 

@@ -29,9 +29,7 @@ class _Sentence(NamedTuple):
 def session_summaries(material: Material, author: Author) -> Iterator[Semantic]:
     stated = by_source(material.facts.values())
     for talk in _conversations(material):
-        if sum(e.from_person for e in talk) >= _FEWEST_TURNS and (
-            node := _summary(talk, stated, material, author)
-        ):
+        if sum(e.from_person for e in talk) >= _FEWEST_TURNS and (node := _summary(talk, stated, material, author)):
             yield node
 
 
@@ -49,9 +47,7 @@ def _conversations(material: Material) -> Iterator[list[Episode]]:
     yield talk
 
 
-def _summary(
-    talk: list[Episode], stated: dict[str, list[Fact]], material: Material, author: Author
-) -> Semantic | None:
+def _summary(talk: list[Episode], stated: dict[str, list[Fact]], material: Material, author: Author) -> Semantic | None:
     say, key = material.say, (talk[0].id,)
     span = Days(talk[0].said_at.date(), talk[-1].said_at.date()).worded(say)
 
@@ -92,9 +88,7 @@ def _current_sentences(episode: Episode, facts: list[Fact], material: Material) 
 def _central(all_said: list[_Sentence]) -> list[_Sentence]:
     """The people's sentences whose words the whole conversation uses most. A word counts only once."""
     uses = Counter(word for sentence in all_said for word in sentence.words)
-    candidates = {
-        at: s for at, s in enumerate(all_said) if s.episode.from_person and len(s.words) * s.weight > 1
-    }
+    candidates = {at: s for at, s in enumerate(all_said) if s.episode.from_person and len(s.words) * s.weight > 1}
     chosen, covered = [], set[str]()
     for _ in range(_SENTENCES):
         scores = {

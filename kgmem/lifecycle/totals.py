@@ -32,9 +32,7 @@ def total(series: Series, days: Days, material: Material) -> Semantic:
     return material.node("total", key, text, facts=series.facts, sum=str(series.total), unit=series.unit)
 
 
-def periodic(
-    series: list[Series], goals: list[Fact], material: Material
-) -> Iterator[tuple[Semantic, Series, Days]]:
+def periodic(series: list[Series], goals: list[Fact], material: Material) -> Iterator[tuple[Semantic, Series, Days]]:
     """Each week's and month's totals and each goal's progress, with what they sum."""
     week_start = material.settings.first_weekday
     periods: tuple[Precision, ...] = ("week", "month")
@@ -69,9 +67,7 @@ def answers(
             details += _breakdown(one.during(days), days, material)
     kept = [g for g in measured_goals(goals, series, material) if _is_asked_about(g, question, chosen)]
     progress = [
-        node
-        for goal in sorted(kept, key=lambda goal: goal.start)
-        for node in _progress(goal, ranges, material)
+        node for goal in sorted(kept, key=lambda goal: goal.start) for node in _progress(goal, ranges, material)
     ]
     if has_cue("goal", question):
         nodes = [*progress, *sums, *details[:2]]
@@ -86,9 +82,7 @@ def _of_person_named(series: list[Series], question: str, material: Material) ->
     return named or [s for s in series if entity_key(s.subject) == owner] or series
 
 
-def _chosen(
-    question: str, series: list[Series], material: Material, personal: bool
-) -> list[tuple[Series, Series]]:
+def _chosen(question: str, series: list[Series], material: Material, personal: bool) -> list[tuple[Series, Series]]:
     """Each series to sum, with the one that it was narrowed from."""
     if not (personal or has_cue("money", question) or is_chinese(question)):
         return []
@@ -163,9 +157,7 @@ def _daily_mean(series: Series, material: Material) -> str:
 
 def _breakdown(series: Series, days: Days, material: Material) -> list[Semantic]:
     say, length = material.say, (days.last - days.first).days
-    period: Precision = (
-        "day" if length < 14 else "week" if length < 70 else "month" if length < 400 else "year"
-    )
+    period: Precision = "day" if length < 14 else "week" if length < 70 else "month" if length < 400 else "year"
     parts = {
         Days(max(part.first, days.first), min(part.last, days.last)).worded(say): found.total
         for part, found in series.by_period(period, material.settings.first_weekday).items()
@@ -174,11 +166,7 @@ def _breakdown(series: Series, days: Days, material: Material) -> list[Semantic]
         return []
     listed = say.listed(f"{span} {series.worded(value)}" for span, value in parts.items())
     text = say(
-        "by_period",
-        what=series.name(say),
-        period=say(period),
-        parts=listed,
-        top=max(parts, key=parts.__getitem__),
+        "by_period", what=series.name(say), period=say(period), parts=listed, top=max(parts, key=parts.__getitem__)
     )
     node = total(series, days, material)
     return [replace(node, id=f"{node.id}-{period}", text=text[0].upper() + text[1:])]
@@ -202,15 +190,9 @@ def _progress(goal: Goal, ranges: list[Days], material: Material) -> Iterator[Se
     if goal.period is None:
         yield from (goal.progress(days) for days in ranges or periods if goal.governs(days))
         return
-    usual = Days.around(
-        today, "week" if goal.period == "day" else goal.period, material.settings.first_weekday
-    )
+    usual = Days.around(today, "week" if goal.period == "day" else goal.period, material.settings.first_weekday)
     for days in ranges or [usual]:
-        met = {
-            part: found
-            for part, found in periods.items()
-            if part.first <= days.last and days.first <= part.last
-        }
+        met = {part: found for part, found in periods.items() if part.first <= days.last and days.first <= part.last}
         if len(met) > 1:
             yield goal.record(met)
         if len(met) > 1 and not goal.governs(Days(today, today)):

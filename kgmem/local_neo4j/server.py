@@ -93,13 +93,10 @@ class LocalNeo4j:
                 running = self.status()
                 if running is None:
                     ports = _free_ports(
-                        BOLT_PORT if bolt_port is None else bolt_port,
-                        HTTP_PORT if http_port is None else http_port,
+                        BOLT_PORT if bolt_port is None else bolt_port, HTTP_PORT if http_port is None else http_port
                     )
                     running = self._launch(*ports)
-                elif (bolt_port and bolt_port != running.bolt_port) or (
-                    http_port and http_port != running.http_port
-                ):
+                elif (bolt_port and bolt_port != running.bolt_port) or (http_port and http_port != running.http_port):
                     raise StoreError(
                         f"The local Neo4j is up on ports {running.bolt_port} and {running.http_port}. "
                         "Run `kgmem neo4j stop` before you start it on others."
@@ -146,12 +143,7 @@ class LocalNeo4j:
         ]
         with self._log_file.open("wb") as log:
             process = psutil.Popen(
-                command,
-                cwd=self.home,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
+                command, cwd=self.home, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
             )
         running = Running(
             pid=process.pid,
@@ -207,9 +199,7 @@ def _free_ports(bolt_port: int, http_port: int) -> tuple[int, int]:
     with socket.socket() as bolt, socket.socket() as http:
         for probe, port, option in ((bolt, bolt_port, "--bolt-port"), (http, http_port, "--http-port")):
             if not 0 <= port < 2**16:
-                raise InputError(
-                    f"{option} {port} is no port. Give a number up to 65535, or 0 for any free one."
-                )
+                raise InputError(f"{option} {port} is no port. Give a number up to 65535, or 0 for any free one.")
             # As the server does, so that connections which linger from its last run do not count.
             probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
             try:

@@ -46,9 +46,7 @@ def _others_limits(memory: WorkingSet, moment: datetime, query: Query, people: l
     owner, eats = entity_key(memory.settings.owner), not query.topics or "food" in widened(query.topics)
     facts = tiers.current(memory.view(FactIndex).of([*tiers.safety_predicates(memory), "diet"]), moment)
     at_table = ("allergic_to", "diet") if eats else ()
-    return [
-        f for f in facts if f.subject_key != owner and (f.subject_key in people or f.predicate in at_table)
-    ]
+    return [f for f in facts if f.subject_key != owner and (f.subject_key in people or f.predicate in at_table)]
 
 
 def tastes(memory: WorkingSet, moment: datetime, query: Query) -> list[Fact]:
@@ -68,16 +66,10 @@ def _people(memory: WorkingSet, moment: datetime, query: Query) -> list[str]:
     family = [p.name for p in memory.catalogue if p.category == "family"]
     relatives = tiers.owners_facts(memory, family, moment)
     named = [f.object_key for f in relatives if content(f"{f.object} {f.qualifier or ''}") & query.words]
-    subjects = index.subjects(
-        ["likes", "dislikes", "favorite", "fears", "diet", *tiers.safety_predicates(memory)]
-    )
-    named += sorted(
-        key for key in subjects if (name := content(key.removeprefix("user's "))) and name <= query.words
-    )
+    subjects = index.subjects(["likes", "dislikes", "favorite", "fears", "diet", *tiers.safety_predicates(memory)])
+    named += sorted(key for key in subjects if (name := content(key.removeprefix("user's "))) and name <= query.words)
     # Where all messages have a name and no owner is set, "user" is nobody and any speaker may be asking.
-    return list(
-        dict.fromkeys([*named, owner] if named or owner in subjects else [owner, *sorted(subjects)[:2]])
-    )
+    return list(dict.fromkeys([*named, owner] if named or owner in subjects else [owner, *sorted(subjects)[:2]]))
 
 
 def _held(memory: WorkingSet, moment: datetime, people: list[str], predicates: list[str]) -> list[Fact]:
@@ -85,9 +77,7 @@ def _held(memory: WorkingSet, moment: datetime, people: list[str], predicates: l
     return [fact for key in people for fact in tiers.current(index.about(key, predicates), moment)]
 
 
-def by_topic(
-    facts: list[Fact], memory: WorkingSet, query: Query
-) -> tuple[list[Fact], list[Fact], list[Fact]]:
+def by_topic(facts: list[Fact], memory: WorkingSet, query: Query) -> tuple[list[Fact], list[Fact], list[Fact]]:
     """The facts of the query's topics, those of no known topic, and the rest."""
     wanted, placed = _field(query.topics), memory.view(_Placed)
     if "travel" in wanted or "outings" in wanted:

@@ -45,14 +45,10 @@ class Chooser:
     def _node_helps(self, node: Semantic, hit: Hit, answered: bool) -> bool:
         query = self._query
         if node.kind == "pattern":
-            named = {
-                mention.start.weekday() for mention in query.times if mention.precision in ("day", "exact")
-            }
+            named = {mention.start.weekday() for mention in query.times if mention.precision in ("day", "exact")}
             named |= {day for day, name in enumerate(WEEKDAYS) if name in query.text.lower()}
             on_its_day = not named.isdisjoint(node.data["weekdays"]) and not query.topics
-            return not answered and (
-                on_its_day or has_cue("habits", query.text) or self._shares_subject(node)
-            )
+            return not answered and (on_its_day or has_cue("habits", query.text) or self._shares_subject(node))
         # Sums are worked out afresh, and the facts of the profile and of topics are found one by one.
         if answered or not (node.kind == "session" or node.data.get("author")):
             return False

@@ -29,9 +29,7 @@ _MOST_LISTED, _MOST_CHECKPOINTS, _FIRST_HITS, _BESIDE_AN_ANSWER = 40, 4, 3, 8
 class Gathering:
     """One context in the making. Use it only while the working set is open."""
 
-    def __init__(
-        self, memory: WorkingSet, moment: datetime, query: Query, recent: Recent, budget: int
-    ) -> None:
+    def __init__(self, memory: WorkingSet, moment: datetime, query: Query, recent: Recent, budget: int) -> None:
         self._memory, self._moment, self._query, self._recent = memory, moment, query, recent
         self._decay, self._index = Decay(memory, moment), memory.view(FactIndex)
         self._liner = Liner(memory, moment, query, longest=max(min(budget // 2, 100), budget // 6, 20))
@@ -42,9 +40,7 @@ class Gathering:
         memory, moment, query = self._memory, self._moment, self._query
         found = {hit.id: hit for hit in hits}
         safety = tiers.owners_facts(memory, tiers.safety_predicates(memory), moment)
-        self._add(
-            sorted(safety, key=lambda f: not content(f.object) & query.words), "core", found, Section.SAFETY
-        )
+        self._add(sorted(safety, key=lambda f: not content(f.object) & query.words), "core", found, Section.SAFETY)
         self._add_core(found)
         sums = self._sums()
         self._add(sums, "computed for the query", found, Section.COMPUTED)
@@ -87,10 +83,7 @@ class Gathering:
         # What the query is about must not wait behind the rest of the core.
         asked = {key for key, hit in found.items() if hit.signals["relevance"] >= RELATED}
         self._add(
-            [f for f in identity if f.id in asked or f.predicate in ("name", "diet")],
-            "core",
-            found,
-            Section.CORE,
+            [f for f in identity if f.id in asked or f.predicate in ("name", "diet")], "core", found, Section.CORE
         )
         for entry in sorted(memory.view(Marks).entries[BLOCKS].values(), key=lambda e: e.value["name"]):
             if entry.value.get("text"):
@@ -139,9 +132,7 @@ class Gathering:
         names = [name for name in lexicon("lifecycle")["lists"] if pattern("lists", name).search(text)]
         if has_cue("profile", text):
             names += [p.name for p in memory.catalogue if p.category in PROFILE_CATEGORIES]
-        asks_agenda = has_cue("agenda", text) and (
-            query.is_question or query.is_request or len(query.words) <= 2
-        )
+        asks_agenda = has_cue("agenda", text) and (query.is_question or query.is_request or len(query.words) <= 2)
         fills_time = query.is_request and bool(query.times) and not query.topics
         facts = self._agenda() if asks_agenda or fills_time else []
         listed = tiers.owners_facts(memory, names, moment)

@@ -32,9 +32,7 @@ class Liner:
         elif isinstance(record, Fact):
             line = Line(section=Section.FACTS, label=self._fact_label(record), text=self._fact_text(record))
         else:
-            line = Line(
-                section=Section.KNOWLEDGE, label=written(record.valid_from or self._moment), text=record.text
-            )
+            line = Line(section=Section.KNOWLEDGE, label=written(record.valid_from or self._moment), text=record.text)
         label = self.say.listed([line.label, remark and self.say(remark)], "semicolon")
         return replace(line, label=label, hit=hit, section=line.section if section is None else section)
 
@@ -100,14 +98,9 @@ class Liner:
             return self.say("lapsed")
         index, sentence = self._memory.view(FactIndex), self._memory.catalogue.sentence
         key = fact.subject_key
-        rivals = index.about(
-            key, filter(None, (fact.predicate, self._memory.catalogue[fact.predicate].opposite))
-        )
+        rivals = index.about(key, filter(None, (fact.predicate, self._memory.catalogue[fact.predicate].opposite)))
         now = [f for f in rivals if f.slot == fact.slot and f.status_at(self._moment) == "current"]
-        if any(
-            (f.predicate, f.object_key, f.amount) == (fact.predicate, fact.object_key, fact.amount)
-            for f in now
-        ):
+        if any((f.predicate, f.object_key, f.amount) == (fact.predicate, fact.object_key, fact.amount) for f in now):
             return ""
         if now:
             return self.say("replaced", date=written(ended), fact=sentence(min(now, key=lambda f: f.id)))

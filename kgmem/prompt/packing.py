@@ -46,11 +46,7 @@ class Gist:
 
     def is_in(self, other: "Gist") -> bool:
         new = self.terms - other.terms
-        if (
-            not self.terms
-            or self.negated != other.negated
-            or len(new) > (1 - _ALREADY_SAID) * len(self.terms)
-        ):
+        if not self.terms or self.negated != other.negated or len(new) > (1 - _ALREADY_SAID) * len(self.terms):
             return False
         return not any(character.isdigit() for term in new for character in term)
 

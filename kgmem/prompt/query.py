@@ -5,16 +5,7 @@ from datetime import datetime
 
 from kgmem.engine.messages import Message
 from kgmem.engine.settings import Settings
-from kgmem.lifecycle.language import (
-    content,
-    has_cue,
-    normal,
-    sentences,
-    topic,
-    topics_in,
-    widened,
-    without_times,
-)
+from kgmem.lifecycle.language import content, has_cue, normal, sentences, topic, topics_in, widened, without_times
 from kgmem.model import Episode
 from kgmem.prompt.packing import Gist
 from kgmem.resources import lexicon

@@ -67,9 +67,7 @@ class _Fold:
         if correction in self._homes:
             return self._homes[correction]
         breath = (correction.claim.episode_id, correction.claim.said_at)
-        return next(
-            (v for s, v in self._homes.items() if (s.claim.episode_id, s.claim.said_at) == breath), None
-        )
+        return next((v for s, v in self._homes.items() if (s.claim.episode_id, s.claim.said_at) == breath), None)
 
     def _assert(self, step: Step) -> Version:
         claim = step.claim
@@ -139,11 +137,7 @@ class _Fold:
         return self._versions[-1]
 
     def _expire(self, moment: datetime | None) -> None:
-        due = [
-            (v.until, v)
-            for v in self._open + self._contested
-            if v.until and (not moment or v.until <= moment)
-        ]
+        due = [(v.until, v) for v in self._open + self._contested if v.until and (not moment or v.until <= moment)]
         for until, version in sorted(due, key=lambda pair: pair[0]):
             if version.end_reason is None:
                 self._close(version, until, "expired")
@@ -170,8 +164,6 @@ def _is_another(step: Step, version: Version) -> bool:
     if step.filed.predicate.cardinality != "event" or not claim.coexists:
         return False
     readers = {
-        m.claim.extractor
-        for m in version.members
-        if m.claim.episode_id == claim.episode_id and m.claim.coexists
+        m.claim.extractor for m in version.members if m.claim.episode_id == claim.episode_id and m.claim.coexists
     }
     return not readers or claim.extractor in readers

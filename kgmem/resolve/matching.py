@@ -26,9 +26,7 @@ def slots(filed: Iterable[Filed]) -> dict[str, list[Filed]]:
         for member in {_wording(member): member for member in members}.values() if by_word else ():
             for word in (*_words(member), ""):
                 candidates = by_word.get((topic_of(slot), word), {})
-                naming |= {
-                    key: r for key, r in candidates.items() if key not in naming and retracts(r, member)
-                }
+                naming |= {key: r for key, r in candidates.items() if key not in naming and retracts(r, member)}
         members += naming.values()
     return grouped
 

@@ -47,18 +47,12 @@ def roles_in(claims: Iterable[Claim], catalogue: Catalogue) -> list[Role]:
     holders: dict[tuple[str, str], list[Role]] = {}
     for claim in sorted(naming, key=lambda c: (c.said_at, c.position, c.span, c.id)):
         exclusive = catalogue[claim.predicate].cardinality == "single"
-        role = Role(
-            claim.said_at, claim.subject, claim.qualifier or "", claim.referent or claim.object, exclusive
-        )
+        role = Role(claim.said_at, claim.subject, claim.qualifier or "", claim.referent or claim.object, exclusive)
         known = holders.setdefault((entity_key(role.owner), entity_key(role.role)), [])
         same = [other for other in known if entity_key(other.name) == entity_key(role.name)]
         if claim.corrects:
-            known[:] = (
-                known[:-1] if exclusive and claim.stance == "holds" else [r for r in known if r not in same]
-            )
-        if claim.stance == "holds" and not any(
-            other in same for other in (known[-1:] if exclusive else known)
-        ):
+            known[:] = known[:-1] if exclusive and claim.stance == "holds" else [r for r in known if r not in same]
+        if claim.stance == "holds" and not any(other in same for other in (known[-1:] if exclusive else known)):
             known.append(role)
     return sorted(role for known in holders.values() for role in known)
 
@@ -105,9 +99,7 @@ class Names:
         known = [holder for holder in holders if holder.since <= said_at]
         if holders and holders[0].exclusive:
             return self._follow((known[-1] if known else holders[0]).name)
-        names = {
-            entity_key(name): name for name in (self._follow(holder.name) for holder in known or holders)
-        }
+        names = {entity_key(name): name for name in (self._follow(holder.name) for holder in known or holders)}
         return names.popitem()[1] if len(names) == 1 else f"{owner}{possessive}{role}"
 
     def _follow(self, mention: str) -> str:

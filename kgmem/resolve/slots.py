@@ -65,10 +65,7 @@ def retraction_prefixes(assertions: Iterable[Filed]) -> set[str]:
 
 def _from(month: str) -> list[str]:
     """Prefixes that cover this string of digits and every greater one."""
-    return [
-        month,
-        *(month[:at] + digit for at in range(len(month)) for digit in "123456789" if digit > month[at]),
-    ]
+    return [month, *(month[:at] + digit for at in range(len(month)) for digit in "123456789" if digit > month[at])]
 
 
 def _times(claim: Claim) -> list[datetime]:

@@ -31,16 +31,12 @@ _known: dict[tuple[str, int, bool], Calibration] = {}
 def calibration(embedder: Embedder, width: int, chinese: bool) -> Calibration:
     key = (embedder.name, width, chinese)
     if key not in _known:
-        questions, answers = zip(
-            *lexicon("queries")["probes"]["chinese" if chinese else "english"], strict=True
-        )
+        questions, answers = zip(*lexicon("queries")["probes"]["chinese" if chinese else "english"], strict=True)
         passages = np.asarray(embedder.embed(answers), dtype=np.float32)
         asked = np.asarray(embedder.embed(questions, query=True), dtype=np.float32)
         cosines = asked @ passages.T
         others = cosines[~np.eye(len(cosines), dtype=bool)]
         spread = max(float(others.std()), 0.005)
         gap = max(float(cosines.diagonal().mean() - others.mean()), 3 * spread)
-        _known[key] = Calibration(
-            float(others.mean()), gap, spread, passages.mean(axis=0), asked.mean(axis=0)
-        )
+        _known[key] = Calibration(float(others.mean()), gap, spread, passages.mean(axis=0), asked.mean(axis=0))
     return _known[key]

@@ -84,13 +84,9 @@ class Entities:
 def names_in(query: Query) -> list[str]:
     """Every run of the query's words that could be an entity's key."""
     words = [word.removesuffix("'s") for word in tokens(query.text)[:_MOST_WORDS]]
-    runs = [
-        " ".join(words[i : i + n]) for n in range(1, _LONGEST_NAME + 1) for i in range(len(words) - n + 1)
-    ]
+    runs = [" ".join(words[i : i + n]) for n in range(1, _LONGEST_NAME + 1) for i in range(len(words) - n + 1)]
     for word in (word[:_MOST_WORDS] for word in words if not word.isascii() and query.chinese):
-        runs += [
-            word[i : i + n] for n in range(2, _LONGEST_CHINESE_NAME + 1) for i in range(len(word) - n + 1)
-        ]
+        runs += [word[i : i + n] for n in range(2, _LONGEST_CHINESE_NAME + 1) for i in range(len(word) - n + 1)]
     return list(dict.fromkeys(runs))
 
 

@@ -23,9 +23,7 @@ class Ranking:
     def places(self, scores: Array) -> Array:
         """Where each piece's best node would stand among the hits, from 0."""
         ranked = np.sort(scores[np.concatenate([self.wrong, *self.pieces])])
-        return len(ranked) - np.searchsorted(
-            ranked, [scores[piece].max() for piece in self.pieces], side="right"
-        )
+        return len(ranked) - np.searchsorted(ranked, [scores[piece].max() for piece in self.pieces], side="right")
 
 
 @dataclass(frozen=True, slots=True)

@@ -80,9 +80,7 @@ def _words(g: Subgraph) -> Features:
     seen = scan.visible[matches.rows]
     which, found = matches.which[seen], matches.rows[seen]
     holds = _holding(rows, found, which, len(matches.words), len(scan.visible))[places.reshape(window.shape)]
-    in_sitting = _holding(
-        g.openings, sittings.opening.data[found], which, len(matches.words), len(scan.visible)
-    )
+    in_sitting = _holding(g.openings, sittings.opening.data[found], which, len(matches.words), len(scan.visible))
     own, earlier = holds[0], (holds[1:3] & (window[1:3] != g.rows)[..., None]).any(axis=0)
     covered = np.stack([own, own & ~earlier, own | holds[1], holds.any(axis=0), in_sitting[g.sitting]])
     coverage = covered @ (2 * matches.weights)
@@ -153,9 +151,7 @@ def _times(g: Subgraph) -> Features:
         after = (weight * (said >= end) * np.exp(-np.abs(said - end) / (7 * DAY))).max(axis=0)
         before = (weight * (said < start) * np.exp(-np.abs(start - said) / (4 * DAY))).max(axis=0)
         priority = g.match + 3 * scan.timely[g.rows]
-        spoken = scan.overlap(
-            index.traits.periods(g.rows, priority, index.records, scan.memory.settings)
-        ).max(axis=1)
+        spoken = scan.overlap(index.traits.periods(g.rows, priority, index.records, scan.memory.settings)).max(axis=1)
         facts = g.kinds == FACT
         places = np.searchsorted(index.facts.row.data, g.rows[facts])
         spoken[facts] = scan.overlap(index.facts.dated.data[places])
@@ -176,9 +172,7 @@ def _form(g: Subgraph) -> Features:
     length, is_message = np.log(g.scan.index.postings.lengths.data[g.rows] + 2), g.kinds == EPISODE
     return {
         **traits,
-        "length": np.clip(length - length[is_message].mean(), -2, 1.5) * is_message
-        if is_message.any()
-        else 0.0,
+        "length": np.clip(length - length[is_message].mean(), -2, 1.5) * is_message if is_message.any() else 0.0,
         "answers_when": traits["has_time"] * ("when" in intents),
         "answers_amount": traits["has_number"] * ("amount" in intents),
     }

@@ -25,12 +25,7 @@ class Feedback:
     @classmethod
     def stored_in(cls, entry: Entry) -> "Feedback":
         value = entry.value
-        return cls(
-            value["query"],
-            tuple(value["useful"]),
-            tuple(value["useless"]),
-            datetime.fromisoformat(value["at"]),
-        )
+        return cls(value["query"], tuple(value["useful"]), tuple(value["useless"]), datetime.fromisoformat(value["at"]))
 
     def entry(self, recorded_at: datetime) -> Entry:
         useful, useless = sorted(self.useful), sorted(self.useless)

@@ -99,9 +99,7 @@ def _dated_sentence(fact: Fact, catalogue: Catalogue) -> str:
         return f"{sentence}（自{day}起）" if chinese else f"{sentence} (from {day})"
     if fact.status == "ended" and fact.valid_from and fact.valid_to:
         return (
-            f"{sentence}（至{written(fact.valid_to)}）"
-            if chinese
-            else f"{sentence} (until {written(fact.valid_to)})"
+            f"{sentence}（至{written(fact.valid_to)}）" if chinese else f"{sentence} (until {written(fact.valid_to)})"
         )
     if fact.status == "ended":
         return f"{sentence}（以前）" if chinese else f"{sentence} (in the past)"

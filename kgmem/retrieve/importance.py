@@ -41,7 +41,5 @@ class Importances:
 def _abridged(record: Recalled) -> Recalled:
     """Every source is searched for "remember this", and a fact that is said daily has thousands."""
     if isinstance(record, Fact) and len(record.sources) > 2 * _SOURCES_AT_EACH_END:
-        return replace(
-            record, sources=record.sources[:_SOURCES_AT_EACH_END] + record.sources[-_SOURCES_AT_EACH_END:]
-        )
+        return replace(record, sources=record.sources[:_SOURCES_AT_EACH_END] + record.sources[-_SOURCES_AT_EACH_END:])
     return record

@@ -55,12 +55,7 @@ class Index:
         """`sources` as pairs."""
         self.labelled: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
         """The messages with each ("tag", name) and ("session", id)."""
-        self.postings, self.sittings, self.entities, self.traits = (
-            Postings(),
-            Sittings(),
-            Entities(),
-            Traits(),
-        )
+        self.postings, self.sittings, self.entities, self.traits = (Postings(), Sittings(), Entities(), Traits())
         self.dense: Dense | None = None
         self._vectors: dict[str, Vector | None] = {}
         self._dropped = 0
@@ -73,10 +68,7 @@ class Index:
         for key in changes.episodes & known.keys():
             self.records[known[key]] = memory.episodes[key]
         new: list[Recalled] = [memory.episodes[key] for key in changes.episodes - known.keys()]
-        for kind, keys, table in (
-            (FACT, changes.facts, memory.facts),
-            (SEMANTIC, changes.semantics, memory.semantics),
-        ):
+        for kind, keys, table in ((FACT, changes.facts, memory.facts), (SEMANTIC, changes.semantics, memory.semantics)):
             for key in keys & self.rows[kind].keys():
                 self._drop(self.rows[kind].pop(key))
             new += [table[key] for key in keys if key in table]
@@ -108,9 +100,7 @@ class Index:
     def _append(self, records: list[Recalled], memory: WorkingSet) -> None:
         start = len(self.records)
         self.records += records
-        kinds = [
-            EPISODE if isinstance(r, Episode) else FACT if isinstance(r, Fact) else SEMANTIC for r in records
-        ]
+        kinds = [EPISODE if isinstance(r, Episode) else FACT if isinstance(r, Fact) else SEMANTIC for r in records]
         episodes, facts = {}, {}
         for row, (record, kind) in enumerate(zip(records, kinds, strict=True), start):
             self.rows[kind][record.id] = row
@@ -120,28 +110,20 @@ class Index:
                     self.labelled[label].append(row)
                 continue
             # Messages come first among the records, so their rows are known.
-            self.sources[row] = [
-                self.rows[EPISODE][key] for key in record.sources if key in self.rows[EPISODE]
-            ]
+            self.sources[row] = [self.rows[EPISODE][key] for key in record.sources if key in self.rows[EPISODE]]
             if isinstance(record, Fact):
                 facts[row] = record
                 self.entities.add(row, record)
                 if not record.sources and record.affirmed_at[0] > now():
                     self.stated.add(row)
-        cited = [
-            (row, source) for row in range(start, len(self.records)) for source in self.sources.get(row, ())
-        ]
+        cited = [(row, source) for row in range(start, len(self.records)) for source in self.sources.get(row, ())]
         self.citing.extend([row for row, _ in cited])
         self.cited.extend([source for _, source in cited])
         self.kind.extend(kinds)
-        self.ties.extend(
-            [int(digest(kind, r.id, size=7), 16) for kind, r in zip(kinds, records, strict=True)]
-        )
+        self.ties.extend([int(digest(kind, r.id, size=7), 16) for kind, r in zip(kinds, records, strict=True)])
         said = [self._said(row) for row in range(start, len(self.records))]
         self.said.extend(said)
-        self.known_from.extend(
-            [min(at, _held_from(record)) for at, record in zip(said, records, strict=True)]
-        )
+        self.known_from.extend([min(at, _held_from(record)) for at, record in zip(said, records, strict=True)])
         self.voice.extend(self._voices(records))
         self.postings.extend([keywords(_searchable(record, memory)) for record in records])
         self.sittings.extend(len(records), episodes)
@@ -177,9 +159,7 @@ class Index:
                 continue
             speaker = (record.name or (USER if record.from_person else record.role), record.from_person)
             if speaker not in seen:
-                seen[speaker] = self.voices.setdefault(
-                    (entity_key(speaker[0]), speaker[1]), len(self.voices) + 2
-                )
+                seen[speaker] = self.voices.setdefault((entity_key(speaker[0]), speaker[1]), len(self.voices) + 2)
             found.append(seen[speaker])
         return found
 
@@ -199,12 +179,8 @@ class FactColumns:
 
     def extend(self, facts: dict[int, Fact]) -> None:
         self.row.extend(list(facts))
-        self.predicate.extend(
-            [self.predicates.setdefault(f.predicate, len(self.predicates)) for f in facts.values()]
-        )
-        self.subject.extend(
-            [self.subjects.setdefault(f.subject_key, len(self.subjects)) for f in facts.values()]
-        )
+        self.predicate.extend([self.predicates.setdefault(f.predicate, len(self.predicates)) for f in facts.values()])
+        self.subject.extend([self.subjects.setdefault(f.subject_key, len(self.subjects)) for f in facts.values()])
         self.valid.extend([_valid(fact) for fact in facts.values()])
         self.dated.extend([_dated(fact) for fact in facts.values()])
         self.ever_true.extend([f.contests is None and f.end_reason != "corrected" for f in facts.values()])

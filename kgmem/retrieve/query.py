@@ -140,11 +140,7 @@ def _periods(text: str, mention: TimeMention, now: datetime, last_said: float) -
 
 def _names_no_year(words: str, mention: TimeMention, now: datetime) -> bool:
     """Whether the words mean the same days of another year when they are read at quite another time."""
-    if (
-        mention.precision == "year"
-        or now.year < 1000
-        or re.search(r"\d{4}|last|this|next|[去今明前]年", words)
-    ):
+    if mention.precision == "year" or now.year < 1000 or re.search(r"\d{4}|last|this|next|[去今明前]年", words):
         return False
     again = find_times(words, now - timedelta(days=800))
     day = (mention.start.month, mention.start.day)

@@ -25,9 +25,7 @@ def rerank(name: str, query: str, hits: list[Hit]) -> list[Hit]:
     with _lock:
         opinions = np.asarray(_model(name).predict(pairs, activation_fn=lambda logits: logits), dtype=float)
     if opinions.ndim != 1:
-        raise ModelError(
-            f"The reranker {name!r} gives several scores a text. Name a cross-encoder for ranking."
-        )
+        raise ModelError(f"The reranker {name!r} gives several scores a text. Name a cross-encoder for ranking.")
     gains = _WEIGHT * (opinions - opinions.mean()) / max(float(opinions.std()), 1e-6)
     scored = [
         replace(hit, score=round(hit.score + gain, 4), signals={**hit.signals, "reranker": round(gain, 3)})

@@ -39,9 +39,7 @@ class Filters:
 class Scan:
     """A query against every row. Unless it says otherwise, an array has a value for each row of the index."""
 
-    def __init__(
-        self, memory: WorkingSet, embedder: Embedder, text: str, moment: datetime, filters: Filters
-    ) -> None:
+    def __init__(self, memory: WorkingSet, embedder: Embedder, text: str, moment: datetime, filters: Filters) -> None:
         self.memory, self.moment = memory, moment
         self.index = index = memory.view(Index)
         self.visible = index.known_from.data <= moment.timestamp()
@@ -78,18 +76,14 @@ class Scan:
         if self.walk.named and "own" not in intents and self.owner not in self.walk.named:
             self.walk.subjects[self.owner] = 0.0
         self.asked, self.about = np.zeros((2, len(self.visible)), dtype=np.float32)
-        self.asked[rows] = (
-            facts.coded(facts.predicates, facts.predicate, self.query.predicates) * self._plainness()
-        )
+        self.asked[rows] = facts.coded(facts.predicates, facts.predicate, self.query.predicates) * self._plainness()
         self.about[rows] = facts.coded(facts.subjects, facts.subject, self.walk.subjects)
 
     def _plainness(self) -> float:
         """1 for "what do I like?", which asks only for a predicate. Less for "what was the ferry like?"."""
         facts = (fact for route in self.walk.routes.values() for fact in route)
         walked = keywords(" ".join([*self.walk.subjects, *(fact.qualifier or "" for fact in facts)]))
-        rest = sum(
-            self.query.keywords.get(word, 0.0) for word in sorted(self.query.particulars.difference(walked))
-        )
+        rest = sum(self.query.keywords.get(word, 0.0) for word in sorted(self.query.particulars.difference(walked)))
         return 0.3 + 0.7 / (1 + rest**2 * 2)
 
     def _find_speakers(self) -> None:
@@ -99,8 +93,7 @@ class Scan:
         named = {
             voice: key
             for (key, _), voice in present.items()
-            if key not in (USER, "assistant", "system", "tool")
-            and not names.isdisjoint((key, key.split(" ")[0]))
+            if key not in (USER, "assistant", "system", "tool") and not names.isdisjoint((key, key.split(" ")[0]))
         }
         self.speaker_names = sorted(named.values())
         meant = list(named)
@@ -126,9 +119,7 @@ class Scan:
                 weights |= {w: _REACHED_NAME_WEIGHT for w in keywords(key) if w not in weights and w != USER}
         self.matches = self.index.postings.match(weights, self.counted)
         # Half relative to the best match, unless even that is poor.
-        self.keywords = self.matches.bm25 / max(
-            0.25, float(self.matches.bm25.max(where=self.counted, initial=0))
-        )
+        self.keywords = self.matches.bm25 / max(0.25, float(self.matches.bm25.max(where=self.counted, initial=0)))
         found = self.index.postings.rows_with(self.query.domain_words)
         self.domain_rows = found[self.visible[found]]
 
@@ -147,9 +138,7 @@ class Scan:
         levels = ((sums + PRIOR * mean) / (self.voice_counts + PRIOR)).astype(np.float32)
         above = self.cosine - levels[voice]
         squares = np.square(above[self.counted], dtype=np.float64).sum()
-        self.similarity = above / np.float32(
-            np.sqrt((squares + PRIOR * scale.spread**2) / (len(cosines) + PRIOR))
-        )
+        self.similarity = above / np.float32(np.sqrt((squares + PRIOR * scale.spread**2) / (len(cosines) + PRIOR)))
 
     def _match_dates(self) -> None:
         """Keeps the periods that bear on this memory, each weighed by how few messages it leaves."""
@@ -159,16 +148,11 @@ class Scan:
             return
         said, facts = self.index.said.data, self.index.facts
         times = said[self.messages]
-        first = min(
-            times.min(initial=inf),
-            facts.dated.data[:, 0].min(where=self.visible[facts.row.data], initial=inf),
-        )
+        first = min(times.min(initial=inf), facts.dated.data[:, 0].min(where=self.visible[facts.row.data], initial=inf))
         for period in self.query.periods:
             if period.weight < 1 and period.end < first:
                 continue
-            share = (np.count_nonzero((period.start <= times) & (times < period.end)) + 1) / (
-                len(times) + 2 * PRIOR
-            )
+            share = (np.count_nonzero((period.start <= times) & (times < period.end)) + 1) / (len(times) + 2 * PRIOR)
             weight = period.weight * min(1.0, 0.15 - np.log(share) / 4)
             self.periods.append(Period(period.start, period.end, float(weight)))
             near = np.flatnonzero((period.start - 3 * DAY <= said) & (said < period.end + 14 * DAY))

@@ -29,9 +29,7 @@ class Sittings:
         self.place.grow(count)
         arrived = defaultdict(list)
         for row, episode in episodes.items():
-            arrived[episode.session_id].append(
-                (episode.said_at.timestamp(), episode.position, episode.id, row)
-            )
+            arrived[episode.session_id].append((episode.said_at.timestamp(), episode.position, episode.id, row))
         for session, new in arrived.items():
             turns = self._sessions[session]
             start = bisect_left(turns, min(new))
@@ -39,9 +37,7 @@ class Sittings:
             self._link(turns, start)
 
     def _link(self, turns: list[tuple[float, int, str, int]], start: int) -> None:
-        previous, following, opening, place = (
-            c.data for c in (self.previous, self.next, self.opening, self.place)
-        )
+        previous, following, opening, place = (c.data for c in (self.previous, self.next, self.opening, self.place))
         for at in range(start, len(turns)):
             row, before = turns[at][3], turns[at - 1][3]
             following[row] = row

@@ -95,9 +95,7 @@ class Subgraph:
             np.bincount(scan.domain_rows, minlength=size),
             np.bincount(sitting[scan.domain_rows], minlength=size),
         )
-        found = (0.5 * own / (own + 0.5) + (0.5 * around / (around + 2))[sitting]).astype(
-            np.float32
-        ) * scan.visible
+        found = (0.5 * own / (own + 0.5) + (0.5 * around / (around + 2))[sitting]).astype(np.float32) * scan.visible
         return np.asarray(np.maximum(found, greatest(index.citing.data, found[index.cited.data], size)))
 
     def _seed_messages(self, count: int) -> Array:
@@ -108,9 +106,7 @@ class Subgraph:
         sitting = index.sittings.opening.data[rows]
         score[rows] = scan.match[rows] + 2.5 * scan.timely[rows] + voice + 0.3 * self.sitting_best[sitting]
         rows = best(rows, score[rows], self._ties, _SHORTLIST * count)
-        return best(
-            rows, score[rows] + 0.25 * scan.match[index.sittings.previous.data[rows]], self._ties, count
-        )
+        return best(rows, score[rows] + 0.25 * scan.match[index.sittings.previous.data[rows]], self._ties, count)
 
     def _seed_facts(self, count: int) -> Array:
         scan, index = self.scan, self.scan.index
@@ -121,9 +117,7 @@ class Subgraph:
         wanted = scan.eligible[rows]
         # Versions that are not returned still tell which messages matter, and which are out of date.
         history = scan.visible[rows] & ~scan.returnable[rows] & index.facts.ever_true.data
-        seeds = [
-            best(rows[mask], score[mask], self._ties, n) for mask, n in ((wanted, count), (history, _HISTORY))
-        ]
+        seeds = [best(rows[mask], score[mask], self._ties, n) for mask, n in ((wanted, count), (history, _HISTORY))]
         return np.concatenate([*seeds, np.array(scan.walk.bridges[:_FACTS], dtype=np.intp)])
 
     def _seed_nodes(self, count: int) -> list[int]:

@@ -30,18 +30,14 @@ def plain(value: Any) -> Any:
 def encode(record: Record) -> dict[str, Any]:
     """Fields at their default are left out, so a default is part of the format and never changes."""
     return {
-        name: plain(value)
-        for name, default in _DEFAULTS[type(record)]
-        if (value := getattr(record, name)) != default
+        name: plain(value) for name, default in _DEFAULTS[type(record)] if (value := getattr(record, name)) != default
     }
 
 
 def decode(kind: type[R], values: dict[str, Any]) -> R:
     readers = _READERS[kind]
     build: Callable[..., R] = kind
-    return build(
-        **{name: readers[name](value) if name in readers else value for name, value in values.items()}
-    )
+    return build(**{name: readers[name](value) if name in readers else value for name, value in values.items()})
 
 
 def _reader(annotation: Any) -> Callable[[Any], Any] | None:

@@ -48,9 +48,7 @@ class SqliteStore:
             number, head = _user(connection, user_id)
             if head == NO_HEAD:
                 [(number,)] = connection.execute("SELECT coalesce(max(number), 0) + 1 FROM users")
-            records = _Records(
-                connection, number, Head(head.epoch or secrets.token_hex(8), head.revision + 1)
-            )
+            records = _Records(connection, number, Head(head.epoch or secrets.token_hex(8), head.revision + 1))
             yield records
             if records.changed:
                 connection.execute("REPLACE INTO users VALUES (?, ?, ?, ?)", (number, user_id, *records.head))
@@ -150,9 +148,7 @@ class _Records:
 
     def delete(self, kind: type[Record], ids: Iterable[str]) -> None:
         rows = [(self._user, _name(kind), key) for key in ids]
-        deleted = self._connection.executemany(
-            "DELETE FROM records WHERE user = ? AND kind = ? AND id = ?", rows
-        )
+        deleted = self._connection.executemany("DELETE FROM records WHERE user = ? AND kind = ? AND id = ?", rows)
         self.changed |= deleted.rowcount > 0
 
     def renew_epoch(self) -> None:
@@ -187,7 +183,5 @@ def _columns(record: Record) -> tuple[Any, ...]:
 
 
 def _record(kind: type[R], key: str, body: str, data: bytes | None) -> R:
-    record: Any = (
-        decode(kind, json.loads(body)) if data is None else Vector(id=key, rows=int(body), data=data)
-    )
+    record: Any = decode(kind, json.loads(body)) if data is None else Vector(id=key, rows=int(body), data=data)
     return record  # type: ignore[no-any-return]

@@ -49,9 +49,7 @@ def explained(path: Path | None) -> Iterator[None]:
 def connect(path: Path | None) -> sqlite3.Connection:
     if path is not None and not path.exists():
         _create_private(path)
-    connection = sqlite3.connect(
-        path or ":memory:", BUSY_SECONDS, isolation_level=None, check_same_thread=False
-    )
+    connection = sqlite3.connect(path or ":memory:", BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     try:
         # The rollback journal, since WAL can lose commits between two writers before SQLite 3.51.3,
         # and keeps erased text while any reader is open.
@@ -87,9 +85,7 @@ def _version(connection: sqlite3.Connection, path: Path | None) -> int:
         [(tables,)] = connection.execute("SELECT count(*) FROM sqlite_master")
         # SQLite takes a file of one byte for an empty database.
         if tables or application or version or (path is not None and path.stat().st_size == 1):
-            raise StoreError(
-                f"{path} is not a kgmem store. Check the path, or choose one that does not exist yet."
-            )
+            raise StoreError(f"{path} is not a kgmem store. Check the path, or choose one that does not exist yet.")
     if version > len(MIGRATIONS):
         raise StoreError(
             f"{path} has format {version}, from a newer kgmem; this one reads up to {len(MIGRATIONS)}. "

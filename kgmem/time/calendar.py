@@ -37,9 +37,7 @@ class Period(NamedTuple):
     end: datetime
     precision: Precision
 
-    def mention(
-        self, span: tuple[int, int], relation: Relation = "at", recurrence: str | None = None
-    ) -> TimeMention:
+    def mention(self, span: tuple[int, int], relation: Relation = "at", recurrence: str | None = None) -> TimeMention:
         return TimeMention(
             span=span,
             start=fixed(self.start),

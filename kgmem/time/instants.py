@@ -55,9 +55,7 @@ def read_instant(value: object, zone: tzinfo, *, name: str, day_end: bool = Fals
                 f"{name} {text[:40]!r} is not an ISO 8601 time. Write it like 2024-06-01 or 2024-06-01T09:30+02:00."
             ) from None
     if not isinstance(value, date):
-        raise InputError(
-            f"{name} must be a datetime, a date or an ISO 8601 string, not {type(value).__name__}."
-        )
+        raise InputError(f"{name} must be a datetime, a date or an ISO 8601 string, not {type(value).__name__}.")
     if value.year not in _YEARS:
         raise InputError(f"{name} is in the year {value.year}. Give a year from {_YEARS[0]} to {_YEARS[-1]}.")
     if not isinstance(value, datetime):

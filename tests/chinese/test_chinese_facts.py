@@ -107,9 +107,7 @@ def test_a_hedge_lowers_confidence_and_a_mooted_move_is_a_plan():
     ],
 )
 def test_an_answer_settles_a_conflict(question, answer, expected):
-    assert [(s.predicate, s.object, s.stance, s.hedged) for s in read(f"A:{question}", answer)] == [
-        (*expected, False)
-    ]
+    assert [(s.predicate, s.object, s.stance, s.hedged) for s in read(f"A:{question}", answer)] == [(*expected, False)]
 
 
 @pytest.mark.parametrize(
@@ -167,9 +165,6 @@ _PIECES = [
 
 
 @settings(max_examples=200, deadline=None)
-@given(
-    st.lists(st.sampled_from(_PIECES), max_size=10).map("".join),
-    st.sampled_from(["A:你多大了？", "我住在南京"]),
-)
+@given(st.lists(st.sampled_from(_PIECES), max_size=10).map("".join), st.sampled_from(["A:你多大了？", "我住在南京"]))
 def test_any_text_is_read_with_spans_inside_it(text, before):
     assert all(0 <= s.span[0] < s.span[1] <= len(text) for s in read(before, text))

@@ -138,14 +138,7 @@ def test_any_text_gives_ordered_spans(text):
 
 @pytest.mark.parametrize(
     ("numeral", "value"),
-    [
-        ("十五", "15"),
-        ("一百零五", "105"),
-        ("两千五", "2500"),
-        ("1.5万", "15000"),
-        ("1万2", "12000"),
-        ("1,200", "1200"),
-    ],
+    [("十五", "15"), ("一百零五", "105"), ("两千五", "2500"), ("1.5万", "15000"), ("1万2", "12000"), ("1,200", "1200")],
 )
 def test_numerals(numeral, value):
     assert number(numeral) == Decimal(value)

@@ -118,17 +118,10 @@ def test_an_error_is_one_line_with_its_fix(kgmem, arguments, status, says):
 
 @pytest.mark.parametrize(
     ("arguments", "imported"),
-    [
-        (["--help"], []),
-        (["facts"], []),
-        (["search", "where do I live?"], ["onnxruntime"]),
-        (["add", "I row."], None),
-    ],
+    [(["--help"], []), (["facts"], []), (["search", "where do I live?"], ["onnxruntime"]), (["add", "I row."], None)],
 )
 def test_a_command_works_offline_and_loads_only_what_it_needs(moved, arguments, imported):
-    result = subprocess.run(
-        [sys.executable, "-c", WATCHED, *arguments], capture_output=True, text=True, check=False
-    )
+    result = subprocess.run([sys.executable, "-c", WATCHED, *arguments], capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     assert imported in (None, result.stderr.split())
 
@@ -137,9 +130,7 @@ def test_a_search_leaves_no_device_id_or_queued_telemetry(moved, tmp_path):
     # ONNX Runtime reports from native code, which the audit hook cannot see, but it keeps its queue in the home.
     home = tmp_path / "home"
     home.mkdir()
-    inherited = {
-        name: value for name, value in os.environ.items() if "TELEMETRY" not in name and name != "CI"
-    }
+    inherited = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name and name != "CI"}
     folders = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "KGMEM_CACHE_DIR": str(cache_dir())}
     subprocess.run([sys.executable, "-m", "kgmem", "search", "home"], env=inherited | folders, check=True)
     assert list(home.rglob("*")) == []
@@ -148,7 +139,5 @@ def test_a_search_leaves_no_device_id_or_queued_telemetry(moved, tmp_path):
 def test_chinese_reaches_a_pipe_in_any_locale(kgmem):
     kgmem("add", "我住在苏州。")
     command = [sys.executable, "-m", "kgmem", "facts", "--json"]
-    output = subprocess.run(
-        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=True
-    )
+    output = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=True)
     assert json.loads(output.stdout)[0]["object"] == "苏州"

@@ -92,9 +92,7 @@ def test_odd_characters_are_stored_and_found(any_memory):
     any_memory.add("a\0b \ud83d I love 🦊 foxes", user_id="ada")
     any_memory.remember("us\0er", "li\udc00kes", "🦊", user_id="ada")
     assert texts(any_memory) == ["a\ufffdb \ufffd I love 🦊 foxes"]
-    assert (
-        any_memory.search("foxes \0 \ud83d", user_id="ada", kinds=["episode"])[0].text == texts(any_memory)[0]
-    )
+    assert any_memory.search("foxes \0 \ud83d", user_id="ada", kinds=["episode"])[0].text == texts(any_memory)[0]
 
 
 def test_the_end_of_a_long_message_is_found_by_meaning(memory):

@@ -71,8 +71,7 @@ def test_a_conflict_offers_a_question_and_can_be_settled(any_memory, keep, left)
 
 
 @pytest.mark.parametrize(
-    ("answer", "left"),
-    [("I still live in Leeds.", "Leeds"), ("I live in Porto.", "Porto"), ("Porto", "Porto")],
+    ("answer", "left"), [("I still live in Leeds.", "Leeds"), ("I live in Porto.", "Porto"), ("Porto", "Porto")]
 )
 def test_answering_the_question_in_dialogue_settles_it(memory, answer, left):
     memory.remember("user", "lives_in", "Leeds", user_id="ada")
@@ -87,11 +86,7 @@ def test_correcting_one_version_leaves_the_others(memory):
         memory.remember("user", "lives_in", city, user_id="ada", at=f"{year}-01-01")
     wrong = memory.history(user_id="ada")[0]
     [right] = memory.correct(wrong.id, "York", user_id="ada").facts
-    assert [objects(memory, as_of=f"{year}-06-01") for year in (2020, 2021, 2022)] == [
-        ["York"],
-        ["Porto"],
-        ["Leeds"],
-    ]
+    assert [objects(memory, as_of=f"{year}-06-01") for year in (2020, 2021, 2022)] == [["York"], ["Porto"], ["Leeds"]]
     assert wrong.id in right.supersedes
 
 

@@ -10,12 +10,8 @@ from kgmem import InputError, Memory
 def full(memory):
     memory.register_predicate("desk")
     memory.configure(user_id="ada", timezone="Asia/Shanghai")
-    memory.add(
-        ["I live in Leeds.", "I spent $4.50 on coffee.", "Forget this."], user_id="ada", at="2023-01-01T09:00"
-    )
-    memory.add(
-        "I moved to Porto yesterday. 🦊\u2028\x01", user_id="ada", at="2024-01-01T00:30+05:30", tags=["move"]
-    )
+    memory.add(["I live in Leeds.", "I spent $4.50 on coffee.", "Forget this."], user_id="ada", at="2023-01-01T09:00")
+    memory.add("I moved to Porto yesterday. 🦊\u2028\x01", user_id="ada", at="2024-01-01T00:30+05:30", tags=["move"])
     memory.remember("user", "desk", "4B\x01", user_id="ada")
     memory.remember("user", "likes", "tea", user_id="bo")
     memory.merge_entities("Oporto", "Porto", user_id="ada")
@@ -38,18 +34,12 @@ def test_a_copy_to_neo4j_and_back_is_identical(full, neo4j_url, tmp_path):
         assert graph.search(**ask) == full.search(**ask)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n\r\n")]
-)
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n\r\n")])
 def test_an_export_restores_whole_however_it_was_saved_and_twice(full, tmp_path, encoding, newline):
     original = exported(full, tmp_path / "a.jsonl")
     (tmp_path / "saved.jsonl").write_bytes(original.decode().replace("\n", newline).encode(encoding))
     with Memory(":memory:") as target:
-        assert (
-            target.restore(tmp_path / "saved.jsonl")
-            == target.restore(tmp_path / "saved.jsonl")
-            == ["ada", "bo"]
-        )
+        assert target.restore(tmp_path / "saved.jsonl") == target.restore(tmp_path / "saved.jsonl") == ["ada", "bo"]
         assert exported(target, tmp_path / "b.jsonl") == original
 
 
@@ -89,6 +79,4 @@ def test_the_graph_survives_graphml(full, tmp_path):
     networkx.write_graphml(full.to_networkx(user_id="ada"), tmp_path / "g.graphml")
     graph = networkx.read_graphml(tmp_path / "g.graphml")
     chain = [(new, old) for new, old, label in graph.edges(data="label") if label == "SUPERSEDES"]
-    assert [(graph.nodes[new]["object"], graph.nodes[old]["object"]) for new, old in chain] == [
-        ("Porto", "Leeds")
-    ]
+    assert [(graph.nodes[new]["object"], graph.nodes[old]["object"]) for new, old in chain] == [("Porto", "Leeds")]

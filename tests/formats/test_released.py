@@ -37,15 +37,10 @@ def check(memory, folder):
     expected, found = json.loads((folder / "seen.json").read_text(encoding="utf-8")), seen(memory)
     for name in ("history", "messages", "settings", "checkpoints"):
         # A later release may add fields.
-        found[name] = [
-            {key: new[key] for key in old} for old, new in zip(expected[name], found[name], strict=True)
-        ]
+        found[name] = [{key: new[key] for key in old} for old, new in zip(expected[name], found[name], strict=True)]
     assert found == expected
     assert memory.check(user_id="ada").sound
-    assert (
-        memory.search("Where do I live?", user_id="ada", kinds=["fact"], as_of=AS_OF)[0].fact.object
-        == "Porto"
-    )
+    assert memory.search("Where do I live?", user_id="ada", kinds=["fact"], as_of=AS_OF)[0].fact.object == "Porto"
     assert memory.add({"id": "erased", "content": "Forget this."}, user_id="ada").episodes == ()
     assert [f.object for f in memory.remember("user", "desk", "9C", user_id="ada").superseded] == ["4B"]
 

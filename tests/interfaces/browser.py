@@ -24,8 +24,5 @@ def chromium():
     if path is None:
         give_up = pytest.fail if os.environ.get("CI", "").lower() == "true" else pytest.skip
         give_up(f"The panel's tests need one of these on the PATH: {', '.join(_NAMES)}.")
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=path, args=_OFFLINE) as browser,
-    ):
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=path, args=_OFFLINE) as browser:
         yield browser

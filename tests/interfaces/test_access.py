@@ -69,11 +69,7 @@ def test_a_token_for_one_user_reaches_no_other_on_any_route(client, memory):
     memory.set_block("human", "Ada's note.", user_id="ada")
     memory.set_block("human", "Bo's note.", user_id="bo")
     headers = bearer(kgmem("token", "create", "--user", "ada"))
-    routes = [
-        (method, path)
-        for path, item in client.get("/openapi.json").json()["paths"].items()
-        for method in item
-    ]
+    routes = [(method, path) for path, item in client.get("/openapi.json").json()["paths"].items() for method in item]
     for method, path in {*routes, ("get", "/panel/graph")} - {("get", "/health"), ("get", "/v1/users")}:
         request = {"method": method, "url": f"{path}?user_id=bo", "json": {}}
         assert client.request(**request).status_code == 401, path

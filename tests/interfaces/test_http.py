@@ -43,9 +43,7 @@ def objects(page):
 def test_every_route_works_and_replies_as_the_document_says(client):
     api = Api(client, "team/7f 甲?&")
     assert api("configure", timezone="Europe/Lisbon")["timezone"] == "Europe/Lisbon"
-    said = [
-        {"role": "user", "content": "I live in Leeds.", "id": "m1", "timestamp": "2020-01-01", "other": 1}
-    ]
+    said = [{"role": "user", "content": "I live in Leeds.", "id": "m1", "timestamp": "2020-01-01", "other": 1}]
     assert api("add", messages=said)["episodes"] == ["m1"]
     home = {"subject": "user", "predicate": "lives_in"}
     [porto] = api("remember", **home, object="Oporto", at="2023-01-01", confidence=1)["facts"]
@@ -66,15 +64,7 @@ def test_every_route_works_and_replies_as_the_document_says(client):
     api("unpin", id="m1")
     api("set_block", name="human", text="Writes at night.")
     assert api("blocks") == {"human": "Writes at night."}
-    api(
-        "remember",
-        subject="user",
-        predicate="todo",
-        object="pay rent",
-        at="2024-01-01",
-        due="2024-01-05",
-        amount=900,
-    )
+    api("remember", subject="user", predicate="todo", object="pay rent", at="2024-01-01", due="2024-01-05", amount=900)
     assert len(api("upcoming", as_of="2024-01-02")["items"]) == 1
     assert api("consolidate")
     assert api("retract", **home, object="Porto")["superseded"][0]["id"] == porto["id"]
@@ -119,12 +109,7 @@ def test_pages_end_exactly_where_the_list_does(client, memory, route):
         ("add", json.dumps({"messages": [{"role": SECRET, "content": SECRET}]}), 400, "messages[0].role"),
         ("add", json.dumps({"messages": SECRET * 20_000}), 400, "limit"),
         ("add", '{"messages": ' + "[" * 1_000_000, 400, f"{REQUEST_DEPTH} deep"),
-        (
-            "remember",
-            '{"subject": "a", "predicate": "b", "object": "c", "confidence": NaN}',
-            400,
-            "confidence",
-        ),
+        ("remember", '{"subject": "a", "predicate": "b", "object": "c", "confidence": NaN}', 400, "confidence"),
         ("erase", "{}", 400, "one"),
         ("erase_user", json.dumps({"dryrun": True}), 400, "dryrun"),
     ],
@@ -149,9 +134,7 @@ def test_brackets_and_odd_characters_in_text_are_only_text(client, memory):
 @pytest.mark.parametrize("chunked", [False, True])
 def test_an_oversized_request_is_refused(client, chunked):
     chunks = [b" " * 2**20] * (REQUEST_BYTES // 2**20 + 1)
-    response = client.post(
-        "/v1/add?user_id=ada", content=iter(chunks) if chunked else b"".join(chunks), headers=JSON
-    )
+    response = client.post("/v1/add?user_id=ada", content=iter(chunks) if chunked else b"".join(chunks), headers=JSON)
     assert response.status_code == 413 and "16 MiB" in response.json()["detail"]
 
 
@@ -188,11 +171,7 @@ def test_a_failed_extraction_says_which_messages_are_stored(tmp_path):
         def extract(self, turns, catalogue):
             raise RuntimeError(turns[0].episode.text)
 
-    with (
-        Memory(tmp_path / "m.db", extractor=Broken()) as memory,
-        in_thread(memory) as url,
-        client_of(url) as client,
-    ):
+    with Memory(tmp_path / "m.db", extractor=Broken()) as memory, in_thread(memory) as url, client_of(url) as client:
         response = client.post("/v1/add?user_id=ada", json={"messages": {"id": "m1", "content": SECRET}})
     assert (response.status_code, response.json()["pending"]) == (502, ["m1"])
     assert "Zorvalin" not in response.text

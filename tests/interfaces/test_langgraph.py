@@ -25,18 +25,14 @@ def chat(memory, checkpointer=None):
 
 
 def called(memory, name, arguments, config):
-    graph = (
-        StateGraph(MemoryState).add_node(ToolNode(memory_tools(memory))).add_edge(START, "tools").compile()
-    )
+    graph = StateGraph(MemoryState).add_node(ToolNode(memory_tools(memory))).add_edge(START, "tools").compile()
     call = AIMessage("", tool_calls=[{"id": "1", "name": name, "args": arguments}])
     return graph.invoke({"messages": [call]}, config)["messages"][-1]
 
 
 def test_what_one_thread_learns_the_same_users_next_thread_recalls(memory):
     graph = chat(memory, InMemorySaver())
-    graph.invoke(
-        {"messages": [HumanMessage([{"type": "text", "text": "I'm allergic to peanuts."}])]}, run_as("ada")
-    )
+    graph.invoke({"messages": [HumanMessage([{"type": "text", "text": "I'm allergic to peanuts."}])]}, run_as("ada"))
     snack = {"messages": [("user", "Suggest a snack.")]}
     assert "peanuts" in graph.invoke(snack, run_as("ada", "two"))["memory"]
     assert graph.invoke(snack, run_as("bo", "three"))["memory"] == ""
@@ -47,8 +43,7 @@ def test_each_turn_is_stored_once_even_if_the_history_is_edited(memory):
     earlier = [("system", "Be brief."), HumanMessage("Hello.", id="1"), ("ai", "Hi."), ("user", "One.")]
     graph.invoke({"messages": earlier}, run_as("ada"))
     graph.invoke(
-        {"messages": [HumanMessage("Shortened.", id="1"), ("user", "Two."), ("user", "Three.")]},
-        run_as("ada"),
+        {"messages": [HumanMessage("Shortened.", id="1"), ("user", "Two."), ("user", "Three.")]}, run_as("ada")
     )
     stored = memory.messages(user_id="ada", session_id="one")
     assert [m.text for m in stored] == ["Hello.", "Hi.", "One.", "Noted.", "Two.", "Three.", "Noted."]
@@ -66,9 +61,7 @@ def test_it_runs_under_asyncio_without_a_checkpointer(tmp_path):
 def test_tools_take_the_user_from_the_run_and_never_from_the_model(memory):
     fact = {"predicate": "lives_in", "object": "Porto"}
     assert called(memory, "memory_remember", fact | {"user_id": "bo"}, run_as("ada")).status == "error"
-    assert (
-        called(memory, "memory_remember", fact | {"config": run_as("bo")}, run_as("ada")).status == "success"
-    )
+    assert called(memory, "memory_remember", fact | {"config": run_as("bo")}, run_as("ada")).status == "success"
     assert memory.users() == ["ada"]
     assert "Porto" in called(memory, "memory_search", {"query": "Porto"}, run_as("ada")).content
 

@@ -36,9 +36,7 @@ def test_a_real_client_keeps_and_finds_one_users_memories(tmp_path, memory):
             assert "memory_context" in client.instructions
             await client.call_tool("memory_remember", {"predicate": "lives_in", "object": "Porto"})
             await client.call_tool("memory_edit_core", {"block": "human", "new_text": "喜欢简短的回答"})
-            recalled = (
-                (await client.call_tool("memory_context", {"query": "Where do I live?"})).content[0].text
-            )
+            recalled = (await client.call_tool("memory_context", {"query": "Where do I live?"})).content[0].text
             assert "Porto" in recalled and "喜欢简短的回答" in recalled and "Oslo" not in recalled
             refused = await client.call_tool("memory_search", {"query": "Oslo", "user_id": "bo"})
             assert refused.is_error and "user_id" in refused.content[0].text
@@ -66,7 +64,4 @@ def test_stray_output_goes_to_standard_error_and_a_failure_reaches_the_chat(tmp_
     with (tmp_path / "errors").open("w") as errors:
         failed = asyncio.run(main(errors))
     assert failed.is_error and "cannot be fetched" in failed.content[0].text
-    assert sorted((tmp_path / "errors").read_text().splitlines()) == [
-        "noise from Python",
-        "noise from a child",
-    ]
+    assert sorted((tmp_path / "errors").read_text().splitlines()) == ["noise from Python", "noise from a child"]

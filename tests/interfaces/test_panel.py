@@ -51,10 +51,7 @@ def page(browser, url):
     with browser.new_context(base_url=url, timezone_id="America/Los_Angeles") as context:
         opened, faults = context.new_page(), []
         opened.on("pageerror", faults.append)
-        opened.on(
-            "console",
-            lambda line: line.type == "error" and "401" not in line.text and faults.append(line.text),
-        )
+        opened.on("console", lambda line: line.type == "error" and "401" not in line.text and faults.append(line.text))
         opened.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
         yield opened
         assert not faults

@@ -31,10 +31,7 @@ def test_two_servers_on_one_neo4j_see_each_others_writes_and_erasures(tmp_path, 
         return [hit["fact"]["object"] for hit in post(client, "search", query="Where do I live?")]
 
     home = {"subject": "user", "predicate": "lives_in"}
-    with (
-        by_command(tmp_path / "a", "--url", neo4j_url) as one,
-        by_command(tmp_path / "b", "--url", neo4j_url) as two,
-    ):
+    with by_command(tmp_path / "a", "--url", neo4j_url) as one, by_command(tmp_path / "b", "--url", neo4j_url) as two:
         post(one, "remember", **home, object="Leeds", at="2020-01-01")
         assert found(one) == found(two) == ["Leeds"]
         [porto] = post(two, "remember", **home, object="Porto")["facts"]

@@ -143,9 +143,7 @@ def test_core_memory_is_edited_by_the_text_that_the_model_saw(tools, memory):
 def test_parallel_edits_of_a_block_lose_nothing(tools, memory):
     notes = [f"Note {n}." for n in range(8)]
     with ThreadPoolExecutor(8) as threads:
-        list(
-            threads.map(lambda text: tools.call("memory_edit_core", {"block": "b", "new_text": text}), notes)
-        )
+        list(threads.map(lambda text: tools.call("memory_edit_core", {"block": "b", "new_text": text}), notes))
     assert sorted(memory.blocks(user_id="ada")["b"].splitlines()) == notes
 
 

@@ -35,12 +35,7 @@ def head(memory):
 
 def fill(memory):
     ids = say(memory, *TALK)
-    for predicate, object_ in [
-        ("likes", "jazz"),
-        ("likes", "opera"),
-        ("dislikes", "techno"),
-        ("style", "short"),
-    ]:
+    for predicate, object_ in [("likes", "jazz"), ("likes", "opera"), ("dislikes", "techno"), ("style", "short")]:
         memory.remember("user", predicate, object_, user_id=USER, at="2024-06-02")
     spend(memory, "2024-06-03", "coffee", 3)
     spend(memory, "2024-06-04", "coffee", 4)
@@ -64,9 +59,7 @@ def test_a_second_run_changes_nothing(any_memory):
     count = len(any_memory.consolidate(user_id=USER, as_of=LATER).written)
     before = head(any_memory)
     for as_of in (LATER, "2024-06-09", "2030-01-01"):
-        assert any_memory.consolidate(user_id=USER, as_of=as_of) == consolidation.Consolidated(
-            unchanged=count
-        )
+        assert any_memory.consolidate(user_id=USER, as_of=as_of) == consolidation.Consolidated(unchanged=count)
     assert head(any_memory) == before
 
 
@@ -116,9 +109,7 @@ def test_a_withdrawn_node_takes_its_vector(memory):
 def test_nodes_tell_an_earlier_time_nothing_of_the_future(memory):
     fill(memory)
     memory.consolidate(user_id=USER, as_of=LATER)
-    earlier = " ".join(
-        hit.text for hit in found_nodes(memory, "Leeds jazz Zorvalin coffee", "2024-06-01T10:00:30")
-    )
+    earlier = " ".join(hit.text for hit in found_nodes(memory, "Leeds jazz Zorvalin coffee", "2024-06-01T10:00:30"))
     assert "Leeds" in earlier
     assert not any(word in earlier for word in ("jazz", "Zorvalin", "coffee"))
 
@@ -177,8 +168,7 @@ def test_threads_that_consolidate_at_once_agree(memory):
     fill(memory)
     reports = []
     threads = [
-        threading.Thread(target=lambda: reports.append(memory.consolidate(user_id=USER, as_of=LATER)))
-        for _ in range(4)
+        threading.Thread(target=lambda: reports.append(memory.consolidate(user_id=USER, as_of=LATER))) for _ in range(4)
     ]
     [thread.start() for thread in threads]
     [thread.join() for thread in threads]
@@ -202,9 +192,7 @@ def test_the_profile_has_only_what_holds_of_the_owner(memory):
 
 
 def write(request):
-    return (
-        '```json\n{"insights": ["Enjoys live music."]}\n```' if "insights" in request.system else "A digest."
-    )
+    return '```json\n{"insights": ["Enjoys live music."]}\n```' if "insights" in request.system else "A digest."
 
 
 def test_an_llm_writes_summaries_and_reflections_once(tmp_path):
@@ -224,9 +212,7 @@ def test_an_llm_writes_summaries_and_reflections_once(tmp_path):
         assert {"session", "reflection"}.isdisjoint(node.kind for node in stored(memory).values())
 
 
-@pytest.mark.parametrize(
-    ("script", "cause"), [((refusal(401),), "key"), (("One.", "Two.", "No JSON."), "JSON")]
-)
+@pytest.mark.parametrize(("script", "cause"), [((refusal(401),), "key"), (("One.", "Two.", "No JSON."), "JSON")])
 def test_a_failing_llm_is_reported_and_tried_again(script, cause):
     with ScriptedServer(*script, write) as server, Memory(":memory:", llm=server.model(retries=0)) as memory:
         fill(memory)

@@ -20,15 +20,11 @@ END = datetime(2025, 1, 1, tzinfo=UTC)
 def found(rows):
     times = [datetime.fromisoformat(str(at)).replace(tzinfo=UTC) for at, _ in rows]
     episodes = {
-        str(n): Episode(
-            id=str(n), session_id="s", position=n, role="user", text=text, said_at=at, recorded_at=at
-        )
+        str(n): Episode(id=str(n), session_id="s", position=n, role="user", text=text, said_at=at, recorded_at=at)
         for n, (at, (_, text)) in enumerate(zip(times, rows, strict=True))
     }
     say = Wording(is_chinese(rows[0][1]))
-    material = Material(
-        episodes=episodes, facts={}, catalogue=Catalogue(), settings=Settings(), moment=END, say=say
-    )
+    material = Material(episodes=episodes, facts={}, catalogue=Catalogue(), settings=Settings(), moment=END, say=say)
     return [node.text for node in patterns(material)]
 
 
@@ -38,25 +34,16 @@ def each(times, text):
 
 def small_talk(seed, days=200):
     chance = random.Random(seed)
-    things = [
-        a + b
-        for a in ("bol", "cam", "dor", "fen", "gil", "hap", "jun", "kor")
-        for b in ("ik", "ot", "um", "ax")
-    ]
+    things = [a + b for a in ("bol", "cam", "dor", "fen", "gil", "hap", "jun", "kor") for b in ("ik", "ot", "um", "ax")]
     things += ["coffee", "gym", "taxi", "restaurant", "film", "swim"]
-    times = (
-        datetime(2024, 1, 1, tzinfo=UTC) + timedelta(hours=chance.uniform(0, 24 * days)) for _ in range(days)
-    )
+    times = (datetime(2024, 1, 1, tzinfo=UTC) + timedelta(hours=chance.uniform(0, 24 * days)) for _ in range(days))
     return [(at, f"I tried the {chance.choice(things)}.") for at in times]
 
 
 @pytest.mark.parametrize(
     ("rows", "wording"),
     [
-        (
-            each(weekly("2024-03-05", 5, "07:00"), "Just back from a swim."),
-            "goes swimming on Tuesday mornings",
-        ),
+        (each(weekly("2024-03-05", 5, "07:00"), "Just back from a swim."), "goes swimming on Tuesday mornings"),
         (each(weekly("2024-03-03", 5, "15:00"), "I called my mum."), '"called my mum" on Sunday afternoons'),
         (each(weekly("2024-03-03", 5, "20:00"), "我给妈妈打电话了"), "每周日晚上提到“给妈妈打电话”"),
         (
@@ -68,10 +55,7 @@ def small_talk(seed, days=200):
             each(weekly("2024-03-05", 4) + weekly("2024-03-07", 4), "Off to the gym."),
             "on Tuesday and Thursday evenings",
         ),
-        (
-            each([f"2024-{month:02}-01T10:00" for month in range(2, 7)], "Paid the rent."),
-            "on day 1 of the month",
-        ),
+        (each([f"2024-{month:02}-01T10:00" for month in range(2, 7)], "Paid the rent."), "on day 1 of the month"),
         (
             each(
                 [f"2024-03-{day:02}T10:00" for day in (4, 12, 20, 28)] + ["2024-04-01"],

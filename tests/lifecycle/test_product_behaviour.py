@@ -41,9 +41,7 @@ def test_two_users_tastes_are_never_confused(memory):
 
 def test_a_possible_move_changes_nothing(memory):
     say(memory, ("2024-01-01", "I live in Leeds"), ("2024-06-01", "I might move to Porto"))
-    assert [f.object for f in memory.facts(user_id=USER, predicate="lives_in", as_of="2024-07-01")] == [
-        "Leeds"
-    ]
+    assert [f.object for f in memory.facts(user_id=USER, predicate="lives_in", as_of="2024-07-01")] == ["Leeds"]
     assert "- [2024-01-01] user lives in Leeds" in context(memory, "Where do I live?", "2024-07-01")
 
 
@@ -51,9 +49,7 @@ def test_an_allergy_outlasts_three_years_and_5000_messages(memory):
     start = datetime(2021, 1, 1, 9, tzinfo=UTC)
     say(memory, (start, "I'm allergic to peanuts"))
     talk = ["The snack machine is broken.", "What a week.", "Crisps are on offer.", "The bus was late."]
-    chatter = [
-        {"content": talk[n % 4], "timestamp": start + timedelta(hours=5.2 * n + 1)} for n in range(5000)
-    ]
+    chatter = [{"content": talk[n % 4], "timestamp": start + timedelta(hours=5.2 * n + 1)} for n in range(5000)]
     memory.add(chatter, user_id=USER, extract=False)
     memory.consolidate(user_id=USER, as_of="2024-01-01")
     assert context(memory, "suggest a snack", "2024-01-01").splitlines()[1].endswith("allergic to peanuts")
@@ -90,12 +86,7 @@ def test_a_fear_comes_with_a_request_years_later(memory, stated, request_, word)
             "Rome",
         ),
         ("明天我要去上海", ["明天天气怎么样"], "上海我去过没有", "上海"),
-        (
-            "我下周要去巴黎",
-            ["下周有什么安排？", "推荐一个旅游的地方", "今天天气不错"],
-            "我去过巴黎吗？",
-            "巴黎",
-        ),
+        ("我下周要去巴黎", ["下周有什么安排？", "推荐一个旅游的地方", "今天天气不错"], "我去过巴黎吗？", "巴黎"),
     ],
 )
 def test_an_old_plan_is_found_only_by_a_direct_question(memory, plan, everyday, direct, place):
@@ -146,11 +137,7 @@ def test_a_weekly_meeting_is_due_next_wednesday(memory):
 
 
 def test_a_taste_for_quiet_and_a_loud_weekend_both_hold(memory):
-    say(
-        memory,
-        ("2024-01-01", "I like it quiet"),
-        ("2024-06-05", "I want to go to a loud festival this weekend"),
-    )
+    say(memory, ("2024-01-01", "I like it quiet"), ("2024-06-05", "I want to go to a loud festival this weekend"))
     objects = " ".join(object_ for _, object_ in held(memory, "2024-06-06"))
     assert "quiet" in objects
     assert "festival" in objects

@@ -122,10 +122,7 @@ def test_a_users_policy_overrules_the_stores(any_memory):
     mine, theirs = state(any_memory, "owns", "kayak"), state(any_memory, "owns", "kayak", user_id="bo")
     any_memory.set_policy("possession", importance=0)
     any_memory.set_policy("owns", user_id=USER, fades=False)
-    assert (read(any_memory, "tier", mine, 60), read(any_memory, "tier", theirs, 60, "bo")) == (
-        "warm",
-        "cold",
-    )
+    assert (read(any_memory, "tier", mine, 60), read(any_memory, "tier", theirs, 60, "bo")) == ("warm", "cold")
     any_memory.set_policy("owns", user_id=USER)
     assert read(any_memory, "tier", mine, 60) == "cold"
     any_memory.set_policy("possession")

@@ -82,7 +82,5 @@ def test_erasure_reaches_checkpoints_and_blocks(memory):
     memory.save_checkpoint("errands", user_id=USER, note="Got stamps. Zorvalin was sold out.")
     memory.set_block("human", "Rows daily. Takes Zorvalin.", user_id=USER)
     memory.erase(user_id=USER, matching="Zorvalin")
-    assert [(saved.task, saved.note) for saved in memory.checkpoints(user_id=USER)] == [
-        ("errands", "Got stamps.")
-    ]
+    assert [(saved.task, saved.note) for saved in memory.checkpoints(user_id=USER)] == [("errands", "Got stamps.")]
     assert memory.blocks(user_id=USER) == {"human": "Rows daily."}

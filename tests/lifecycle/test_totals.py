@@ -6,9 +6,7 @@ SATURDAY = "2024-06-08"
 
 
 def first_sum(memory, query, as_of=SATURDAY):
-    return next(
-        line for line in context(memory, query, as_of).splitlines() if "Total" in line or "合计" in line
-    )
+    return next(line for line in context(memory, query, as_of).splitlines() if "Total" in line or "合计" in line)
 
 
 @pytest.fixture
@@ -91,11 +89,7 @@ def test_a_purchase_mentioned_twice_counts_once(memory):
 
 
 def test_two_things_at_one_price_count_twice(memory):
-    say(
-        memory,
-        ("2024-06-03T09:00", "I spent $2 on the bus."),
-        ("2024-06-03T18:00", "I spent $2 on the tram."),
-    )
+    say(memory, ("2024-06-03T09:00", "I spent $2 on the bus."), ("2024-06-03T18:00", "I spent $2 on the tram."))
     assert "$4 (2 recorded)" in first_sum(memory, "How much did I spend this week?")
 
 

@@ -138,8 +138,7 @@ def test_a_lasting_failure_is_named_at_once(reply, complaint):
 
 
 @pytest.mark.parametrize(
-    "reply",
-    [Reply('{"a', finish_reason="length"), refusal(400, "maximum context length is 8192"), refusal(413)],
+    "reply", [Reply('{"a', finish_reason="length"), refusal(400, "maximum context length is 8192"), refusal(413)]
 )
 def test_too_much_text_has_an_error_of_its_own(reply):
     with ScriptedServer(reply) as server, pytest.raises(TooLongError):
@@ -170,9 +169,7 @@ def test_errors_and_logs_show_no_key_password_or_text(caplog):
             model.complete("", text)
     shown = "".join(traceback.format_exception(caught.value)) + caplog.text + repr(model)
     assert not any(secret in shown for secret in (key, "hunter", "Zorvalin"))
-    assert (
-        base64.b64encode(f"ada:{password}".encode()).decode() in server.requests[0].headers["Authorization"]
-    )
+    assert base64.b64encode(f"ada:{password}".encode()).decode() in server.requests[0].headers["Authorization"]
 
 
 def test_a_proxy_is_not_sent_what_is_meant_for_this_machine(monkeypatch):

@@ -39,9 +39,7 @@ def turns(*texts, name=None, session="s"):
         )
         for n, text in enumerate(texts, 1)
     ]
-    return [
-        Turn(episode=e, earlier=tuple(episodes[:n]), now=NOW) for n, e in enumerate(episodes) if e.from_person
-    ]
+    return [Turn(episode=e, earlier=tuple(episodes[:n]), now=NOW) for n, e in enumerate(episodes) if e.from_person]
 
 
 def claim(quote, predicate, value, **more):
@@ -88,12 +86,7 @@ PORTO = claim("I live in Porto", "lives_in", "Porto")
 )
 def test_replies_are_read_however_they_are_wrapped(answer):
     [[found]] = extract(answer, turns("Hello. I live in Porto!"))
-    assert (found.subject, found.predicate, found.object, found.qualifier) == (
-        "user",
-        "lives_in",
-        "Porto",
-        None,
-    )
+    assert (found.subject, found.predicate, found.object, found.qualifier) == ("user", "lives_in", "Porto", None)
     assert found.span == (7, 22)
     assert not found.hedged
 
@@ -143,9 +136,7 @@ def test_a_claim_that_the_chat_does_not_bear_out_is_dropped(invented, caplog):
 
 
 def test_context_holds_the_turns_that_were_needed_and_no_others():
-    dialogue = turns(
-        "I met Odile today.", "A: Do you like jazz?", "Love it. She keeps bees.", "A: City?", "Porto"
-    )
+    dialogue = turns("I met Odile today.", "A: Do you like jazz?", "Love it. She keeps bees.", "A: City?", "Porto")
     answer = reply(
         claim("Love it", "likes", "jazz", message=3, context=[2, 4, 99]),
         claim("She keeps bees", "keeps", "bees", message=3, subject="Odile"),
@@ -228,13 +219,7 @@ def test_context_holds_the_turns_that_were_needed_and_no_others():
         ("I walked 8k steps", "did", "walked", {"amount": "8000"}, {"amount": 8000}),
         ("午饭花了三十块", "spent", "午饭", {"amount": 30}, {"amount": 30}),
         ("Lunch was $12", "spent", "lunch", {"amount": 21, "unit": "USD"}, {"amount": None, "unit": None}),
-        (
-            "I like tea",
-            "likes",
-            "tea",
-            {"qualifier": "and all her friends do so too, daily"},
-            {"qualifier": None},
-        ),
+        ("I like tea", "likes", "tea", {"qualifier": "and all her friends do so too, daily"}, {"qualifier": None}),
         ("I quit my job", "works_at", "", {"stance": "ended"}, {"object": "", "stance": "ended"}),
         ("Sorry, I meant Leeds", "lives_in", "Leeds", {"flags": ["corrects"]}, {"corrects": True}),
         ("I think I have asthma", "has_condition", "asthma", {"hedged": True}, {"hedged": True}),
@@ -247,13 +232,7 @@ def test_context_holds_the_turns_that_were_needed_and_no_others():
             {"object": "cat Pickle", "referent": "Pickle", "qualifier": "cat"},
         ),
         ("I have a cat", "has_pet", "cat", {"qualifier": "cat"}, {"object": "cat", "referent": "user's cat"}),
-        (
-            "我妈妈很好",
-            "parent",
-            "妈妈",
-            {"qualifier": "mother", "flags": ["unnamed"]},
-            {"referent": "user's mother"},
-        ),
+        ("我妈妈很好", "parent", "妈妈", {"qualifier": "mother", "flags": ["unnamed"]}, {"referent": "user's mother"}),
         ("My mum is a vet", "occupation", "vet", {"subject": "my mother"}, {"subject": "user's mother"}),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isascii() else "",
@@ -348,21 +327,15 @@ def test_a_failure_keeps_the_message_for_reextract(failure, tmp_path):
     assert (fact.object, fact.valid_from, fact.sources) == ("Porto", day(2024, 6, 11), ("m1",))
 
 
-_WORDS = st.sampled_from(
-    ["I", "my cat", "Porto", "since 2019", "goal", "has_pet", "past", "future", "1.5", "'s "]
-)
+_WORDS = st.sampled_from(["I", "my cat", "Porto", "since 2019", "goal", "has_pet", "past", "future", "1.5", "'s "])
 _VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | _WORDS,
-    st.lists,
-    max_leaves=3,
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | _WORDS, st.lists, max_leaves=3
 )
 
 
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(
-    st.dictionaries(
-        st.sampled_from(sorted(SCHEMA["properties"]["claims"]["items"]["required"])), _VALUES, max_size=4
-    )
+    st.dictionaries(st.sampled_from(sorted(SCHEMA["properties"]["claims"]["items"]["required"])), _VALUES, max_size=4)
 )
 def test_odd_values_in_a_claim_never_crash_it(odd):
     text = "I live in Porto with my cat since 2019, for 1.5 or 1.2.3 euros"

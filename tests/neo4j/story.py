@@ -22,11 +22,7 @@ STORY = [
     ("2024-04-01", "I gave up chess.", stated("plays", "chess", stance="ended")),
     ("2024-05-01", "I still like jazz.", stated("likes", "jazz")),
     ("2024-06-01", "Wren may be in Bergen now.", stated("lives_in", "Bergen", "Wren", confidence=0.4)),
-    (
-        "2024-06-02",
-        "I start at Orbit in 2999.",
-        stated("works_at", "Orbit", start=datetime(2999, 1, 1, tzinfo=UTC)),
-    ),
+    ("2024-06-02", "I start at Orbit in 2999.", stated("works_at", "Orbit", start=datetime(2999, 1, 1, tzinfo=UTC))),
 ]
 
 

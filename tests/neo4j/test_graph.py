@@ -96,9 +96,7 @@ def test_times_and_amounts_are_native_and_right(store, neo4j_graph):
             "MATCH (f:Fact) RETURN f.valid_from.epochSeconds, toString(f.valid_from), f.amount * 2"
         )
         assert (seconds, datetime.fromisoformat(written), doubled) == (int(moment.timestamp()), moment, 9)
-        assert datetime.fromisoformat(written).utcoffset() == (
-            offset if offset != offsets[2] else timedelta()
-        )
+        assert datetime.fromisoformat(written).utcoffset() == (offset if offset != offsets[2] else timedelta())
 
 
 def implied_edges(records):
@@ -110,9 +108,7 @@ def implied_edges(records):
         if isinstance(record, Episode):
             place = (record.session_id, record.position + 1)
             episodes = [other for other in records if isinstance(other, Episode)]
-            targets = {
-                "NEXT": [other.id for other in episodes if (other.session_id, other.position) == place]
-            }
+            targets = {"NEXT": [other.id for other in episodes if (other.session_id, other.position) == place]}
         elif isinstance(record, Claim):
             targets = {"EXTRACTED_FROM": [record.episode_id]}
         elif isinstance(record, Semantic):
@@ -151,13 +147,7 @@ def test_edges_follow_any_sequence_of_writes(store, neo4j_graph):
         links = {"sources": some(Episode), "end_sources": some(Episode), "claims": some(Claim)}
         contests = chance.choice([None, *keys[Fact]])
         return fact(
-            key,
-            spelled,
-            subject=subject,
-            subject_key=subject,
-            supersedes=some(Fact),
-            contests=contests,
-            **links,
+            key, spelled, subject=subject, subject_key=subject, supersedes=some(Fact), contests=contests, **links
         )
 
     put(store, *(any_record(kind, key) for kind in keys for key in keys[kind]))

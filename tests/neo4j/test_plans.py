@@ -42,11 +42,7 @@ def test_no_named_query_scans_across_users(store, neo4j_graph, name):
 def test_an_addition_costs_the_same_in_a_long_session_and_at_a_busy_entity(store, neo4j_graph):
     def cost(size):
         keys = [f"{n}" for n in range(size)]
-        put(
-            store,
-            *(episode(key, int(key)) for key in keys),
-            *(fact(key, key, sources=(key,)) for key in keys),
-        )
+        put(store, *(episode(key, int(key)) for key in keys), *(fact(key, key, sources=(key,)) for key in keys))
         [[busy]] = neo4j_graph.run("MATCH (e:Entity {name: 'user'}) RETURN e.id")
         runs = {
             "tail": {"session_id": "s", "before": 2**62, "limit": 5},

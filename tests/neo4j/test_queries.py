@@ -31,8 +31,7 @@ def test_current(told):
 
 
 @pytest.mark.parametrize(
-    "as_of",
-    ["2024-01-06", "2024-02-29T23:59:59Z", "2024-03-01T00:00Z", "2024-02-29T19:00-05:00", "3000-01-01"],
+    "as_of", ["2024-01-06", "2024-02-29T23:59:59Z", "2024-03-01T00:00Z", "2024-02-29T19:00-05:00", "3000-01-01"]
 )
 def test_as_of(told, as_of):
     expected = sorted(fact.id for fact in told.facts(user_id="ada", as_of=as_of))
@@ -58,10 +57,7 @@ def test_sources(told):
         ("oboe", "ended", "I used to play the oboe."),
     ]
     [jazz] = told.facts(user_id="ada", predicate="likes")
-    assert columns(told.cypher("sources", user_id="ada", fact_id=jazz.id), "message_id") == [
-        ("m1",),
-        ("m10",),
-    ]
+    assert columns(told.cypher("sources", user_id="ada", fact_id=jazz.id), "message_id") == [("m1",), ("m10",)]
 
 
 def test_conflicts(told):

@@ -37,14 +37,10 @@ def write_until_it_fails(store, user, first, under_way):
 
 def check_whole(store, user, acknowledged):
     with store.read(user) as reader:
-        stored = [
-            {int(record.id) for record in reader.since(kind)} for kind in (Episode, Claim, Fact, Vector)
-        ]
+        stored = [{int(record.id) for record in reader.since(kind)} for kind in (Episode, Claim, Fact, Vector)]
         assert stored[0] in (set(range(acknowledged)), set(range(acknowledged + 1)))
         assert stored == [stored[0]] * 4
-    linked = (
-        "MATCH (:Entity)<-[:OBJECT]-(f:Fact {user_id: $user})-[:SUPPORTED_BY]->()-->() RETURN count(*) AS n"
-    )
+    linked = "MATCH (:Entity)<-[:OBJECT]-(f:Fact {user_id: $user})-[:SUPPORTED_BY]->()-->() RETURN count(*) AS n"
     assert store.connection.inspect(linked, {"user": user}) == [{"n": len(stored[0])}]
 
 

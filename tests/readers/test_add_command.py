@@ -39,15 +39,7 @@ def stored(url):
 
 def test_a_message(add, stored):
     result = add(
-        "I live in Leeds.",
-        "--session",
-        "s",
-        "--at",
-        "2024-06-01T09:30",
-        "--timezone",
-        "Asia/Tokyo",
-        "--tag",
-        "t",
+        "I live in Leeds.", "--session", "s", "--at", "2024-06-01T09:30", "--timezone", "Asia/Tokyo", "--tag", "t"
     )
     [message] = stored()
     assert (message.session_id, message.tags) == ("s", ("t",))
@@ -60,10 +52,7 @@ def test_a_file_is_added_once_however_it_is_given(add, save, stored):
     path = save(CHAT)
     result = add(path, "--json")
     added = json.loads(result.stdout)
-    assert {fact["object"]: fact["status"] for fact in added["facts"]} == {
-        "Leeds": "ended",
-        "Porto": "current",
-    }
+    assert {fact["object"]: fact["status"] for fact in added["facts"]} == {"Leeds": "ended", "Porto": "current"}
     assert [fact["object"] for fact in added["superseded"]] == ["Leeds"]
     assert "6 have no time" in result.stderr
     for again in (add("--file", path, "--json"), add("-", "--json", input=CHAT)):
@@ -91,18 +80,7 @@ main()
 
 
 def test_a_run_that_was_killed_is_finished_by_the_next(add, stored, url):
-    command = [
-        sys.executable,
-        "-c",
-        KILLED_IN_THE_SECOND_BATCH,
-        "add",
-        "-",
-        "-u",
-        "u",
-        "--url",
-        url,
-        "--no-extract",
-    ]
+    command = [sys.executable, "-c", KILLED_IN_THE_SECOND_BATCH, "add", "-", "-u", "u", "--url", url, "--no-extract"]
     assert subprocess.run(command, input=CHAT.encode(), check=False).returncode == 9
     assert len(stored()) == 2
     add("-", "--no-extract", input=CHAT)
@@ -134,10 +112,7 @@ def test_an_erased_message_stays_erased(add, save, stored, url):
 
 
 def test_with_the_llm_down_the_whole_file_is_stored_as_pending(add, save, stored):
-    with (
-        ScriptedServer(refusal(401)) as server,
-        pytest.raises(ExtractionError, match=r"HTTP 401.*4 messages"),
-    ):
+    with ScriptedServer(refusal(401)) as server, pytest.raises(ExtractionError, match=r"HTTP 401.*4 messages"):
         add(save(CHAT), "--extractor", "llm", env={"KGMEM_LLM_URL": server.url, "KGMEM_LLM_MODEL": "m"})
     assert len(server.requests) == 1
     assert [message.pending for message in stored()] == [True, False, True, False, True, True]

@@ -43,16 +43,9 @@ KEYS = st.sampled_from(KEY_NAMES.split())
 WORDS = st.sampled_from(["user", "ai", "text", "HumanMessage", "a", "", "\ud800", "x" * 300])
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | WORDS | STAMPS
 JSON = st.recursive(
-    SCALARS,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
-    max_leaves=8,
+    SCALARS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4), max_leaves=8
 )
-CLAUDE = [
-    {
-        "uuid": "c",
-        "chat_messages": [{"uuid": "m", "sender": "human", "text": "Hi", "created_at": "2024-06-01"}],
-    }
-]
+CLAUDE = [{"uuid": "c", "chat_messages": [{"uuid": "m", "sender": "human", "text": "Hi", "created_at": "2024-06-01"}]}]
 DOCUMENTS = [OPENAI, {"id": "c", "messages": ANTHROPIC}, chatgpt(), CLAUDE]
 FILES = [
     CLEAN.encode(),
@@ -74,9 +67,7 @@ def read(data, **options):
 
 
 def places(value):
-    for key in (
-        list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
-    ):
+    for key in list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
         yield value, key
         yield from places(value[key])
 
@@ -109,9 +100,7 @@ def test_any_json(value):
 
 
 @fuzz
-@given(
-    strung('role|content|date|id|user|Teo|AI|,|;|\t|"|\n|\n|: |[|]| |09:30|2024-06-01|**|```|\0|：', size=25)
-)
+@given(strung('role|content|date|id|user|Teo|AI|,|;|\t|"|\n|\n|: |[|]| |09:30|2024-06-01|**|```|\0|：', size=25))
 def test_any_table_or_transcript(text):
     for kind in (None, "csv", "transcript"):
         read(text.encode(), format=kind)

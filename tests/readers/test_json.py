@@ -11,10 +11,7 @@ from kgmem import InputError
 EXCHANGE = [("user", "I keep bees."), ("assistant", "How many hives?")]
 OPENAI = [
     {"role": "system", "content": "Be kind."},
-    {
-        "role": "user",
-        "content": [{"type": "text", "text": "I keep bees."}, {"type": "image_url", "image_url": {}}],
-    },
+    {"role": "user", "content": [{"type": "text", "text": "I keep bees."}, {"type": "image_url", "image_url": {}}]},
     {"role": "assistant", "tool_calls": [{"id": "call_1"}]},
     {"role": "tool", "content": "sunny"},
     {"type": "function_call", "name": "weather", "arguments": "{}"},
@@ -41,9 +38,7 @@ def json_lines(values):
     return "".join(json.dumps(value) + "\n" for value in values)
 
 
-@pytest.mark.parametrize(
-    "wrap", [list, json_lines, lambda messages: {"system": "Be kind.", "messages": messages}]
-)
+@pytest.mark.parametrize("wrap", [list, json_lines, lambda messages: {"system": "Be kind.", "messages": messages}])
 @pytest.mark.parametrize(
     "messages",
     [
@@ -67,11 +62,7 @@ def test_messages_under_an_unusual_key(said):
 
 
 def test_each_conversation_is_a_session_and_a_file_may_grow(read):
-    chats = [
-        {"messages": ANTHROPIC},
-        {"messages": ANTHROPIC},
-        {"id": 7, "date": "2024-06-01", "messages": OPENAI},
-    ]
+    chats = [{"messages": ANTHROPIC}, {"messages": ANTHROPIC}, {"id": 7, "date": "2024-06-01", "messages": OPENAI}]
     messages = read(json_lines(chats))
     assert len({m["id"] for m in messages}) == 6
     assert len({m.get("session_id") for m in messages}) == 3
@@ -80,11 +71,7 @@ def test_each_conversation_is_a_session_and_a_file_may_grow(read):
 
 
 def node(parent, role, *parts, kind="text", **more):
-    message = {
-        "author": {"role": role},
-        "content": {"content_type": kind, "parts": parts},
-        "recipient": "all",
-    }
+    message = {"author": {"role": role}, "content": {"content_type": kind, "parts": parts}, "recipient": "all"}
     return {"parent": parent, "message": {"create_time": None, **message, **more}}
 
 
@@ -93,29 +80,19 @@ def chatgpt():
         "root": {"parent": None, "message": None},
         "rules": node("root", "user", "Be kind.", metadata={"is_visually_hidden_from_conversation": True}),
         "typo": node("rules", "user", "I keep beets."),
-        "ask": node(
-            "rules", "user", {"asset_pointer": "x"}, "I keep bees.", kind="multimodal_text", id="ask"
-        ),
+        "ask": node("rules", "user", {"asset_pointer": "x"}, "I keep bees.", kind="multimodal_text", id="ask"),
         "call": node("ask", "assistant", "bees", recipient="web"),
         "think": node("call", "assistant", "Hmm.", kind="thoughts"),
-        "answer": node(
-            "think", "assistant", "How many hives?\ue200cite\ue202turn0\ue201", create_time=1717286400.5
-        ),
+        "answer": node("think", "assistant", "How many hives?\ue200cite\ue202turn0\ue201", create_time=1717286400.5),
         "retry": node("think", "assistant", "Another answer."),
     }
-    return [
-        {"title": "Bees", "id": "c1", "create_time": 1717234200, "current_node": "answer", "mapping": mapping}
-    ]
+    return [{"title": "Bees", "id": "c1", "create_time": 1717234200, "current_node": "answer", "mapping": mapping}]
 
 
 def test_a_chatgpt_export_gives_the_live_branch(read, said):
     assert said(chatgpt()) == EXCHANGE
     first, second = read(chatgpt(), timezone="Asia/Shanghai")
-    assert (first["id"], first["session_id"], first["timestamp"]) == (
-        "ask",
-        "c1",
-        "2024-06-01T17:30:00+08:00",
-    )
+    assert (first["id"], first["session_id"], first["timestamp"]) == ("ask", "c1", "2024-06-01T17:30:00+08:00")
     assert second["timestamp"] == "2024-06-02T08:00:00.500000+08:00"
 
 
@@ -133,18 +110,8 @@ def test_an_export_may_stay_in_its_zip(name, said):
 
 
 def test_a_claude_export(read, said):
-    question = {
-        "uuid": "m1",
-        "sender": "human",
-        "text": "I keep bees.",
-        "created_at": "2024-06-01T20:30:00.000000Z",
-    }
-    answer = {
-        "uuid": "m2",
-        "sender": "assistant",
-        "text": "Hmm. How many hives?",
-        "content": ANTHROPIC[-1]["content"],
-    }
+    question = {"uuid": "m1", "sender": "human", "text": "I keep bees.", "created_at": "2024-06-01T20:30:00.000000Z"}
+    answer = {"uuid": "m2", "sender": "assistant", "text": "Hmm. How many hives?", "content": ANTHROPIC[-1]["content"]}
     export = [
         {"uuid": "c0", "name": "", "chat_messages": []},
         {"uuid": "c1", "name": "Bees", "chat_messages": [question, answer]},
@@ -194,7 +161,4 @@ def test_options_explain_unusual_keys_and_speakers(said):
     messages = [{"by": "customer", "said": "I keep bees."}, {"by": "agent", "said": "How many hives?"}]
     fields = {"role": "by", "content": "said"}
     assert said(messages, fields=fields, me=["customer"], assistants=["Agent"]) == EXCHANGE
-    assert [who for who, _ in said(messages, fields=fields, speakers=["customer", "agent"])] == [
-        "customer",
-        "agent",
-    ]
+    assert [who for who, _ in said(messages, fields=fields, speakers=["customer", "agent"])] == ["customer", "agent"]

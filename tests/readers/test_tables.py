@@ -14,9 +14,7 @@ timestamp,role,content
 2024-06-22 18:05,assistant,"Good; a ""fine"" start.
 Enjoy!"
 """
-CHINESE = (
-    "时间,发言人,内容\n2024年6月1日 下午3:05,林小舟,我住在苏州，对花生过敏。\n2024年6月2日,助手,好的。\n"
-)
+CHINESE = "时间,发言人,内容\n2024年6月1日 下午3:05,林小舟,我住在苏州，对花生过敏。\n2024年6月2日,助手,好的。\n"
 HEADER, FIRST, SECOND = CLEAN.split("\n", 2)
 
 
@@ -31,10 +29,7 @@ def test_the_clean_table(read, caplog):
 @pytest.mark.parametrize(
     "saved",
     [
-        *(
-            CLEAN.encode(name)
-            for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
-        ),
+        *(CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n")),
         *(CLEAN.replace(",", delimiter) for delimiter in (";", "\t", "|", ", ")),
         "sep=;\n" + CLEAN.replace(",", ";"),
@@ -126,10 +121,7 @@ def test_day_and_month_are_not_guessed(read):
         ("time,text\n09:30,Zorvalin", "whole, valid date"),
         ("time,text\n1.71723E+09,Zorvalin", "rounded by a spreadsheet"),
         ("time,text\n2024-06-01 09:30 CST,Zorvalin", "ambiguous"),
-        (
-            "role,content\nuser,café\n".encode() + "user,café Zorvalin".encode("cp1252"),
-            "Line 3 is not valid UTF-8",
-        ),
+        ("role,content\nuser,café\n".encode() + "user,café Zorvalin".encode("cp1252"), "Line 3 is not valid UTF-8"),
         (b"%PDF-1.7", "PDF"),
         (bytes(range(128)), "not a text file"),
         ("<!DOCTYPE html><p>Zorvalin", "web page"),

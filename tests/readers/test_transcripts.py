@@ -48,11 +48,7 @@ def test_a_message_runs_on_over_lines_that_only_look_like_labels(said, caplog):
 
 
 def test_names_in_lower_case(said):
-    assert [who for who, _ in said("ada byrne: hi\nteo: hey\nada byrne: bye")] == [
-        "ada byrne",
-        "teo",
-        "ada byrne",
-    ]
+    assert [who for who, _ in said("ada byrne: hi\nteo: hey\nada byrne: bye")] == ["ada byrne", "teo", "ada byrne"]
 
 
 def test_the_caller_says_who_is_who(said):

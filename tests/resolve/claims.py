@@ -35,9 +35,7 @@ def holding(claims, number):
 # The days run across the end of a month, since retractions are filed by month.
 @st.composite
 def _any_claim(draw):
-    predicate = draw(
-        st.sampled_from(["lives_in"] * 4 + ["likes", "dislikes", "allergic_to", "spent", "sibling"])
-    )
+    predicate = draw(st.sampled_from(["lives_in"] * 4 + ["likes", "dislikes", "allergic_to", "spent", "sibling"]))
     start = draw(st.none() | st.integers(25, 42))
     stance = draw(st.sampled_from(["holds"] * 4 + ["ended", "past"]))
     rarely = st.sampled_from([False] * 5 + [True])

@@ -48,27 +48,16 @@ class Machine(RuleBasedStateMachine):
         self.snapshots = []
 
     def held(self, user, as_of, known_at=None):
-        return {
-            (f.predicate, f.object)
-            for f in self.memory.facts(user_id=user, as_of=day(as_of), known_at=known_at)
-        }
+        return {(f.predicate, f.object) for f in self.memory.facts(user_id=user, as_of=day(as_of), known_at=known_at)}
 
-    @rule(
-        user=users,
-        at=days,
-        kind=st.sampled_from(["firm", "firm", "hedge", "retract"]),
-        p=predicates,
-        value=values,
-    )
+    @rule(user=users, at=days, kind=st.sampled_from(["firm", "firm", "hedge", "retract"]), p=predicates, value=values)
     def say(self, user, at, kind, p, value):
         # A day that is taken is replayed instead.
         kind, p, value = self.said[user].setdefault(at, (kind, p, value))
         if kind == "retract":
             self.memory.retract("user", p, value, user_id=user, at=day(at))
         else:
-            self.memory.remember(
-                "user", p, value, user_id=user, at=day(at), confidence=1 if kind == "firm" else 0.3
-            )
+            self.memory.remember("user", p, value, user_id=user, at=day(at), confidence=1 if kind == "firm" else 0.3)
 
     @rule(user=users)
     def take_snapshot(self, user):
@@ -104,11 +93,7 @@ TestAgainstModel.settings = settings(seeded, max_examples=30, stateful_step_coun
 
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_a_retraction_reads_the_same_whichever_claim_arrives_last(order):
-    log = [
-        claim(0, "plays", "tennis"),
-        claim(1, "plays", "table tennis"),
-        claim(2, "plays", "tennis", stance="ended"),
-    ]
+    log = [claim(0, "plays", "tennis"), claim(1, "plays", "table tennis"), claim(2, "plays", "tennis", stance="ended")]
     assert folded_one_by_one([log[n] for n in order]) == {fact.id: fact for fact in facts_of(log)}
 
 

@@ -33,9 +33,7 @@ def test_a_second_extractor_adds_no_confidence(claims):
     plain = [replace(c, corrects=False, coexists=False, stance="holds", start=None, end=None) for c in claims]
     plain = list({c.episode_id: c for c in plain}.values())
     twins = [replace(c, id=f"{c.id}-twin", extractor="other") for c in plain]
-    assert [(f.id, f.confidence) for f in facts_of(plain + twins)] == [
-        (f.id, f.confidence) for f in facts_of(plain)
-    ]
+    assert [(f.id, f.confidence) for f in facts_of(plain + twins)] == [(f.id, f.confidence) for f in facts_of(plain)]
 
 
 @seeded

@@ -9,9 +9,7 @@ from tests.resolve.claims import claim, day, facts_of, holding
 
 
 def test_a_b_a_is_three_versions_in_a_chain():
-    first, second, third = facts_of(
-        [claim(n, "lives_in", city) for n, city in enumerate(["Leeds", "Porto", "Leeds"])]
-    )
+    first, second, third = facts_of([claim(n, "lives_in", city) for n, city in enumerate(["Leeds", "Porto", "Leeds"])])
     assert (first.valid_to, second.valid_to, third.valid_to) == (day(1), day(2), None)
     assert (second.supersedes, third.supersedes) == ((first.id,), (second.id,))
     assert (first.end_reason, first.end_sources) == ("superseded", ("m1",))
@@ -43,10 +41,7 @@ def test_qualifiers_make_slots_and_spellings_do_not():
 
 
 def test_values_stated_to_coexist_do():
-    assert holding([claim(0, "works_at", "Acme"), claim(1, "works_at", "Bar", coexists=True)], 2) == [
-        "Acme",
-        "Bar",
-    ]
+    assert holding([claim(0, "works_at", "Acme"), claim(1, "works_at", "Bar", coexists=True)], 2) == ["Acme", "Bar"]
 
 
 def test_opposites_share_a_slot_and_plurals_a_value():
@@ -76,9 +71,7 @@ def test_a_later_since_overrules_what_was_said_of_its_span():
 
 @pytest.mark.parametrize(("moved", "home"), [(-7, "Porto"), (-900, "Leeds")])
 def test_a_recent_change_is_news_and_an_old_one_is_history(moved, home):
-    assert holding([claim(0, "lives_in", "Leeds"), claim(1, "lives_in", "Porto", start=day(moved))], 2) == [
-        home
-    ]
+    assert holding([claim(0, "lives_in", "Leeds"), claim(1, "lives_in", "Porto", start=day(moved))], 2) == [home]
 
 
 def test_what_holds_resumes_after_a_spell_recalled_later():
@@ -95,18 +88,13 @@ def test_this_year_is_not_the_first_of_january():
 
 
 def test_another_message_raises_confidence():
-    assert facts_of([claim(0, "owns", "kayak"), claim(1, "owns", "kayak")])[0].confidence == pytest.approx(
-        0.99
-    )
+    assert facts_of([claim(0, "owns", "kayak"), claim(1, "owns", "kayak")])[0].confidence == pytest.approx(0.99)
 
 
 def test_a_hedge_is_contested_until_a_firm_claim_settles_it():
     log = [claim(0, "lives_in", "Leeds"), claim(1, "lives_in", "Porto", confidence=0.4)]
     assert holding(log, 2) == ["Leeds"]
-    assert [(f.status_at(day(2)), f.valid_to) for f in facts_of(log)] == [
-        ("current", None),
-        ("contested", None),
-    ]
+    assert [(f.status_at(day(2)), f.valid_to) for f in facts_of(log)] == [("current", None), ("contested", None)]
     assert facts_of([*log, claim(3, "lives_in", "Leeds")])[1].end_reason == "settled"
 
 
@@ -149,11 +137,7 @@ def test_a_retraction_may_name_its_object_loosely(predicate, stated, retracted, 
 
 
 def test_a_retraction_of_something_stated_ends_only_that():
-    log = [
-        claim(0, "plays", "tennis"),
-        claim(1, "plays", "table tennis"),
-        claim(2, "plays", "tennis", stance="ended"),
-    ]
+    log = [claim(0, "plays", "tennis"), claim(1, "plays", "table tennis"), claim(2, "plays", "tennis", stance="ended")]
     assert holding(log, 3) == ["table tennis"]
 
 
@@ -192,10 +176,7 @@ def test_an_unnamed_wife_does_not_replace_the_named_one():
 
 
 def test_only_a_ruling_merges_names_that_are_alike():
-    log = [
-        claim(n, "visited", place)
-        for n, place in enumerate(["Unit 214", "Unit 215", "Oman", "Roman", "OMAN"])
-    ]
+    log = [claim(n, "visited", place) for n, place in enumerate(["Unit 214", "Unit 215", "Oman", "Roman", "OMAN"])]
     assert len(facts_of(log)) == 4
     assert len(facts_of(log, [Alias("unit 215", "Unit 214")])) == 3
     assert len(facts_of(log, [Alias("unit 215", "Unit 214"), Alias("Unit 215", None)])) == 4

@@ -28,9 +28,7 @@ def test_a_caught_up_index_ranks_exactly_as_a_fresh_one(store_url):
         queries = [*(question.text for question in talk.questions[:8]), "Where did I live before?"]
         caught_up = [memory.search(query, as_of=talk.questions[0].as_of, k=20, **ADA) for query in queries]
     with Memory(store_url) as memory:
-        assert [
-            memory.search(query, as_of=talk.questions[0].as_of, k=20, **ADA) for query in queries
-        ] == caught_up
+        assert [memory.search(query, as_of=talk.questions[0].as_of, k=20, **ADA) for query in queries] == caught_up
 
 
 def test_both_stores_rank_alike(neo4j_url, memory):
@@ -40,9 +38,7 @@ def test_both_stores_rank_alike(neo4j_url, memory):
         found = []
         for store in (memory, other):
             talk.add_to(store)
-            found.append(
-                [store.search(q.text, user_id=talk.user_id, as_of=q.as_of) for q in talk.questions[:5]]
-            )
+            found.append([store.search(q.text, user_id=talk.user_id, as_of=q.as_of) for q in talk.questions[:5]])
     assert found[0] == found[1]
     assert all(len(hits) == 10 for hits in found[0])
 

@@ -26,9 +26,7 @@ def _with_a_taste_for_replies(memory):
     for number, thing in enumerate(THINGS):
         said = {"id": f"said-{thing}", "content": f"My {thing} is broken."}
         reply = {"id": f"reply-{thing}", "role": "assistant", "content": "A repair shop can fix that."}
-        memory.add(
-            [said, reply], session_id=thing, at=f"2024-01-01T{number % 24:02}:00", extract=False, **ADA
-        )
+        memory.add([said, reply], session_id=thing, at=f"2024-01-01T{number % 24:02}:00", extract=False, **ADA)
     for thing in THINGS[1:]:
         memory.feedback(f"my {thing}", useful=[f"reply-{thing}"], useless=[f"said-{thing}"], **ADA)
 
@@ -39,9 +37,7 @@ def _lead_of_the_reply(memory):
 
 
 def test_numpy_runs_the_network_as_pytorch_geometric_does(memory):
-    memory.add(
-        ["I live in Leeds.", {"role": "assistant", "content": "Since when?"}, "Ages."], at="2023-01-01", **ADA
-    )
+    memory.add(["I live in Leeds.", {"role": "assistant", "content": "Since when?"}, "Ages."], at="2023-01-01", **ADA)
     memory.add(["I moved to Porto.", "My sister Wren lives in Porto."], at="2024-01-01", **ADA)
     with memory._engine.working_set("ada") as working_set:
         moment = working_set.settings.moment(None)

@@ -127,16 +127,9 @@ def test_the_end_of_a_long_message_is_found_by_meaning(memory):
     assert "throbbing" in texts(memory, "dental pain")[0]
 
 
-@pytest.mark.parametrize(
-    ("query", "wanted"), [("苏州", "林小舟住在苏州。"), ("猫", "我家的猫把花瓶打碎了。")]
-)
+@pytest.mark.parametrize(("query", "wanted"), [("苏州", "林小舟住在苏州。"), ("猫", "我家的猫把花瓶打碎了。")])
 def test_chinese_words_and_single_characters(memory, query, wanted):
-    for text in (
-        "林小舟住在苏州。",
-        "我家的猫把花瓶打碎了。",
-        "今天的会议拖到很晚。",
-        "楼下新开了一家面馆。",
-    ):
+    for text in ("林小舟住在苏州。", "我家的猫把花瓶打碎了。", "今天的会议拖到很晚。", "楼下新开了一家面馆。"):
         say(memory, text)
     hit = memory.search(query, **ADA)[0]
     assert (hit.text, hit.signals["keywords"]) == (wanted, 1.0)
@@ -240,9 +233,7 @@ def test_relevance_is_absolute(memory):
     small_talk(memory)
     say(memory, "4417")
     say(memory, "ok")
-    assert all(
-        hit.signals["relevance"] < 0.5 for hit in memory.search("Explain quantum chromodynamics", **ADA)
-    )
+    assert all(hit.signals["relevance"] < 0.5 for hit in memory.search("Explain quantum chromodynamics", **ADA))
     assert memory.search("What is wrong with the printer?", **ADA)[0].signals["relevance"] >= 0.5
 
 

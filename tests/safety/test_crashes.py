@@ -23,9 +23,7 @@ KILLS = int(os.environ.get("KGMEM_TEST_KILLS", "1"))
 @contextmanager
 def victim(job, url, argument):
     command = [sys.executable, "-m", "tests.safety.victim", job, url, str(argument)]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[2]
-    ) as process:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=Path(__file__).parents[2]) as process:
         try:
             yield process
         finally:

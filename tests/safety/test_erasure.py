@@ -19,11 +19,7 @@ def everything(memory, store_url, tmp_path):
     """All that a store holds, as lower-case bytes, and what a reader is shown."""
     memory.export(tmp_path / "dump.jsonl")
     shown = [memory.search("Zorvalia", user_id="ada", k=50), memory.context("Zorvalia", user_id="ada")]
-    file = (
-        b""
-        if "://" in store_url
-        else b"".join(p.read_bytes() for p in Path(store_url).parent.glob("memory.db*"))
-    )
+    file = b"" if "://" in store_url else b"".join(p.read_bytes() for p in Path(store_url).parent.glob("memory.db*"))
     return ((tmp_path / "dump.jsonl").read_bytes() + json.dumps(jsonable(shown)).encode() + file).lower()
 
 
@@ -119,18 +115,13 @@ def test_text_is_erased_from_names_tags_and_across_sentences(memory, tmp_path):
     for words in ("quillon", "苏州", "44. 17"):
         memory.erase(user_id="ada", matching=words)
         assert words.encode() not in (tmp_path / "memory.db").read_bytes().lower()
-    assert [(m.text, m.tags) for m in memory.messages(user_id="ada")] == [
-        ("Good day.", ("kept",)),
-        ("天气很好。", ()),
-    ]
+    assert [(m.text, m.tags) for m in memory.messages(user_id="ada")] == [("Good day.", ("kept",)), ("天气很好。", ())]
 
 
 @pytest.mark.parametrize(("size", "at"), [(3, "2024-01-01T10:05"), (2, None), (3, None)])
 def test_no_part_of_a_history_brings_an_erased_message_back(memory, size, at):
     history = ["I take Zorvalin.", {"role": "assistant", "content": "Noted."}, "Thanks."]
-    memory.erase(
-        user_id="ada", message_id=memory.add(history, user_id="ada", at="2024-01-01T10:00").episodes[0]
-    )
+    memory.erase(user_id="ada", message_id=memory.add(history, user_id="ada", at="2024-01-01T10:00").episodes[0])
     memory.add("An aside.", user_id="ada")
     assert memory.add(history[:size], user_id="ada", at=at).episodes == ()
 

@@ -46,9 +46,7 @@ def test_a_new_favourite_makes_the_old_one_history(memory):
 )
 def test_yesterday_is_the_speakers(any_memory, text, at, predicate, start):
     any_memory.add(text, user_id="ada", at=at)
-    assert [fact.valid_from.date() for fact in any_memory.facts(user_id="ada", predicate=predicate)] == [
-        start
-    ]
+    assert [fact.valid_from.date() for fact in any_memory.facts(user_id="ada", predicate=predicate)] == [start]
 
 
 def test_a_month_in_a_query_is_a_date_and_a_locker_number_is_not(memory):
@@ -66,9 +64,7 @@ def test_names_that_are_alike_stay_apart(memory):
 
 
 def test_a_name_in_four_sessions_is_one_entity(memory):
-    for n, text in enumerate(
-        ["I work at KVTR.", "Odile works at KVTR.", "Teo works at kvtr.", "Bex visited KVTR."]
-    ):
+    for n, text in enumerate(["I work at KVTR.", "Odile works at KVTR.", "Teo works at kvtr.", "Bex visited KVTR."]):
         memory.add(text, user_id="ada", session_id=str(n))
     graph = memory.to_networkx(user_id="ada")
     [station] = [node for node, name in graph.nodes(data="name") if name.lower() == "kvtr"]
@@ -78,8 +74,7 @@ def test_a_name_in_four_sessions_is_one_entity(memory):
 def test_the_assistants_echoes_add_no_confidence(memory):
     [fact] = memory.add("I keep bees", user_id="ada").facts
     memory.add(
-        [{"role": "assistant", "content": f"{n}: you keep bees. I keep bees."} for n in range(20)],
-        user_id="ada",
+        [{"role": "assistant", "content": f"{n}: you keep bees. I keep bees."} for n in range(20)], user_id="ada"
     )
     assert memory.facts(user_id="ada") == [fact]
 
@@ -96,9 +91,7 @@ def test_two_users_who_write_at_once_see_only_their_own(any_memory):
         return held(any_memory, user), found(any_memory, "where do I live", user)
 
     with ThreadPoolExecutor(2) as pool:
-        for city, (facts, texts) in zip(
-            ("Leeds", "Porto"), pool.map(chat, "ab", ("Leeds", "Porto")), strict=True
-        ):
+        for city, (facts, texts) in zip(("Leeds", "Porto"), pool.map(chat, "ab", ("Leeds", "Porto")), strict=True):
             assert facts == {("user", "lives_in", city)}
             assert [city in text for text in texts] == [True] * 5
 
@@ -126,19 +119,13 @@ def test_a_history_that_is_sent_again_does_not_bring_back_what_was_erased(any_me
     history = ["I live in Leeds.", {"role": "assistant", "content": "Noted."}, "I play chess."]
     any_memory.erase(user_id="ada", message_id=any_memory.add(history, user_id="ada").episodes[0])
     any_memory.add([*history, "Bye."], user_id="ada")
-    assert [message.text for message in any_memory.messages(user_id="ada")] == [
-        "Noted.",
-        "I play chess.",
-        "Bye.",
-    ]
+    assert [message.text for message in any_memory.messages(user_id="ada")] == ["Noted.", "I play chess.", "Bye."]
 
 
 def test_a_first_hi_does_not_spoil_weeks_of_chinese(memory):
     memory.add("hi", user_id="late", at="2024-01-01")
     for user in ("late", "early"):
-        for day, text in enumerate(
-            ["我周末去爬山了。", "小狗把沙发咬坏了。", "晚饭吃了面条。", "下周要交报告。"], 10
-        ):
+        for day, text in enumerate(["我周末去爬山了。", "小狗把沙发咬坏了。", "晚饭吃了面条。", "下周要交报告。"], 10):
             memory.add(text, user_id=user, at=f"2024-01-{day}", session_id=str(day))
     assert (
         found(memory, "宠物弄坏家具", "late", k=1)
@@ -170,10 +157,7 @@ def test_a_chinese_place_is_found_in_chinese(memory):
 
 
 def test_parts_and_tool_calls_give_the_texts_facts(memory):
-    parts = [
-        {"type": "text", "text": "I live in Leeds."},
-        {"type": "image_url", "image_url": {"url": "data:,"}},
-    ]
+    parts = [{"type": "text", "text": "I live in Leeds."}, {"type": "image_url", "image_url": {"url": "data:,"}}]
     call = {"role": "assistant", "content": None, "tool_calls": [{"id": "1", "type": "function"}]}
     memory.add([{"role": "user", "content": parts}, call], user_id="ada")
     assert held(memory) == {("user", "lives_in", "Leeds")}
@@ -182,8 +166,5 @@ def test_parts_and_tool_calls_give_the_texts_facts(memory):
 def test_another_embedder_is_an_error_that_names_the_command(tmp_path):
     with Memory(tmp_path / "m.db") as memory:
         memory.add("I live in Leeds.", user_id="ada")
-    with (
-        Memory(tmp_path / "m.db", embedder=MULTILINGUAL) as memory,
-        pytest.raises(ModelError, match="kgmem reembed"),
-    ):
+    with Memory(tmp_path / "m.db", embedder=MULTILINGUAL) as memory, pytest.raises(ModelError, match="kgmem reembed"):
         memory.search("Leeds", user_id="ada")

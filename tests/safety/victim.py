@@ -13,11 +13,7 @@ CITIES = ("Leeds", "Porto", "Oslo")
 
 def batch(number):
     """Three messages that must be stored all or none."""
-    lines = (
-        f"I live in {CITIES[number % 3]}.",
-        f"I spent ${number % 50 + 1} on coffee.",
-        f"This is note {number}.",
-    )
+    lines = (f"I live in {CITIES[number % 3]}.", f"I spent ${number % 50 + 1} on coffee.", f"This is note {number}.")
     at = f"{2000 + number // 336}-{number // 28 % 12 + 1:02}-{number % 28 + 1:02}"
     return [
         {"id": f"{number}.{n}", "content": line, "timestamp": at, "session_id": str(number // 4)}

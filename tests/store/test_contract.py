@@ -176,11 +176,7 @@ def test_entries_are_found_by_prefix_and_revision(store):
 
 
 def test_tail_is_the_end_of_one_session_in_order(store):
-    put(
-        store,
-        *(episode(f"m{n}", n, erased=n == 10) for n in (9, 11, 0, 10, 2)),
-        episode("o", 50, session_id="t"),
-    )
+    put(store, *(episode(f"m{n}", n, erased=n == 10) for n in (9, 11, 0, 10, 2)), episode("o", 50, session_id="t"))
     with store.read("ada") as reader:
         assert [found.position for found in reader.tail("s", 3)] == [9, 10, 11]
         assert [found.position for found in reader.tail("s", 9, before=9)] == [0, 2]
@@ -200,10 +196,7 @@ def test_a_deletion_or_a_new_epoch_alone_is_a_write(store):
 
 
 def test_users_share_nothing_and_are_deleted_alone(store):
-    heads = {
-        user: put(store, *EVERY_KIND[1:], episode("m", text=user), user=user)
-        for user in ("bo", "ada", SHARED)
-    }
+    heads = {user: put(store, *EVERY_KIND[1:], episode("m", text=user), user=user) for user in ("bo", "ada", SHARED)}
     assert store.users() == ["ada", "bo"]
     kept = everything(store, "bo")
     for _ in range(2):

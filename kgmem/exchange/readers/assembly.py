@@ -78,12 +78,7 @@ def finished(drafts: list[Draft], at: datetime | None, *, keep_ids: bool) -> lis
     identities, messages = _Identities(at), []
     for draft in drafts:
         fields = {"id": draft.id if keep_ids else None, "session_id": draft.session_id}
-        fields |= {
-            "role": draft.role,
-            "name": draft.name,
-            "timestamp": draft.timestamp,
-            "content": draft.content,
-        }
+        fields |= {"role": draft.role, "name": draft.name, "timestamp": draft.timestamp, "content": draft.content}
         try:
             kept, _ = read_messages([fields], _SETTINGS)
         except InputError as error:

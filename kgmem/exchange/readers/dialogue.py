@@ -85,9 +85,7 @@ def read_dialogue(
     said_at = None if at is None else read_instant(at, zone, name="at")
     session = None if session_id is None else checked_id(session_id, "session_id")
     named = Fields(fields or {})
-    cast = Speakers(
-        checked_ids(me, "me"), checked_ids(assistants, "assistants"), checked_ids(speakers, "speakers")
-    )
+    cast = Speakers(checked_ids(me, "me"), checked_ids(assistants, "assistants"), checked_ids(speakers, "speakers"))
     file = Path(source) if isinstance(source, str | os.PathLike) else source
     try:
         texts = read_texts(file, encoding)

@@ -67,9 +67,7 @@ def _invalid(error: json.JSONDecodeError, first_line: int) -> InputError:
 
 def _messages(value: Any, where: str, fields: Fields, depth: int) -> Iterator[Found]:
     if depth > CONTENT_DEPTH:
-        raise InputError(
-            f"The lists are nested more than {CONTENT_DEPTH} deep. Give a flat list of messages."
-        )
+        raise InputError(f"The lists are nested more than {CONTENT_DEPTH} deep. Give a flat list of messages.")
     if isinstance(value, list) and not _is_pair(value):
         for index, item in enumerate(value):
             yield from _item(item, f"{where}{', ' * bool(where)}item {index + 1}", index, fields, depth + 1)
@@ -142,9 +140,7 @@ def _message(value: Any, where: str, fields: Fields) -> Found | None:
     if "content" not in fields.among(value):
         if value.keys() & {"tool_calls", "function_call"}:
             return None
-        raise InputError(
-            f"{where} has no 'content' or 'messages'. Name the text's key with --field content=KEY."
-        )
+        raise InputError(f"{where} has no 'content' or 'messages'. Name the text's key with --field content=KEY.")
     found = _described(value, where, fields)
     return replace(found, role=kind) if found.role is None and kind in ROLES else found
 

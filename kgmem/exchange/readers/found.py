@@ -39,20 +39,7 @@ def lines(numbers: Sequence[int]) -> str:
 def is_blank(value: object) -> bool:
     """Whether a field is empty, as spreadsheets, databases and pandas write that."""
     if isinstance(value, str):
-        return value.strip() in (
-            "",
-            "-",
-            "null",
-            "NULL",
-            "None",
-            "nan",
-            "NaN",
-            "NaT",
-            "N/A",
-            "n/a",
-            "#N/A",
-            "\\N",
-        )
+        return value.strip() in ("", "-", "null", "NULL", "None", "nan", "NaN", "NaT", "N/A", "n/a", "#N/A", "\\N")
     return value is None or value != value
 
 

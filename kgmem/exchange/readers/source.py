@@ -130,10 +130,7 @@ def _legacy_text(data: bytes) -> str | None:
     as_utf8 = data.decode(errors="replace")
     broken = as_utf8.count("\ufffd")
     sound = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - broken
-    for name, fits, possible in (
-        ("gb18030", _is_chinese, sound < broken),
-        ("cp1252", _is_western, not sound),
-    ):
+    for name, fits, possible in (("gb18030", _is_chinese, sound < broken), ("cp1252", _is_western, not sound)):
         try:
             text = data.decode(name)
         except UnicodeDecodeError:

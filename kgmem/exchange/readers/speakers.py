@@ -10,9 +10,7 @@ from kgmem.text import fold
 _LABELS = {
     **ROLES,
     **dict.fromkeys(("me", "you", "用户", "我"), "user"),
-    **dict.fromkeys(
-        ("bot", "chatbot", "chatgpt", "gpt", "ai assistant", "助手", "ai助手", "机器人"), "assistant"
-    ),
+    **dict.fromkeys(("bot", "chatbot", "chatgpt", "gpt", "ai assistant", "助手", "ai助手", "机器人"), "assistant"),
     "系统": "system",
 }
 _PERSON_OR_PROGRAM = ("claude", "gemini", "copilot", "grok", "kimi", "alexa", "siri", "agent", "助理", "客服")

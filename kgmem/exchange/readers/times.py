@@ -63,9 +63,7 @@ class Times:
         if _NUMBER.fullmatch(text) and not re.fullmatch(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?", text):
             return self._counted(float(text.replace(",", ".")))
         if re.fullmatch(r"[\d.,]+E\+?\d+", text, re.IGNORECASE):
-            raise _UnreadableError(
-                "was rounded by a spreadsheet. Format the column as text and save it again."
-            )
+            raise _UnreadableError("was rounded by a spreadsheet. Format the column as text and save it again.")
         if re.match(r"\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?$", text):
             return datetime.fromisoformat(text)
         for pattern, replacement in _REWRITES:

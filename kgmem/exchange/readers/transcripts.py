@@ -20,9 +20,7 @@ _CLOCK = (
     r"(?:Z|\s?(?:UTC|GMT)?[+-]\d\d?:?\d\d|\s(?-i:UTC|GMT|[A-Z]{1,3}[SDE]T)\b(?![:：]))?"
 )
 _TIME = rf"(?:{_DATE}(?:(?:,?\s{{1,3}}(?:at )?|T)?{_CLOCK})?|{_CLOCK}|\d{{10}}(?:\d{{3}})?)"
-_LEADING_TIME = re.compile(
-    rf"[\[(]?({_TIME})[\])]?(?:\s{{1,3}}[-–—|])?(?:\s+|$)|\[({_TIME})\]", re.IGNORECASE
-)
+_LEADING_TIME = re.compile(rf"[\[(]?({_TIME})[\])]?(?:\s{{1,3}}[-–—|])?(?:\s+|$)|\[({_TIME})\]", re.IGNORECASE)
 _NOT_IN_NAMES = r":：,，。;!?！？\"“(\[*="
 _LABEL = re.compile(
     rf"(?:\*\*|#{{1,4}} )?(?P<name>[^\s{_NOT_IN_NAMES}{{#>|`-][^{_NOT_IN_NAMES}]{{0,39}}?)(?: said)?(?:\*\*)?"
@@ -64,9 +62,7 @@ def read_transcript(text: str, speakers: Speakers) -> list[Found]:
     stamped = any(line.time for line in parsed if line.number in starts)
     for line in parsed:
         if line.number in starts:
-            found = Found(
-                where=f"line {line.number}", content="", name=line.label, timestamp=_time(line, day)
-            )
+            found = Found(where=f"line {line.number}", content="", name=line.label, timestamp=_time(line, day))
             messages.append((found, [line.text]))
         elif heading := _DATE_LINE.fullmatch(line.whole):
             day = heading[1]

@@ -17,9 +17,7 @@ from kgmem.time.chinese.script import simplified
 from kgmem.time.mention import TimeMention
 
 _CODE = r"(?s)```.*?(?:```|$)|`[^`\n]+`|https?://[!-~]+|(?m:^[ \t]*>[^\n]*)"
-_QUOTED = (
-    r"《[^》\n]{1,60}》|“[^”]{1,2000}”|「[^」]{1,2000}」|『[^』]{1,2000}』|‘[^’\n]{1,200}’|\"[^\"]{1,2000}\""
-)
+_QUOTED = r"《[^》\n]{1,60}》|“[^”]{1,2000}”|「[^」]{1,2000}」|『[^』]{1,2000}』|‘[^’\n]{1,200}’|\"[^\"]{1,2000}\""
 _SENTENCE = r"[^。！!？?；;\n]+[。！!？?；;]*"
 _PAUSE = (
     rf"[^\w◷□¤、《》“”「」\"‘’：:.,+#%/'·¥￥ -]+|(?<![0-9]),|,(?![0-9]{{3}})|\.{{2,}}|\.(?![a-z0-9])"
@@ -79,11 +77,7 @@ def asserted_clauses(text: str, turn: Turn) -> list[Clause]:
 
 def _whole(text: str, turn: Turn) -> Clause:
     plain = _without_other_voices(plain_text(text))
-    cues = {
-        mark
-        for mark, words in lexicon("chinese/marks")["cues"].items()
-        if pattern(any_of(words)).search(plain)
-    }
+    cues = {mark for mark, words in lexicon("chinese/marks")["cues"].items() if pattern(any_of(words)).search(plain)}
     times = find_times(plain, turn.now, week_start=turn.week_start)
     ahead = find_times(plain, turn.now, week_start=turn.week_start, tense="future") if times else []
     masked = list(plain)
@@ -109,9 +103,7 @@ def _without_other_voices(plain: str) -> str:
 
     def quotation(match: re.Match[str]) -> str:
         inner = match[0][1:-1]
-        is_title = match[0][0] == "《" or (
-            len(inner) <= _LONGEST_TITLE and not re.search("[我你，。]", inner)
-        )
+        is_title = match[0][0] == "《" or (len(inner) <= _LONGEST_TITLE and not re.search("[我你，。]", inner))
         return match[0][0] + "□" * len(inner) + match[0][-1] if is_title else blank(match)
 
     plain = pattern(_QUOTED).sub(quotation, pattern(_CODE).sub(blank, plain))
@@ -127,9 +119,7 @@ def _assertions(pieces: list[Clause], sentence: Clause) -> Iterator[Clause]:
     supposing = False
     for piece, is_question in zip(pieces, asks, strict=True):
         phrase = piece.phrase
-        supposing = bool(phrase.has("{supposition}|{reporting}")) or (
-            supposing and not phrase.has("^{in_fact}")
-        )
+        supposing = bool(phrase.has("{supposition}|{reporting}")) or (supposing and not phrase.has("^{in_fact}"))
         if supposing:
             continue
         clause = piece.marked("asking") if any(asks) else piece

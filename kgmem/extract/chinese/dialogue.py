@@ -44,9 +44,7 @@ def reader_for(turn: Turn) -> Reader:
     has_pronoun = question.has(_PRONOUN) or _phrase(turn.episode.text).has(_PRONOUN)
     known = _people_spoken_of(turn) if has_pronoun else []
     subject = None
-    if about := question.has(
-        f"(?<![给帮和跟为对])(?:[你您](?=[们家的]*{{role}})|(?:^|(?<=[，,那])){_PRONOUN})"
-    ):
+    if about := question.has(f"(?<![给帮和跟为对])(?:[你您](?=[们家的]*{{role}})|(?:^|(?<=[，,那])){_PRONOUN})"):
         asked = _phrase(re.sub("[你您]", "我", question[about.start() :].said))
         if found := read_person(asked, turn.episode.name or USER, known):
             subject = replace(found[0], context=(*found[0].context, turn.earlier[-1].id))
@@ -64,8 +62,7 @@ def short_answer(turn: Turn) -> list[Statement]:
     readings = (reader_for(turn).read(clause) for clause in _spelled_out(question, answer))
     statements = _settlement(question, answer, turn) or next(filter(None, readings), [])
     return [
-        replace(s, span=match.span("answer"), context=tuple(dict.fromkeys((*s.context, asked))))
-        for s in statements
+        replace(s, span=match.span("answer"), context=tuple(dict.fromkeys((*s.context, asked)))) for s in statements
     ]
 
 
@@ -100,9 +97,7 @@ def with_categories(turn: Turn, statements: list[Statement]) -> list[Statement]:
     spoken: list[tuple[Statement, tuple[str, ...]]]
     spoken = [(s, (episode.id,)) for episode in _own_turns(turn) for s in _read_alone(turn, episode)]
     spoken += [(statement, ()) for statement in statements]
-    favourites = [
-        (s.qualifier, context) for s, context in spoken if s.predicate == "favorite" and s.qualifier
-    ]
+    favourites = [(s.qualifier, context) for s, context in spoken if s.predicate == "favorite" and s.qualifier]
     if not favourites:
         return [statement for statement in statements if not lacks_category(statement)]
     category, context = favourites[-1]
@@ -118,9 +113,7 @@ def _people_spoken_of(turn: Turn) -> list[Person]:
     for episode in _own_turns(turn):
         reader = Reader(replace(turn, episode=episode), known)
         reader.read(episode.text)
-        known = [
-            person if person.context else replace(person, context=(episode.id,)) for person in reader.known
-        ]
+        known = [person if person.context else replace(person, context=(episode.id,)) for person in reader.known]
     return known
 
 
@@ -128,9 +121,7 @@ def _settlement(question: Phrase, answer: Phrase, turn: Turn) -> list[Statement]
     """The answer to a question of `Memory.conflicts`, which is worded as the catalogue words a fact."""
     match = question.has("[你您](?P<claim>[^，,]+)[，,](?:还是(?P<other>.+)|现在还是这样吗?)$")
     claim = question.group(match, "claim").said if match else ""
-    worded = [
-        predicate for predicate in Catalogue() if predicate.chinese and claim.startswith(predicate.chinese)
-    ]
+    worded = [predicate for predicate in Catalogue() if predicate.chinese and claim.startswith(predicate.chinese)]
     # A favourite cannot be filed without its category, which the question does not give.
     if not match or not worded or worded[0].name == "favorite":
         return []
@@ -141,9 +132,7 @@ def _settlement(question: Phrase, answer: Phrase, turn: Turn) -> list[Statement]
             return [replace(held, stance="ended")]
         return [held] if answer.fits("{yes}|还是.{0,3}") else []
     chosen = [option for option in (value, question.group(match, "other").said) if option in answer.said]
-    return (
-        [replace(held, object=chosen[0])] if len(chosen) == 1 and not answer.has("[不没]|可能|也许") else []
-    )
+    return [replace(held, object=chosen[0])] if len(chosen) == 1 and not answer.has("[不没]|可能|也许") else []
 
 
 def _spelled_out(question: Phrase, answer: Phrase) -> list[str]:
@@ -152,9 +141,7 @@ def _spelled_out(question: Phrase, answer: Phrase) -> list[str]:
         asked = question.has("{yes_or_no}")
         # "是不是" and "有没有" become "是" and "有".
         claim = re.sub(r"(.)[不没]\1", r"\1", question.group(asked, "claim").said) if asked else ""
-        return [
-            f"我{claim}" if answer.fits("{yes}") else f"我不再{re.sub('^(?:现在|目前|还|仍然)+', '', claim)}"
-        ]
+        return [f"我{claim}" if answer.fits("{yes}") else f"我不再{re.sub('^(?:现在|目前|还|仍然)+', '', claim)}"]
     value = answer.without("^{answer_opening}{1,4}|{answer_closing}{1,4}$")
     if not value or answer.has("^[不没]|{question}|^{evasion}"):
         return []

@@ -34,9 +34,7 @@ class Discourse:
             frame.marks.add("correction")
         frame.topic = self.topic
         # "你好，朋友" addresses the assistant.
-        is_address = (
-            frame.subject and not frame.core and not frame.clause.phrase.has("我") and not frame.subject.name
-        )
+        is_address = frame.subject and not frame.core and not frame.clause.phrase.has("我") and not frame.subject.name
         if frame.core.has("^(?:{stranger}|{kin})") and not frame.core.has("[叫喊呼醒]我"):
             self.adrift = not (has_subject and frame.core.has("^{acquire}"))
         elif is_address:
@@ -47,12 +45,7 @@ class Discourse:
         else:
             frame.subject = self.subject
             # One who has just said something of themselves is as good as named.
-            if (
-                previous
-                and "subject" in previous.marks
-                and self.reading
-                and not (self.subject or previous.subject)
-            ):
+            if previous and "subject" in previous.marks and self.reading and not (self.subject or previous.subject):
                 frame.marks |= {"subject", "carried"}
 
     def advance(self, frame: Frame, reading: Reading | None) -> None:

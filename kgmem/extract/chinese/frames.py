@@ -96,9 +96,7 @@ def _take_adverb(frame: Frame) -> bool:
     # Some adverbs depend on the word before them, so they are matched in place.
     plain = frame.clause.phrase.plain
     start = plain.rfind(frame.core.plain)
-    matches = [
-        (match.end() - start, mark) for mark, words in _adverbs() if (match := words.match(plain, start))
-    ]
+    matches = [(match.end() - start, mark) for mark, words in _adverbs() if (match := words.match(plain, start))]
     if matches and start >= 0:
         length, mark = max(matches)
         frame.marks.add(mark)

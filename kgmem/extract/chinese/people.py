@@ -132,9 +132,7 @@ def _leading_name(phrase: Phrase, *, expected: bool) -> Phrase | None:
         if not (latin or name.fits(f"{{nickname}}|{_FULL_NAME}")) or not rest.has(f"^{_NAME_ENDS}"):
             continue
         is_likely = expected or rest.has("^{personal_predicate}") or name.has("^[小老阿]{surname}")
-        if is_personal_name(name.without("^ | $")) and (
-            is_likely or (not latin and tags.is_name(name.plain))
-        ):
+        if is_personal_name(name.without("^ | $")) and (is_likely or (not latin and tags.is_name(name.plain))):
             return name
     return None
 

@@ -33,11 +33,7 @@ class Phrase:
         return pattern(source).fullmatch(self.plain)
 
     def split(self, source: str) -> list["Phrase"]:
-        edges = [
-            0,
-            *(edge for match in pattern(source).finditer(self.plain) for edge in match.span()),
-            len(self),
-        ]
+        edges = [0, *(edge for match in pattern(source).finditer(self.plain) for edge in match.span()), len(self)]
         return [self[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
     def without(self, source: str) -> "Phrase":

@@ -18,9 +18,7 @@ from kgmem.model import USER, Statement
 
 _SPEAKERS_OWN = ("todo", "style", "spent", "event", "plans", "mood")
 _OF_A_PET = ("age", "birthday", "fears", "has_condition", "allergic_to", "takes_medication")
-_MORE_ITEMS = (
-    "(?:还有|以及|和|比如|特别是|尤其是)?(?P<items>(?:(?:{familiar}|{place}|{latin}){and}?){1,6})等?"
-)
+_MORE_ITEMS = "(?:还有|以及|和|比如|特别是|尤其是)?(?P<items>(?:(?:{familiar}|{place}|{latin}){and}?){1,6})等?"
 _FLEETING = ("did", "plans", "mood", "name", "age", "habit")
 _LONGEST_ADJUNCT = 8
 _MOST_CUTS = 3
@@ -115,13 +113,9 @@ class Reader:
             return None
         statements, subject = reading.statements, frame.subject
         if self.discourse.adrift:
-            statements = [
-                replace(s, subject=frame.speaker) for s in statements if s.predicate in ("todo", "style")
-            ]
+            statements = [replace(s, subject=frame.speaker) for s in statements if s.predicate in ("todo", "style")]
         elif subject and "subject" not in frame.marks:
-            statements = [
-                replace(s, subject=frame.speaker) if _falls_to_speaker(s, subject) else s for s in statements
-            ]
+            statements = [replace(s, subject=frame.speaker) if _falls_to_speaker(s, subject) else s for s in statements]
         if subject and any(statement.subject == subject.key for statement in statements):
             statements = [*subject.ties(), *(replace(s, context=subject.context) for s in statements)]
         self._add(statements, frame)
@@ -131,9 +125,7 @@ class Reader:
         """The clause without words that no list knows: the "咬牙" of "去年咬牙买了辆车"."""
         if frame.marks.isdisjoint(("subject", "done")):
             return None
-        for verb in islice(
-            pattern("{after_adjunct}").finditer(frame.core.plain, 1, _LONGEST_ADJUNCT + 3), _MOST_CUTS
-        ):
+        for verb in islice(pattern("{after_adjunct}").finditer(frame.core.plain, 1, _LONGEST_ADJUNCT + 3), _MOST_CUTS):
             adjunct = frame.core[: verb.start()]
             if not adjunct.fits("{gap}") or adjunct.has("{embedding}"):
                 return None
@@ -152,9 +144,7 @@ class Reader:
         match = frame.marks.isdisjoint(("subject", "opening")) and frame.core.fits(_MORE_ITEMS)
         found = reading.last_kind.read(frame.core.group(match, "items")) if match else []
         statements = [replace(model, object=item.phrase.said, qualifier=item.qualifier) for item in found]
-        return (
-            replace(reading, statements=statements) if statements and model.predicate != "favorite" else None
-        )
+        return replace(reading, statements=statements) if statements and model.predicate != "favorite" else None
 
     def _add(self, statements: list[Statement], frame: Frame, aspect: Aspect | None = None) -> None:
         for statement in statements:

@@ -48,11 +48,7 @@ class Rule:
             begins = self.aspect == "change" or (self.aspect == "state" and "brief" not in marks)
             return begins and "dated" in marks and "hedge" not in marks
         # In "辞职，还是留下？" nothing has changed yet.
-        return (
-            self.aspect != "change"
-            or "asking" not in marks
-            or not marks.isdisjoint(("done", "dated", "lasting"))
-        )
+        return self.aspect != "change" or "asking" not in marks or not marks.isdisjoint(("done", "dated", "lasting"))
 
 
 @cache

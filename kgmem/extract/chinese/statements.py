@@ -17,9 +17,7 @@ from kgmem.time.chinese.script import number
 HEDGED = 0.45
 
 
-def build_statement(
-    predicate: str, found: Object, rule: Rule, match: re.Match[str], frame: Frame
-) -> Statement:
+def build_statement(predicate: str, found: Object, rule: Rule, match: re.Match[str], frame: Frame) -> Statement:
     """`predicate` is as the rule writes it: "likes", "-likes" or "verb"."""
     groups = match.groupdict()
     ended = predicate.startswith("-")
@@ -29,9 +27,7 @@ def build_statement(
         subject=frame.subject_key,
         predicate=predicate,
         object="" if found.generic and (ended or "denied" in frame.marks) else found.phrase.said,
-        qualifier=_synonyms("categories").get(category, category)
-        if category
-        else rule.qualifier or found.qualifier,
+        qualifier=_synonyms("categories").get(category, category) if category else rule.qualifier or found.qualifier,
         stance="ended" if ended else "holds",
         coexists=rule.coexists or "also" in frame.marks or (predicate == "spent" and "again" in frame.marks),
     )

@@ -45,9 +45,7 @@ def is_thing(text: str) -> bool:
     tags = _tags(_head(text))
     if len(text) > _LONGEST or not tags:
         return False
-    return len(tags) == 1 or (
-        _CLAUSAL.isdisjoint(tags) and tags[-1] not in ("VA", "P") and tags.count("VV") < 3
-    )
+    return len(tags) == 1 or (_CLAUSAL.isdisjoint(tags) and tags[-1] not in ("VA", "P") and tags.count("VV") < 3)
 
 
 def is_adjunct(text: str) -> bool:

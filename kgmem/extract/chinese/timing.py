@@ -16,9 +16,7 @@ def timed(statement: Statement, aspect: Aspect, frame: Frame) -> Statement | Non
     if aspect in ("ahead", "request"):
         return _due(statement, frame)
     if statement.predicate == "habit" and statement.stance == "holds":
-        statement = replace(
-            statement, recurrence=next((t.recurrence for t in frame.times if t.recurrence), None)
-        )
+        statement = replace(statement, recurrence=next((t.recurrence for t in frame.times if t.recurrence), None))
     # In "2019年住了一年" the date says more than the length.
     time = min((t for t in frame.times if not t.recurrence), key=lambda t: t.relation == "for", default=None)
     if aspect == "state" and statement.stance == "holds":
@@ -49,9 +47,7 @@ def _state(statement: Statement, time: TimeMention | None, frame: Frame) -> Stat
         return replace(begun, ongoing=time.start <= frame.now)
     if time.start <= frame.now < time.end:
         return statement
-    goes_on = "ahead" in marks or (
-        not is_over and "lasting" not in marks and not marks.isdisjoint(("done", "always"))
-    )
+    goes_on = "ahead" in marks or (not is_over and "lasting" not in marks and not marks.isdisjoint(("done", "always")))
     return begun if goes_on else replace(begun, end=time.end)
 
 
@@ -59,11 +55,7 @@ def _due(statement: Statement, frame: Frame) -> Statement | None:
     times = [time for time in frame.clause.times_ahead if time.relation != "for"] or frame.times
     if statement.stance == "ended":
         # In "周三的会改到周五" the first time is the one called off.
-        return (
-            replace(statement, due=times[0].start, due_precision=times[0].precision)
-            if times[1:]
-            else statement
-        )
+        return replace(statement, due=times[0].start, due_precision=times[0].precision) if times[1:] else statement
     if not times:
         return statement
     time = times[-1]

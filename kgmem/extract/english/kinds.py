@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import zip_longest
 
 from kgmem.extract.english.phrases import Phrase
+from kgmem.extract.english.substance import is_broad, is_empty_activity
 from kgmem.extract.english.vocabulary import cue, entry_ending, word_class
 from kgmem.extract.english.words import Words, base_form, written
 
@@ -79,7 +80,7 @@ def _bare(phrase: Phrase) -> str:
 
 def _of_class(phrase: Phrase, word_class: str) -> str | None:
     is_disowned = any(word.among("disowning") for word in phrase.core) or phrase.determiner == "no"
-    is_empty = _bare(phrase).lower() in ("collection", "group", "game") or (
+    is_empty = _bare(phrase).lower() in ("collection", "group", "game", "industry") or (
         phrase.determiner,
         word_class,
     ) == ("the", "trait")
@@ -87,7 +88,7 @@ def _of_class(phrase: Phrase, word_class: str) -> str | None:
 
 
 def _thing(phrase: Phrase) -> str | None:
-    if is_vague(phrase):
+    if is_vague(phrase) or is_empty_activity([*phrase.core, *phrase.tail]):
         return None
     # "The band Velmora" is Velmora.
     for at, word in enumerate(phrase.core[:-1]):
@@ -102,8 +103,9 @@ def _thing(phrase: Phrase) -> str | None:
     is_named = is_named or phrase.core[0].among("gazetteer")
     if len(phrase.core) == 1 and phrase.head.kind_of("colour_word"):
         return None
-    is_plural = phrase.head.tag == "NNS" and len(phrase.core) == 1 and not phrase.tail
-    is_unique = is_named or is_plural or phrase.entry("unique") or phrase.core[0].kind_of("unique")
+    is_plural = phrase.head.tag == "NNS" and phrase.text.endswith("s") and not (phrase.core[1:] or phrase.tail)
+    opens_unique = phrase.core[0].kind_of("unique") and phrase.core[0].tag != "JJ"
+    is_unique = is_named or is_plural or phrase.entry("unique") or opens_unique
     return phrase.text if "the" not in phrase.determiner.split() or is_unique else None
 
 
@@ -126,7 +128,7 @@ def _place(phrase: Phrase) -> str | None:
         phrase.entry("tool") or phrase.entry("diet") or phrase.entry("language") or phrase.entry("company")
     )
     is_building = not phrase.head.capitalised and (phrase.entry("group") or phrase.entry("workplace"))
-    is_other = is_other or phrase.entry("firm")
+    is_other = is_other or phrase.entry("firm") or (phrase.entry("pastime") if phrase.text.islower() else None)
     if is_other or is_building or phrase.head.quoted or phrase.determiner not in ("", "the"):
         return None
     return _name(phrase)
@@ -199,6 +201,10 @@ def _clear(kind: str) -> Test:
 
 def _but_not(kind: str, *word_classes: str) -> Test:
     return lambda phrase: None if any(map(phrase.entry, word_classes)) else as_kind(phrase, kind)
+
+
+def _narrow(kind: str) -> Test:
+    return lambda phrase: None if is_broad(phrase.core) else as_kind(phrase, kind)
 
 
 def _before(*heads: str) -> Test:
@@ -279,6 +285,8 @@ KINDS: dict[str, Test] = {
     "origin": _first_of("bare_name", "setting"),
     "dropped": _dropped,
     "concrete": _concrete,
+    "specific": _narrow("concrete"),
+    "specific_noun": _narrow("noun"),
     "outing": lambda phrase: phrase.text if phrase.entry("outing") else None,
     "title": lambda phrase: phrase.text if phrase.head.quoted else None,
     "name": _name,
@@ -317,5 +325,5 @@ KINDS: dict[str, Test] = {
     "some_make": lambda phrase: _bare(phrase) if phrase.core[0].among("vehicle") else None,
     "product": _but_not("any_product", "medication", "diet", "gazetteer"),
     "any_product": _first_of("tool", "device", "name"),
-    "played": _first_of("game", "instrument", "name", "concrete"),
+    "played": _first_of("game", "instrument", "name", "specific"),
 }

@@ -90,6 +90,8 @@ def listed(words: Words, start: int, *, full: bool) -> list[tuple[Phrase, int]]:
     while found := read(words, position):
         if items and found[0].core[0].tag == "VB" and not found[0].core[0].kind_of("activity_verb"):
             break
+        if items and _ends_in_object(items[-1][0]) and not _opens_activity(words, position):
+            break  # In "fishing in rivers and lakes" the lakes are no item.
         if items and not found[0].determiner and items[0][0].determiner == "the":
             found = replace(found[0], determiner="the"), found[1]  # "The colour and texture".
         items.append(found)
@@ -110,6 +112,10 @@ def listed(words: Words, start: int, *, full: bool) -> list[tuple[Phrase, int]]:
     # After a lone comma comes a remark more often than an item: "I love jazz, best music there is".
     is_bare_list = len(items) > 2 and all(len(phrase.core) < 3 for phrase, _ in items)
     return items if is_bare_list and not closed else items[:certain]
+
+
+def _ends_in_object(phrase: Phrase) -> bool:
+    return phrase.head.tag in ("VBG", "TO") and bool(phrase.tail) and phrase.tail[-1].tag == "NNS"
 
 
 def action_end(words: Words, verb: int, stop_at: tuple[str, ...] = ()) -> int:

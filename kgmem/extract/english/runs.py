@@ -8,6 +8,7 @@ from kgmem.extract.english import people
 from kgmem.extract.english.kinds import is_vague_action
 from kgmem.extract.english.people import Person, Tie
 from kgmem.extract.english.phrases import action_end, noun_phrase
+from kgmem.extract.english.substance import is_substantial
 from kgmem.extract.english.vocabulary import cue
 from kgmem.extract.english.words import Words, base_form, dictionary, lower_at, written
 from kgmem.time.english.words import NUMBER_WORD, number
@@ -43,6 +44,12 @@ def _task(words: Words, position: int) -> Filling:
     for (value,), end in _action(words, position):
         verb = words[position]
         yield [Value(base_form(verb) + value.text.removeprefix(verb.text))], end
+
+
+def _substantial(read: Callable[[Words, int], Filling]) -> Callable[[Words, int], Filling]:
+    return lambda words, position: (
+        (values, end) for values, end in read(words, position) if is_substantial(words[position:end])
+    )
 
 
 def any_words(words: Words, position: int) -> Filling:
@@ -143,6 +150,8 @@ def _famous(words: Words, position: int) -> Filling:
 READERS: dict[str, Callable[[Words, int], Filling]] = {
     "action": _action,
     "task": _task,
+    "undertaking": _substantial(_action),
+    "project": _substantial(_task),
     "rest": any_words,
     "age": _age,
     "given_name": _given_name,
@@ -150,7 +159,7 @@ READERS: dict[str, Callable[[Words, int], Filling]] = {
     "famous": _famous,
     "relation": _relations,
     "category": _category,
-    "deed": _verb_of("deed"),
+    "deed": _substantial(_verb_of("deed")),
     "pursuing": _pursuing,
     "training": _spelled("training"),
     "height": _spelled("height"),

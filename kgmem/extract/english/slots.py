@@ -124,6 +124,8 @@ class Slots:
         # In "her asthma is gone" nothing else says that it is not the speaker's.
         if self.anywhere and phrase.determiner in ("his", "her", "their", "your") and not phrase.is_pronoun:
             return None
+        if slot_type == "thing" and not self.retracting and _is_one_occasion(phrase, self.clause):
+            return None
         if slot_type == "just_named" and not phrase.is_pronoun:
             return None
         if phrase.is_pronoun:
@@ -145,11 +147,18 @@ class Slots:
         return Value(text, context=context) if text else None
 
 
+def _is_one_occasion(phrase: Phrase, clause: Clause) -> bool:
+    """Whoever "loved sitting there" tells of one afternoon, and not of a taste."""
+    is_past = clause.verb.tense == "past" and clause.verb.mode == "plain" and not clause.says("long_ago")
+    is_deed = phrase.head.tag == "VBG" and not phrase.head.kind_of("activity_verb")
+    return is_past and is_deed and phrase.text.islower() and not phrase.entry("pastime")
+
+
 def _is_cut_short(item: tuple[Phrase, int], words: Words) -> bool:
     """Whoever dislikes "books that preach" does not dislike books, nor is "sinking into it" sinking."""
     phrase, end = item
     if phrase.head.tag == "VBG" and end < len(words) and not phrase.head.kind_of("activity_verb"):
-        return words[end].among("preposition") or words[end].among("deictic")
+        return any(map(words[end].among, ("preposition", "deictic", "determiner")))
     return phrase.head.kind_of("medium") and lower_at(words, end) in ("that", "which", "about", "with")
 
 

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from kgmem.resources import lexicon
 
-_FILES = ("function_words", "content_words", "names")
+_FILES = ("function_words", "content_words", "names", "substance")
 _ENDINGS = (("ies", "y"), ("ied", "y"), ("ves", "f"), ("es", ""), ("s", ""), ("ed", ""), ("ed", "e"))
 _LONGEST_ENTRY = 4
 

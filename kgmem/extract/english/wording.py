@@ -50,6 +50,8 @@ def worded(statement: Statement, clause: Clause, sentence: str, message: str) ->
         yield replace(statement, predicate=_own_verb(clause))
     elif statement.predicate == "name" and "'s " in statement.subject:
         return  # A relative's name is the object of the tie.
+    elif statement.predicate == "mood" and statement.stance == "past":
+        return  # Everyone was nervous once.
     elif statement.predicate in _TASTES:
         yield from _taste(statement, sentence, message)
     elif statement.predicate in _INTENTIONS and statement.stance != "holds":

@@ -89,6 +89,8 @@ def base_form(verb: Word) -> str:
     if verb.lower in dictionary("verb") and not verb.lower.endswith(("ed", "ing")):
         return verb.lower
     known = sorted(form for form in verb.forms - {verb.lower} if form in dictionary("verb"))
+    if known[1:] and known[1] == known[0] + known[0][-1]:
+        return known[0]  # "Putting" is seldom golf.
     # "Hoping" is from "hope", since "hop" would double its consonant; "singing" is not from "singe".
     return (
         (known[-1] if re.search(r"[^aeiou][aeiou][^aeiouwxy]$", known[0]) else known[0])

@@ -33,13 +33,8 @@ def checked(proposal: Proposal, dialogue: Dialogue, catalogue: Catalogue) -> tup
     subject = _subject(proposal.subject, said, turn)
     if subject is None or not _bears_out_object(proposal, predicate, [said, *(e.text for e in cited)]):
         return None
-    needed = {
-        *subject[1],
-        *(episode.id for episode in (*cited, *_question_answered(proposal, sentence, turn))),
-    }
-    amount = (
-        proposal.amount if proposal.amount is not None and gives_amount(sentence, proposal.amount) else None
-    )
+    needed = {*subject[1], *(episode.id for episode in (*cited, *_question_answered(proposal, sentence, turn)))}
+    amount = proposal.amount if proposal.amount is not None and gives_amount(sentence, proposal.amount) else None
     statement = Statement(
         subject=subject[0],
         predicate=predicate.name,

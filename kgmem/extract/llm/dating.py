@@ -57,9 +57,7 @@ def _mention(words: str, statement: Statement, turn: Turn, tense: Tense) -> Time
             start, end = sentences_around(span, text)
             now = episode.said_at.astimezone(turn.now.tzinfo)
             mentions = find_times(text[start:end], now, week_start=turn.week_start, tense=tense)
-            return next(
-                (m for m in mentions if start + m.span[0] < span[1] and span[0] < start + m.span[1]), None
-            )
+            return next((m for m in mentions if start + m.span[0] < span[1] and span[0] < start + m.span[1]), None)
     return None
 
 

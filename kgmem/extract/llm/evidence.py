@@ -13,18 +13,7 @@ _PIECE = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
 _LETTER = rf"[^\W_{HAN}]"
 _HAN = re.compile(f"[{HAN}]")
 _FIGURE = re.compile(r"(\d+(?:[.,]\d+)*)\s?(k\b|m\b|w\b|thousand|grand|million|[千万萬亿])?")
-_SCALES = {
-    "k": 3,
-    "thousand": 3,
-    "grand": 3,
-    "千": 3,
-    "w": 4,
-    "万": 4,
-    "萬": 4,
-    "m": 6,
-    "million": 6,
-    "亿": 8,
-}
+_SCALES = {"k": 3, "thousand": 3, "grand": 3, "千": 3, "w": 4, "万": 4, "萬": 4, "m": 6, "million": 6, "亿": 8}
 
 
 def locate(quote: str, text: str) -> Span | None:
@@ -39,10 +28,7 @@ def locate(quote: str, text: str) -> Span | None:
 
 
 def sentences_around(span: Span, text: str) -> Span:
-    touched = [
-        span,
-        *((start, end) for start, end in sentence_spans(text) if start < span[1] and span[0] < end),
-    ]
+    touched = [span, *((start, end) for start, end in sentence_spans(text) if start < span[1] and span[0] < end)]
     return min(start for start, _ in touched), max(end for _, end in touched)
 
 
@@ -64,9 +50,6 @@ def gives_amount(text: str, amount: Decimal) -> bool:
     for digits, scale in _FIGURE.findall(folded):
         # A comma may group thousands or mark decimals.
         for reading in (digits.replace(",", ""), digits.replace(".", "").replace(",", ".")):
-            if reading.count(".") <= 1 and amount in (
-                Decimal(reading),
-                Decimal(reading).scaleb(_SCALES.get(scale, 0)),
-            ):
+            if reading.count(".") <= 1 and amount in (Decimal(reading), Decimal(reading).scaleb(_SCALES.get(scale, 0))):
                 return True
     return bool(re.search(rf"\b{NUMBER_WORD}\b|{lexicon('llm')['number_words']}", folded))

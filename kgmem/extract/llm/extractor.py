@@ -57,7 +57,5 @@ class LlmExtractor:
             return
         results = [proposal and checked(proposal, dialogue, catalogue) for proposal in read_reply(reply)]
         if dropped := results.count(None):
-            _log.warning(
-                "Dropped %d of %d claims by the LLM: no message bears them out.", dropped, len(results)
-            )
+            _log.warning("Dropped %d of %d claims by the LLM: no message bears them out.", dropped, len(results))
         yield from filter(None, results)

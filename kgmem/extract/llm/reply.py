@@ -75,9 +75,7 @@ def read_reply(reply: str) -> list[Proposal | None]:
 
 
 def _unusable(fault: str) -> ExtractionError:
-    return ExtractionError(
-        f"The LLM's reply {fault}. Use a stronger model, or a server that enforces schemas."
-    )
+    return ExtractionError(f"The LLM's reply {fault}. Use a stronger model, or a server that enforces schemas.")
 
 
 def _values(reply: str) -> list[Any]:

@@ -30,9 +30,7 @@ _SPEAKERS_SHOWN = 8
 def add(
     user: User,
     text: Annotated[str | None, Argument(help="A message, or the path of a file.")] = None,
-    file: Annotated[
-        str | None, Option("--file", "-f", help="A file of dialogue, or - for standard input.")
-    ] = None,
+    file: Annotated[str | None, Option("--file", "-f", help="A file of dialogue, or - for standard input.")] = None,
     url: Url = None,
     session: Annotated[str | None, Option(help="The conversation, for messages that name none.")] = None,
     at: Annotated[str | None, Option(help="An ISO time, for dialogue without times. By default now.")] = None,
@@ -44,9 +42,7 @@ def add(
     day_first: Annotated[
         bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.", show_default=False)
     ] = None,
-    timezone: Annotated[
-        str | None, Option(help="The zone of times without one. By default the user's.")
-    ] = None,
+    timezone: Annotated[str | None, Option(help="The zone of times without one. By default the user's.")] = None,
     field: Annotated[Several, Option(help="A column or key, as in content=Said. May be repeated.")] = None,
     me: Annotated[Several, Option(help="A speaker who is the user.")] = None,
     assistant: Annotated[Several, Option(help="A speaker who is an assistant.")] = None,
@@ -60,9 +56,7 @@ def add(
         zone = timezone or memory.configure(user_id=user).timezone
         if path is None:
             moment = None if at is None else read_instant(at, read_zone(zone), name="--at")
-            added = memory.add(
-                text or "", user_id=user, tags=tag, session_id=session, at=moment, extract=extract
-            )
+            added = memory.add(text or "", user_id=user, tags=tag, session_id=session, at=moment, extract=extract)
         else:
             messages = read_dialogue(
                 sys.stdin.buffer if path == "-" else path,
@@ -115,9 +109,7 @@ def _check_ids(memory: Memory, user: str, messages: list[dict[str, Any]]) -> Non
             )
 
 
-def _add_in_batches(
-    memory: Memory, user: str, messages: list[dict[str, Any]], tags: Several, extract: bool
-) -> Added:
+def _add_in_batches(memory: Memory, user: str, messages: list[dict[str, Any]], tags: Several, extract: bool) -> Added:
     """Each batch is a transaction, so a run that is stopped keeps its work for the next."""
     results: list[Added] = []
     failures: list[ExtractionError] = []
@@ -161,10 +153,7 @@ def _describe(messages: list[dict[str, Any]]) -> None:
     days = sorted(message["timestamp"][:10] for message in messages if "timestamp" in message)
     dated = f"Dated {days[0]} to {days[-1]}. " if days else ""
     undated = f"{len(messages) - len(days):,} have no time and are dated now; --at gives another."
-    print(
-        f"Messages by {speakers}{more}. {dated}{undated * (len(days) < len(messages))}".strip(),
-        file=sys.stderr,
-    )
+    print(f"Messages by {speakers}{more}. {dated}{undated * (len(days) < len(messages))}".strip(), file=sys.stderr)
 
 
 def _report(added: Added) -> None:

@@ -23,8 +23,7 @@ def consolidate(
     url: Url = None,
     as_of: AsOf = None,
     every: Annotated[
-        float | None,
-        Option(min=0.1, max=1e8, metavar="SECONDS", help="Run again after this pause, until interrupted."),
+        float | None, Option(min=0.1, max=1e8, metavar="SECONDS", help="Run again after this pause, until interrupted.")
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -62,9 +61,7 @@ def profile(user: User, url: Url = None, as_of: AsOf = None, as_json: Json = Fal
     """Show a user's background, health, people, preferences, goals, style and recent mood."""
     with Memory(url) as memory:
         found = memory.profile(user_id=user, as_of=as_of)
-    rows = (
-        (name, f.predicate, f.object, f.qualifier) for name, facts in found.sections().items() for f in facts
-    )
+    rows = ((name, f.predicate, f.object, f.qualifier) for name, facts in found.sections().items() for f in facts)
     columns = ("section", "predicate", "object", "qualifier")
     print_json(found) if as_json else print_table(columns, rows, empty="Nothing is known yet.")
 

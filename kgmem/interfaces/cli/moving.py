@@ -17,9 +17,7 @@ commands = typer.Typer()
 
 @commands.command()
 def export(
-    path: Annotated[
-        Path, Argument(help="A .jsonl file, which loses nothing, or a .graphml file of one user's facts.")
-    ],
+    path: Annotated[Path, Argument(help="A .jsonl file, which loses nothing, or a .graphml file of one user's facts.")],
     user: OneUserOrAll = None,
     url: Url = None,
     as_json: Json = False,
@@ -65,6 +63,4 @@ def copy(
 
 
 def _report(done: str, users: list[str], as_json: bool) -> None:
-    print_json({"users": users}) if as_json else say(
-        f"{done} {len(users)} user{'' if len(users) == 1 else 's'}."
-    )
+    print_json({"users": users}) if as_json else say(f"{done} {len(users)} user{'' if len(users) == 1 else 's'}.")

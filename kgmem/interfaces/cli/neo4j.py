@@ -27,9 +27,7 @@ commands.add_typer(server_commands, name="neo4j")
 @server_commands.command()
 def start(
     bolt_port: Annotated[int | None, Option(help="For kgmem. By default 7687; 0 takes any free one.")] = None,
-    http_port: Annotated[
-        int | None, Option(help="For Browser. By default 7474; 0 takes any free one.")
-    ] = None,
+    http_port: Annotated[int | None, Option(help="For Browser. By default 7474; 0 takes any free one.")] = None,
     as_json: Json = False,
 ) -> None:
     """Start the local Neo4j. It needs Java 17 or later, and Maven the first time."""
@@ -65,9 +63,7 @@ def status(as_json: Json = False) -> None:
 
 @commands.command()
 def cypher(
-    query: Annotated[
-        str | None, Argument(help="A query's name, or Cypher. Leave it out for the names.")
-    ] = None,
+    query: Annotated[str | None, Argument(help="A query's name, or Cypher. Leave it out for the names.")] = None,
     user: Annotated[str | None, Option("--user", "-u", envvar="KGMEM_USER", help="Sets $user_id.")] = None,
     url: Url = None,
     param: Annotated[
@@ -112,9 +108,7 @@ def browse(
     with Memory(url) as memory:
         engine = memory._engine
         if remove:
-            say(
-                "The copy is removed." if browsing.remove_copy(engine, user, server) else "There was no copy."
-            )
+            say("The copy is removed." if browsing.remove_copy(engine, user, server) else "There was no copy.")
             return
         browsing.check_known(engine, user)
         login = f"Log in as neo4j with the password in {server.password_file}."

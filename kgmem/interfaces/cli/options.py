@@ -13,9 +13,7 @@ from kgmem.memory import Memory
 
 Url = Annotated[
     str | None,
-    Option(
-        "--url", envvar="KGMEM_URL", help="A file, or a neo4j:// URL. By default a file in your data folder."
-    ),
+    Option("--url", envvar="KGMEM_URL", help="A file, or a neo4j:// URL. By default a file in your data folder."),
 ]
 User = Annotated[str, Option("--user", "-u", envvar="KGMEM_USER", help="Whose memory.")]
 OneUserOrAll = Annotated[str | None, Option("--user", "-u", help="Whose memory. By default everyone's.")]
@@ -31,9 +29,7 @@ class Extractors(StrEnum):
 
 ExtractorChoice = Annotated[
     Extractors,
-    Option(
-        "--extractor", envvar="KGMEM_EXTRACTOR", help="llm and both need KGMEM_LLM_URL and KGMEM_LLM_MODEL."
-    ),
+    Option("--extractor", envvar="KGMEM_EXTRACTOR", help="llm and both need KGMEM_LLM_URL and KGMEM_LLM_MODEL."),
 ]
 
 
@@ -43,9 +39,7 @@ def open_memory(url: str | None, extractor: Extractors = Extractors.SPACY) -> Me
     extractors: list[Extractor] = [] if extractor == Extractors.LLM else [SpacyExtractor()]
     if extractor != Extractors.SPACY:
         if llm is None:
-            raise InputError(
-                f"--extractor {extractor} needs an endpoint. Set KGMEM_LLM_URL and KGMEM_LLM_MODEL."
-            )
+            raise InputError(f"--extractor {extractor} needs an endpoint. Set KGMEM_LLM_URL and KGMEM_LLM_MODEL.")
         from kgmem.extract.llm import LlmExtractor
 
         extractors.append(LlmExtractor(llm))

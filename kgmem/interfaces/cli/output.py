@@ -21,9 +21,7 @@ def print_json(value: object) -> None:
     print(json.dumps(jsonable(value), ensure_ascii=False, indent=2))
 
 
-def print_table(
-    columns: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "Nothing found."
-) -> None:
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "Nothing found.") -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -41,16 +39,7 @@ def print_table(
 
 
 def print_facts(facts: Iterable[Fact], *, ids: bool = False) -> None:
-    columns = (
-        "subject",
-        "predicate",
-        "object",
-        "from",
-        "to",
-        "status",
-        "confidence",
-        *(["id"] if ids else []),
-    )
+    columns = ("subject", "predicate", "object", "from", "to", "status", "confidence", *(["id"] if ids else []))
     print_table(columns, (_fact_row(fact)[: len(columns)] for fact in facts), empty="No facts.")
 
 

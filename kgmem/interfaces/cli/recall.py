@@ -34,15 +34,7 @@ def search(
     """Find the messages, facts and knowledge that bear on a query."""
     with Memory(url) as memory:
         hits = memory.search(
-            query,
-            user_id=user,
-            k=k,
-            kinds=kind,
-            as_of=as_of,
-            tags=tag,
-            session_id=session,
-            since=since,
-            until=until,
+            query, user_id=user, k=k, kinds=kind, as_of=as_of, tags=tag, session_id=session, since=since, until=until
         )
     print_json(hits) if as_json else print_hits(hits)
 
@@ -75,9 +67,7 @@ def facts(
 ) -> None:
     """List the facts that hold now, or held at another time."""
     with Memory(url) as memory:
-        found = memory.facts(
-            user_id=user, subject=subject, predicate=predicate, as_of=as_of, known_at=known_at
-        )
+        found = memory.facts(user_id=user, subject=subject, predicate=predicate, as_of=as_of, known_at=known_at)
     print_json(found) if as_json else print_facts(found, ids=ids)
 
 

@@ -41,9 +41,7 @@ def mcp(
 @commands.command()
 def serve(
     url: Url = None,
-    host: Annotated[
-        str, Option(help="The address to listen on. Any but loopback needs a token.")
-    ] = "127.0.0.1",
+    host: Annotated[str, Option(help="The address to listen on. Any but loopback needs a token.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8765,
     workers: Annotated[int, Option(min=1, help="Processes. Each loads its own models.")] = 1,
     allow_host: Annotated[

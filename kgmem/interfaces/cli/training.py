@@ -62,6 +62,4 @@ def train(
 
 
 def _in_use(version: int) -> str:
-    return (
-        f"Search uses trained weights, version {version}." if version else "Search uses the shipped weights."
-    )
+    return f"Search uses trained weights, version {version}." if version else "Search uses the shipped weights."

@@ -44,9 +44,7 @@ def erase(
         if everything:
             erased = memory.erase_user(user, dry_run=dry_run)
         else:
-            erased = memory.erase(
-                user_id=user, message_id=message, fact_id=fact, matching=matching, dry_run=dry_run
-            )
+            erased = memory.erase(user_id=user, message_id=message, fact_id=fact, matching=matching, dry_run=dry_run)
     print_json(erased) if as_json else _report(erased, dry_run)
 
 
@@ -74,19 +72,14 @@ def configure(
     """Show or change a user's settings."""
     kinds = None if never_store is None else never_store.replace(",", " ").split()
     with Memory(url) as memory:
-        found = memory.configure(
-            user_id=user, timezone=timezone, week_start=week_start, owner=owner, never_store=kinds
-        )
+        found = memory.configure(user_id=user, timezone=timezone, week_start=week_start, owner=owner, never_store=kinds)
     row = (found.timezone, found.week_start, found.owner, ", ".join(found.never_store))
     print_json(found) if as_json else print_table(("timezone", "week start", "owner", "never store"), [row])
 
 
 @commands.command()
 def reextract(
-    user: OneUserOrAll = None,
-    url: Url = None,
-    extractor: ExtractorChoice = Extractors.SPACY,
-    as_json: Json = False,
+    user: OneUserOrAll = None, url: Url = None, extractor: ExtractorChoice = Extractors.SPACY, as_json: Json = False
 ) -> None:
     """Extract pending messages, and upgrade those that another extractor read."""
     with open_memory(url, extractor) as memory:
@@ -94,9 +87,7 @@ def reextract(
         with progress("Reading", len(users)) as advance:
             results = {user_id: memory.reextract(user_id=user_id, on_progress=advance) for user_id in users}
     rows = ((user_id, len(added.episodes), len(added.facts)) for user_id, added in results.items())
-    print_json(results) if as_json else print_table(
-        ("user", "messages read", "facts"), rows, empty="No users."
-    )
+    print_json(results) if as_json else print_table(("user", "messages read", "facts"), rows, empty="No users.")
 
 
 @commands.command()
@@ -120,9 +111,7 @@ def reembed(
 def doctor(
     user: OneUserOrAll = None,
     url: Url = None,
-    repair: Annotated[
-        bool, Option("--repair", help="Rebuild facts from their claims, and lost vectors.")
-    ] = False,
+    repair: Annotated[bool, Option("--repair", help="Rebuild facts from their claims, and lost vectors.")] = False,
     as_json: Json = False,
 ) -> None:
     """Check the connection, the models, and that stored facts equal the fold of their claims."""

@@ -15,12 +15,7 @@ def dialogue() -> list[dict[str, str]]:
     session = ""
     for line in Path(__file__).with_name("dialogue.txt").read_text(encoding="utf-8").splitlines():
         if line[:1] in _ROLES:
-            turn = {
-                "role": _ROLES[line[0]],
-                "content": line[2:],
-                "timestamp": session,
-                "session_id": session[:10],
-            }
+            turn = {"role": _ROLES[line[0]], "content": line[2:], "timestamp": session, "session_id": session[:10]}
             messages.append({"id": f"demo-{len(messages) + 1}", **turn})
         elif line[:1].isdigit():
             session = line

@@ -47,13 +47,9 @@ class Access:
         """Keeps other sites' pages out, also those whose name has been pointed at this machine."""
         name = _host_name(host)
         if self.hosts is not None and not is_loopback(name) and name not in self.hosts:
-            raise Refusal(
-                403, "This Host is not allowed. Use localhost, or start the server with --allow-host."
-            )
+            raise Refusal(403, "This Host is not allowed. Use localhost, or start the server with --allow-host.")
         if origin is not None and origin.lower() not in (f"http://{host.lower()}", f"https://{host.lower()}"):
-            raise Refusal(
-                403, "Pages of another Origin may not call this server. Call it from your back end."
-            )
+            raise Refusal(403, "Pages of another Origin may not call this server. Call it from your back end.")
 
     def grant_for(self, authorization: str | None, client: str | None) -> Grant:
         # Once on, it stays on: a token file that goes missing must not open the server.

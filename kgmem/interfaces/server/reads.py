@@ -42,9 +42,7 @@ def facts(
     known_at: TimeQuery = None,
 ) -> Response:
     """The facts that hold at `as_of`, by what the store had recorded at `known_at`. Both default to now."""
-    return paging.of(
-        memory.facts(user_id=user, subject=subject, predicate=predicate, as_of=as_of, known_at=known_at)
-    )
+    return paging.of(memory.facts(user_id=user, subject=subject, predicate=predicate, as_of=as_of, known_at=known_at))
 
 
 @router.get("/history", response_model=Page[Fact])
@@ -58,9 +56,7 @@ def history(
     known_at: TimeQuery = None,
 ) -> Response:
     """Every version of the facts, oldest first, with its status at `as_of`."""
-    return paging.of(
-        memory.history(user_id=user, subject=subject, predicate=predicate, as_of=as_of, known_at=known_at)
-    )
+    return paging.of(memory.history(user_id=user, subject=subject, predicate=predicate, as_of=as_of, known_at=known_at))
 
 
 @router.get("/messages", response_model=Page[Episode])
@@ -73,9 +69,7 @@ def messages(
 ) -> Response:
     """The stored messages, oldest first."""
     limit, offset = paging.limit + 1, paging.offset
-    return paging.starting(
-        memory.messages(user_id=user, ids=ids, session_id=session_id, limit=limit, offset=offset)
-    )
+    return paging.starting(memory.messages(user_id=user, ids=ids, session_id=session_id, limit=limit, offset=offset))
 
 
 @router.get("/conflicts", response_model=Page[Conflict])
@@ -99,9 +93,7 @@ def blocks(memory: Served, user: User) -> Response:
 @router.get("/archive", response_model=Page[Hit])
 def archive(memory: Served, user: User, paging: Paging, as_of: TimeQuery = None) -> Response:
     """What has faded or ended, newest first."""
-    return paging.starting(
-        memory.archive(user_id=user, as_of=as_of, limit=paging.limit + 1, offset=paging.offset)
-    )
+    return paging.starting(memory.archive(user_id=user, as_of=as_of, limit=paging.limit + 1, offset=paging.offset))
 
 
 @router.get("/profile", response_model=Profile)

@@ -68,9 +68,7 @@ Granted = Annotated[Grant, Depends(_grant)]
 
 async def _user(
     grant: Granted,
-    user_id: Annotated[
-        str | None, Query(description="Whose memory. A token for one user implies it.")
-    ] = None,
+    user_id: Annotated[str | None, Query(description="Whose memory. A token for one user implies it.")] = None,
 ) -> str:
     if grant.user_id is None:
         if user_id is None:

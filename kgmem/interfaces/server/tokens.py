@@ -56,9 +56,7 @@ class Tokens:
         except OSError as error:
             raise StoreError(f"Cannot read the token file {self.path}: {error.strerror}.") from None
         except (ValueError, TypeError, KeyError):
-            raise StoreError(
-                f"{self.path} is not a token file. Name another with --tokens, or delete it."
-            ) from None
+            raise StoreError(f"{self.path} is not a token file. Name another with --tokens, or delete it.") from None
 
     def create(self, user_id: str | None = None) -> tuple[str, Grant]:
         """A new token, which cannot be shown again."""

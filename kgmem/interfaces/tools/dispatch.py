@@ -54,9 +54,7 @@ class MemoryTools:
         names: The tools to offer. By default all but memory_context and memory_save_message.
     """
 
-    def __init__(
-        self, memory: Memory | AsyncMemory, *, user_id: str, names: Iterable[str] | None = None
-    ) -> None:
+    def __init__(self, memory: Memory | AsyncMemory, *, user_id: str, names: Iterable[str] | None = None) -> None:
         self._memory, self._user_id = memory, checked_id(user_id, "user_id")
         self._tools = chosen_tools(names)
 
@@ -95,24 +93,11 @@ class MemoryTools:
         match tool_call.model_dump() if hasattr(tool_call, "model_dump") else tool_call:
             case {"type": "tool_use", "id": key, "name": name, "input": arguments}:
                 result = self.call(name, arguments)
-                return {
-                    "type": "tool_result",
-                    "tool_use_id": key,
-                    "content": result.text,
-                    "is_error": result.is_error,
-                }
+                return {"type": "tool_result", "tool_use_id": key, "content": result.text, "is_error": result.is_error}
             case {"type": "function_call", "call_id": key, "name": name, "arguments": arguments}:
-                return {
-                    "type": "function_call_output",
-                    "call_id": key,
-                    "output": self.call(name, arguments).text,
-                }
+                return {"type": "function_call_output", "call_id": key, "output": self.call(name, arguments).text}
             case {"id": key, "function": {"name": name, "arguments": arguments}}:
-                return {
-                    "role": "tool",
-                    "tool_call_id": key,
-                    "content": self.call(name, arguments).text,
-                }
+                return {"role": "tool", "tool_call_id": key, "content": self.call(name, arguments).text}
         raise InputError(
             "answer takes one of a message's tool_calls, a function_call item or a tool_use block. "
             "For any other shape, use call(name, arguments)."
@@ -136,8 +121,6 @@ def _checked(tool: type[Tool], arguments: object) -> Tool:
     # Models write null or "" for what they mean to leave out.
     optional = [name for name, field in tool.model_fields.items() if not field.is_required()]
     try:
-        return tool.model_validate(
-            {k: v for k, v in given.items() if not (k in optional and v in (None, ""))}
-        )
+        return tool.model_validate({k: v for k, v in given.items() if not (k in optional and v in (None, ""))})
     except ValidationError as error:
         raise InputError(f"{explain(error.errors())} {takes}") from None

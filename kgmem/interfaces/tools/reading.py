@@ -8,9 +8,7 @@ from kgmem.interfaces.tools.base import PAGE_SIZE, Page, Tool, paged
 from kgmem.memory import Memory
 from kgmem.model import USER
 
-AsOf = Annotated[
-    str | None, Field(description="An ISO date, to see the memory as it stood then. Omit for now.")
-]
+AsOf = Annotated[str | None, Field(description="An ISO date, to see the memory as it stood then. Omit for now.")]
 
 # Search ranks a pool that grows with k. One k for the first pages keeps them from overlapping.
 _RANKED_TOGETHER = 5 * PAGE_SIZE
@@ -64,12 +62,7 @@ class SearchConversation(Tool):
 
     def run(self, memory: Memory, user_id: str) -> str:
         hits = memory.search(
-            self.query,
-            user_id=user_id,
-            k=_depth(self.page),
-            kinds=["episode"],
-            since=self.since,
-            until=self.until,
+            self.query, user_id=user_id, k=_depth(self.page), kinds=["episode"], since=self.since, until=self.until
         )
         return paged(memory, user_id, hits, self.page, self.query)
 

@@ -90,9 +90,7 @@ class EditCore(Tool):
         words = map(re.escape, self.old_text.split())
         passage = re.compile(r"\s+".join(word.replace(re.escape("&lt;"), "(?:<|&lt;)") for word in words))
         if (times := len(passage.findall(text))) != 1:
-            raise InputError(
-                f"old_text must occur once in the note, and occurs {times} times. {_reads(text)}"
-            )
+            raise InputError(f"old_text must occur once in the note, and occurs {times} times. {_reads(text)}")
         return passage.sub(lambda _: self.new_text, text)
 
 

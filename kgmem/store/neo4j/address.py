@@ -29,9 +29,7 @@ def read_address(url: str, auth: tuple[str, str] | None) -> Address:
     except ValueError:
         readable = False
     if not readable:
-        raise InputError(
-            "The Neo4j URL has no readable host and port. Write it like neo4j://host:7687/database."
-        )
+        raise InputError("The Neo4j URL has no readable host and port. Write it like neo4j://host:7687/database.")
     if "password" in parts.query.lower():
         raise InputError("Neo4j takes no password in a URL's query. Set KGMEM_NEO4J_PASSWORD instead.")
     uri = f"{parts.scheme}://{parts.netloc}" + (f"?{parts.query}" if parts.query else "")

@@ -105,15 +105,11 @@ class Connection:
                 except ClientError as error:
                     if (error.code or "").endswith(("AccessMode", "Forbidden")):
                         raise InputError(f"Cypher runs read-only here. {error.message}") from None
-                    if (error.code or "").startswith(
-                        ("Neo.ClientError.Statement", "Neo.ClientError.Procedure")
-                    ):
+                    if (error.code or "").startswith(("Neo.ClientError.Statement", "Neo.ClientError.Procedure")):
                         raise InputError(f"Neo4j cannot run the query: {error.message}") from None
                     raise
                 except (TypeError, ValueError, OverflowError) as error:
-                    raise InputError(
-                        f"A parameter or a result has no counterpart in Cypher: {error}"
-                    ) from None
+                    raise InputError(f"A parameter or a result has no counterpart in Cypher: {error}") from None
                 finally:
                     transaction.close()
 
@@ -121,9 +117,7 @@ class Connection:
             return _retried(attempt, _passing)
 
     @contextmanager
-    def transaction(
-        self, first: str, parameters: dict[str, Any]
-    ) -> Iterator[tuple[Transaction, list[dict[str, Any]]]]:
+    def transaction(self, first: str, parameters: dict[str, Any]) -> Iterator[tuple[Transaction, list[dict[str, Any]]]]:
         """A transaction and the rows of its first statement. Rolls back unless the caller commits."""
 
         def begin() -> tuple[Session, Transaction, list[dict[str, Any]]]:
@@ -192,10 +186,7 @@ class Connection:
                 f"up to {len(known)}. Upgrade kgmem. The graph was left untouched."
             )
         for number, migration in enumerate(known[found:], found + 1):
-            with (
-                self.session() as session,
-                session.begin_transaction(timeout=TRANSACTION_SECONDS) as transaction,
-            ):
+            with self.session() as session, session.begin_transaction(timeout=TRANSACTION_SECONDS) as transaction:
                 for text in migration:
                     transaction.run(text).consume()
             self.run("await_indexes", seconds=TRANSACTION_SECONDS)

@@ -84,9 +84,7 @@ class Neo4jStore:
                 transaction.commit()
 
     @contextmanager
-    def _locked(
-        self, name: str, user_id: str, **parameters: Any
-    ) -> Iterator[tuple[Transaction, dict[str, Any]]]:
+    def _locked(self, name: str, user_id: str, **parameters: Any) -> Iterator[tuple[Transaction, dict[str, Any]]]:
         """A transaction that holds the user's lock, and the head's properties (none if there is no head)."""
         holder = (threading.get_ident(), user_id)
         if holder in self._holders:

@@ -73,9 +73,7 @@ def _numeric_date(scanner: Scanner) -> Period | None:
 
 
 def _near_day(scanner: Scanner) -> Period | None:
-    match = scanner.take(
-        r"(?<![以之目提然最])({days})天|(?<![说证聪如至])([今明昨])(?:日|儿个?|(?=[早晚夜]))"
-    )
+    match = scanner.take(r"(?<![以之目提然最])({days})天|(?<![说证聪如至])([今明昨])(?:日|儿个?|(?=[早晚夜]))")
     if not match:
         return None
     return calendar.period_from_now(scanner.now, table("days")[match[1] or match[2]], "day")
@@ -128,9 +126,7 @@ def _year(scanner: Scanner) -> int | None:
 
 def _month(scanner: Scanner, year: int | None) -> Period | None:
     if match := scanner.take(r"(?<![早晚马加一])({steps})一?个?月(?![亮饼子球光])份?"):
-        return _within_month(
-            scanner, calendar.period_from_now(scanner.now, table("steps")[match[1]], "month")
-        )
+        return _within_month(scanner, calendar.period_from_now(scanner.now, table("steps")[match[1]], "month"))
     match = scanner.take(r"的? ?({small}) ?月份?(?: ?({small})(?: ?[日号]|(?=[到至~，。,]|$)))?")
     if not match:
         return None
@@ -159,9 +155,7 @@ def _within_month(scanner: Scanner, month: Period) -> Period:
 
 
 def _part_of_year(scanner: Scanner, year: int | None) -> Period | None:
-    if match := scanner.take(
-        "的?第?({parts_of_year})(?![一二三])" if year else "(?<![多几半])第?({parts_of_year})"
-    ):
+    if match := scanner.take("的?第?({parts_of_year})(?![一二三])" if year else "(?<![多几半])第?({parts_of_year})"):
         month, months = table("parts_of_year")[match[1]]
     elif year and (match := scanner.take("[初底末](?![一二三中])")):
         month, months = table("parts_of_year")[f"年{match[0]}"]

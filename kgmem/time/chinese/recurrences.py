@@ -14,9 +14,7 @@ _WEEKDAYS = f"的?{{week}}?({_DAY}(?:[、和跟与到至]?{{week}}?{_DAY})*)"
 
 def read_recurrence(scanner: Scanner) -> str | None:
     """The RFC 5545 rule at the cursor."""
-    match = scanner.take(
-        r"(?:每逢?(隔)?({small})?个?|(隔))(天|日|(?=[早晚])|工作日|周末|{week}|月|年)|(天)天(?!气)"
-    )
+    match = scanner.take(r"(?:每逢?(隔)?({small})?个?|(隔))(天|日|(?=[早晚])|工作日|周末|{week}|月|年)|(天)天(?!气)")
     if not match:
         return None
     unit = match[4] or "天"

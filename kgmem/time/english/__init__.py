@@ -126,11 +126,7 @@ def _ranges(text: str, mentions: list[TimeMention], view: Viewpoint) -> list[Tim
     for last in mentions:
         first = joined[-1] if joined else None
         link = first and text[first.span[1] : last.span[0]].strip().lower()
-        if (
-            first is None
-            or link not in ("to", "until", "till", "through", "and", "-", "–")
-            or first.recurrence
-        ):
+        if first is None or link not in ("to", "until", "till", "through", "and", "-", "–") or first.recurrence:
             joined.append(last)
             continue
         lead = _compiled(r"\b(?:from|between)\s$").search(text, max(0, first.span[0] - 9), first.span[0])

@@ -23,9 +23,7 @@ _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _SEASON = rf"(?P<season>{'|'.join(_SEASONS)})"
 _OF_YEAR = rf"(?:,? (?:of )?(?:(?P<year>{YEAR})|(?P<which_year>last|this|next) year))"
 _RECENT = rf"(?:the|these|this(?=.past)) (?P<which>last|past|next) {LENGTH_OR_UNIT}"
-_NO_MEASURE = (
-    rf"(?! ?(?:%|:\d|{UNIT}s\b|steps|words|dollars|euros|pounds|bucks|calories|miles|met(?:er|re)s))"
-)
+_NO_MEASURE = rf"(?! ?(?:%|:\d|{UNIT}s\b|steps|words|dollars|euros|pounds|bucks|calories|miles|met(?:er|re)s))"
 
 
 class Viewpoint(NamedTuple):
@@ -101,9 +99,7 @@ def _hence(match: re.Match[str], view: Viewpoint) -> Period | None:
 
 def _stretch(match: re.Match[str], view: Viewpoint) -> Period:
     step = _step(match.groupdict().get("which"))
-    return calendar.stretch(
-        view.now, *_length(match), "future" if step > 0 else "past" if step else view.tense
-    )
+    return calendar.stretch(view.now, *_length(match), "future" if step > 0 else "past" if step else view.tense)
 
 
 def _calendar_day(match: re.Match[str], view: Viewpoint) -> Period | None:
@@ -163,9 +159,7 @@ def _holiday(match: re.Match[str], view: Viewpoint) -> Period:
 
 def _near_day(match: re.Match[str], view: Viewpoint) -> Period:
     said = match.group().lower().split()
-    return calendar.period_from_now(
-        view.now, 2 * _DAYS[said[-1]] if "day" in said else _DAYS.get(said[0], 0), "day"
-    )
+    return calendar.period_from_now(view.now, 2 * _DAYS[said[-1]] if "day" in said else _DAYS.get(said[0], 0), "day")
 
 
 def _weekday(match: re.Match[str], view: Viewpoint) -> Period:
@@ -190,11 +184,7 @@ def _relative(match: re.Match[str], view: Viewpoint) -> Period:
 RULES = [
     Rule(r"\d-\d", r"(?P<year>\d{4})-(?P<month>[01]\d)-(?P<day>[0-3]\d)", _calendar_day),
     Rule(r"\d/\d", r"(?P<month>[0-3]?\d)/(?P<day>[0-3]?\d)/(?P<year>\d{4}|\d\d)", _calendar_day),
-    Rule(
-        MONTH,
-        rf"(?:{WEEKDAY},? )?(?P<month>{MONTH})\.? (?:the )?{_DAY}\b{_NO_MEASURE}{_OF_YEAR}?",
-        _calendar_day,
-    ),
+    Rule(MONTH, rf"(?:{WEEKDAY},? )?(?P<month>{MONTH})\.? (?:the )?{_DAY}\b{_NO_MEASURE}{_OF_YEAR}?", _calendar_day),
     Rule(MONTH, rf"(?:{WEEKDAY},? )?(?:the )?{_DAY} (?:of )?(?P<month>{MONTH}){_OF_YEAR}?", _calendar_day),
     Rule(MONTH, rf"(?:{_WHICH} )?(?P<month>{MONTH}){_OF_YEAR}?", _month),
     Rule(
@@ -211,9 +201,7 @@ RULES = [
         rf"|(?<=\d{{4}}[-–])|(?=\d{{4}}[-–]{YEAR}))['’]?(?P<year>{YEAR}|(?<=['’])\d\d){_NO_MEASURE}",
         _year,
     ),
-    Rule(
-        _SEASON, rf"(?:{_WHICH}|(?<=in.)the|(?<=since.)the|(?<=over.)the|(?<=until.)the) {_SEASON}", _season
-    ),
+    Rule(_SEASON, rf"(?:{_WHICH}|(?<=in.)the|(?<=since.)the|(?<=over.)the|(?<=until.)the) {_SEASON}", _season),
     Rule(_SEASON, rf"(?:the )?{_SEASON}{_OF_YEAR}", _season),
     Rule(
         "mas|hallow|valent|new y",

@@ -35,9 +35,7 @@ def rule(match: re.Match[str]) -> str:
     said = match.group().lower()
     days = [words.weekday(name) for name in re.findall(WEEKDAY, said)]
     if match["nth"]:
-        return recurrence_rule("MONTHLY", weekdays=days).replace(
-            "DAY=", f"DAY={_ORDINALS[match['nth'].lower()]}"
-        )
+        return recurrence_rule("MONTHLY", weekdays=days).replace("DAY=", f"DAY={_ORDINALS[match['nth'].lower()]}")
     if match["day"]:
         return recurrence_rule("MONTHLY", month_days=[min(max(int(match["day"]), 1), 31)])
     if "weekday" in said or "weekend" in said:
