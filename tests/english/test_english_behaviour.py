@@ -48,9 +48,7 @@ def test_yesterday_is_the_speakers(memory, at, text, start):
 
 
 def test_unusual_names_are_subjects(memory):
-    memory.add(
-        "Teo rents Unit 214. Bex rents Unit 215. Roman visited Oman. Nuno takes Zorvalin.", user_id="ada"
-    )
+    memory.add("Teo rents Unit 214. Bex rents Unit 215. Roman visited Oman. Nuno takes Zorvalin.", user_id="ada")
     assert held(memory) == {
         ("Teo", "rents", "Unit 214"),
         ("Bex", "rents", "Unit 215"),

@@ -111,9 +111,7 @@ def test_a_moved_appointment_is_retracted_and_made_again():
 
 
 def test_a_guess_is_hedged_and_a_maybe_is_only_a_plan():
-    assert [(s.predicate, s.hedged) for s in asserted("I think I'm allergic to kiwi")] == [
-        ("allergic_to", True)
-    ]
+    assert [(s.predicate, s.hedged) for s in asserted("I think I'm allergic to kiwi")] == [("allergic_to", True)]
     assert [(s.predicate, s.hedged) for s in asserted("I might move to Porto")] == [("plans", True)]
 
 
@@ -187,9 +185,7 @@ def test_role_play_lasts_until_it_is_called_off():
 def test_every_rule_names_known_slot_types_and_cues():
     known = {*KINDS, *READERS, *OWN_TYPES, *classes()}
     for rule in all_rules():
-        assert {kind.removeprefix("before:") for kind in rule.pattern.slot_types} <= known, (
-            rule.pattern.source
-        )
+        assert {kind.removeprefix("before:") for kind in rule.pattern.slot_types} <= known, rule.pattern.source
         assert all(map(cue, " ".join(filter(None, (rule.only_if, rule.unless, rule.amid))).split()))
 
 

@@ -119,9 +119,7 @@ def test_days_follow_the_wall_clock_and_hours_do_not():
 
 
 PIECES = "in on at for by since from to and the of last next this every 0 00 13 29 31 99 999 2019 9999-12-31"
-PIECES += (
-    " 0000-00-00 0/0/00 31st 0th Feb may Friday week month years decades ago pm 24:00 noon half a İ ſ - ,"
-)
+PIECES += " 0000-00-00 0/0/00 31st 0th Feb may Friday week month years decades ago pm 24:00 noon half a İ ſ - ,"
 
 
 @settings(max_examples=400, deadline=None)

@@ -39,9 +39,7 @@ class Amount(NamedTuple):
         return self.unit.isupper()
 
 
-def measured(
-    analysis: Analysis, discourse: Discourse, subjects: dict[int, str]
-) -> Iterator[tuple[Clause, Statement]]:
+def measured(analysis: Analysis, discourse: Discourse, subjects: dict[int, str]) -> Iterator[tuple[Clause, Statement]]:
     """A statement for each amount that has one. `subjects` are the people by the start of their clauses."""
     for amount in _amounts(analysis):
         clause = analysis.clause_at(amount.start)
@@ -85,9 +83,7 @@ def _amounts(analysis: Analysis) -> Iterator[Amount]:
         value *= _SCALES.get((match["scale"] or "").strip().lower(), 1)
         clause = analysis.clause_at(inside[0])
         # In "I spent $4 on my daily coffee" the rate is not the amount's.
-        is_report = (
-            clause.verb.tense != "present" and clause.verb.mode == "plain" and not clause.says("sets_target")
-        )
+        is_report = clause.verb.tense != "present" and clause.verb.mode == "plain" and not clause.says("sets_target")
         scope = " ".join(analysis.text[end:].split()[:2]) if is_report else clause.text
         rate = next((rule for rule, said in data["rates"].items() if expression(said).search(scope)), None)
         if unit != "steps" or value >= _FEWEST_STEPS:
@@ -109,19 +105,13 @@ def _goal(base: Statement, amount: Amount, analysis: Analysis, discourse: Discou
     goal = replace(base, predicate="goal", recurrence=amount.rate, qualifier="at least")
     clause = analysis.clause_at(amount.start)
     if not amount.is_money:
-        return replace(
-            goal, object=amount.unit if amount.unit == "steps" else _activity(clause) or amount.unit
-        )
+        return replace(goal, object=amount.unit if amount.unit == "steps" else _activity(clause) or amount.unit)
     if cue("saving").search(written(analysis.words[clause.start : amount.start])):
         return replace(goal, object="savings")
     named = cue("budget_name").search(analysis.text)
     item = _paid_for(analysis.words, amount.end)
     texts = (item.text if item else "", clause.text, analysis.text, discourse.turn.episode.text[:500])
-    name = (
-        _category(texts[0])
-        or texts[0]
-        or next(filter(None, map(_category, texts)), named[1] if named else "")
-    )
+    name = _category(texts[0]) or texts[0] or next(filter(None, map(_category, texts)), named[1] if named else "")
     return replace(goal, object=f"{name} budget".strip(), qualifier="at most")
 
 
@@ -202,9 +192,7 @@ def _described(words: Words, amount: Amount) -> Phrase | None:
 
 def _category(text: str) -> str | None:
     categories = lexicon("english/units")["categories"]
-    return next(
-        (name for name, said in categories.items() if expression(rf"\b(?:{said})\b").search(text)), None
-    )
+    return next((name for name, said in categories.items() if expression(rf"\b(?:{said})\b").search(text)), None)
 
 
 def _activity(clause: Clause) -> str | None:

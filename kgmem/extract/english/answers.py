@@ -47,11 +47,7 @@ def _chosen(question: str, answer: str) -> list[str]:
         return []
     if set(terms(second)) <= said or (reply and reply["no"] and len(answer.split()) == 1):
         slot = cue("asked_value").search(first.partition(" still ")[2])
-        kept = (
-            first.rpartition(" ")[0] + " "
-            if slot is None
-            else first[: first.index(" still ") + 7 + slot.end()]
-        )
+        kept = first.rpartition(" ")[0] + " " if slot is None else first[: first.index(" still ") + 7 + slot.end()]
         return _yes_or_no(kept + second, "yes")
     return _yes_or_no(first, "yes" if said and said - {"still"} <= set(terms(first)) else answer)
 

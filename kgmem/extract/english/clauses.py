@@ -79,17 +79,13 @@ class Analysis:
         if word.capitalised:
             return False
         following = self._parsed[word.index + 1].tag if word.index + 1 < len(self._parsed) else ""
-        grades = (
-            following in ("JJ", "VBN", "RB", "JJR", "RBR") or lower_at(self._parsed, word.index + 1) == "into"
-        )
+        grades = following in ("JJ", "VBN", "RB", "JJR", "RBR") or lower_at(self._parsed, word.index + 1) == "into"
         return word.among("adverb") or (word.among("degree") and grades)
 
     def _clauses(self) -> Iterator[Clause]:
         starts = self._starts()
         previous: Clause | None = None
-        for (start, verb_start), end in zip(
-            starts.items(), [*list(starts)[1:], len(self.words)], strict=False
-        ):
+        for (start, verb_start), end in zip(starts.items(), [*list(starts)[1:], len(self.words)], strict=False):
             previous = self._clause(start, verb_start, end, previous)
             yield previous
             yield from self._further_complements(previous)
@@ -122,11 +118,7 @@ class Analysis:
             verb = words[found[1]] if found[1] < len(words) else None
             # Taggers take "Nuno rows" for a compound noun.
             looks_finite = verb and (position == 0 or found[0].ties) and verb.tag == "NNS" and opens
-            if (
-                verb
-                and verb.lower != "'s"
-                and (looks_finite or (verb.is_finite and (opens or found[0].ties)))
-            ):
+            if verb and verb.lower != "'s" and (looks_finite or (verb.is_finite and (opens or found[0].ties))):
                 return found[1]
         for later in range(position, min(position + 6, len(words))):
             subject = words[later]
@@ -148,19 +140,11 @@ class Analysis:
         is_adjective = word.lower.endswith("ed") and word.among("complement")
         if (before.lower, word.lower) == (",", "like") or (is_adjective and "be" in self.words[main].forms):
             return False
-        is_conjunct = (
-            word.dependency == "conj" and main < len(self.words) and word.head == self.words[main].index
-        )
+        is_conjunct = word.dependency == "conj" and main < len(self.words) and word.head == self.words[main].index
         is_tensed = word.is_finite or word.among("stative") or word.lower == "never"
-        takes_object = position + 1 < len(self.words) and self.words[position + 1].tag.startswith(
-            ("NN", "DT")
-        )
-        is_tensed = is_tensed or (
-            word.lower in ("play", "use", "take") and takes_object and self.words[main].is_finite
-        )
-        return is_tensed or (
-            word.tag.startswith("VB") and (is_conjunct or (word.tag, before.lower) == ("VB", ","))
-        )
+        takes_object = position + 1 < len(self.words) and self.words[position + 1].tag.startswith(("NN", "DT"))
+        is_tensed = is_tensed or (word.lower in ("play", "use", "take") and takes_object and self.words[main].is_finite)
+        return is_tensed or (word.tag.startswith("VB") and (is_conjunct or (word.tag, before.lower) == ("VB", ",")))
 
     def _clause(self, start: int, verb_start: int, end: int, previous: Clause | None) -> Clause:
         words = self.words[:end]
@@ -210,11 +194,7 @@ class Analysis:
 
     def _is_in_scope(self, start: int, previous: Clause) -> bool:
         """Whether "if" or "she says" reaches over the "and" before this clause."""
-        return (
-            previous.force != "asserted"
-            and lower_at(self.words, start - 2) != ","
-            and not previous.says("asks")
-        )
+        return previous.force != "asserted" and lower_at(self.words, start - 2) != "," and not previous.says("asks")
 
     def _opening(self, position: int) -> int:
         """Where that clause opens in the text, with any adverbs and times before its subject."""
@@ -222,9 +202,7 @@ class Analysis:
             return len(self.text)
         before = position - 1
         # The comma of "last week, I moved" is inside the clause.
-        if lower_at(self.words, before) == "," and (
-            before == 0 or self.words[before - 1].among("clause_link")
-        ):
+        if lower_at(self.words, before) == "," and (before == 0 or self.words[before - 1].among("clause_link")):
             before -= 1
         if before < 0:
             return 0

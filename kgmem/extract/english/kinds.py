@@ -54,9 +54,7 @@ def _is_named(words: Words) -> bool:
 
 def is_vague_action(words: Words, *, needs_object: bool = False) -> bool:
     verb, rest = words[0], words[1:]
-    if "be" in verb.forms and any(
-        entry_ending([word.lower], "job") or word.kind_of("being") for word in rest
-    ):
+    if "be" in verb.forms and any(entry_ending([word.lower], "job") or word.kind_of("being") for word in rest):
         return False
     if len(words) == 2 and f"{base_form(verb)} {rest[0].lower}" in word_class("pastime"):
         return False
@@ -92,11 +90,7 @@ def _thing(phrase: Phrase) -> str | None:
         return None
     # "The band Velmora" is Velmora.
     for at, word in enumerate(phrase.core[:-1]):
-        if (
-            word.kind_of("medium")
-            and not word.capitalised
-            and all(w.capitalised for w in phrase.core[at + 1 :])
-        ):
+        if word.kind_of("medium") and not word.capitalised and all(w.capitalised for w in phrase.core[at + 1 :]):
             return written([*phrase.core[at + 1 :], *phrase.tail])
     # "The" points at something in view, unless a name or the kind of noun makes it unique.
     is_named = _is_named([*phrase.core, *phrase.tail]) or phrase.head.tag.startswith("NNP")
@@ -113,20 +107,14 @@ def _name(phrase: Phrase) -> str | None:
     words = list(phrase.core)
     if any(word.capitalised for word in words):
         words = words[next(at for at, word in enumerate(words) if word.capitalised) :]
-        return (
-            written(words)
-            if words[-1].capitalised or words[-1].tag == "CD" or phrase.entry("named_kind")
-            else None
-        )
+        return written(words) if words[-1].capitalised or words[-1].tag == "CD" or phrase.entry("named_kind") else None
     is_known = phrase.entry("gazetteer") or phrase.entry("company")
     is_bare = phrase.determiner in ("", "the") and all(word.could_be_name for word in words)
     return written(words) if is_known or (is_bare and not phrase.head.kind_of("vague")) else None
 
 
 def _place(phrase: Phrase) -> str | None:
-    is_other = (
-        phrase.entry("tool") or phrase.entry("diet") or phrase.entry("language") or phrase.entry("company")
-    )
+    is_other = phrase.entry("tool") or phrase.entry("diet") or phrase.entry("language") or phrase.entry("company")
     is_building = not phrase.head.capitalised and (phrase.entry("group") or phrase.entry("workplace"))
     is_other = is_other or phrase.entry("firm") or (phrase.entry("pastime") if phrase.text.islower() else None)
     if is_other or is_building or phrase.head.quoted or phrase.determiner not in ("", "the"):
@@ -136,9 +124,7 @@ def _place(phrase: Phrase) -> str | None:
 
 def _bare_name(phrase: Phrase) -> str | None:
     """Where nothing but a name can stand, a common word with no article is one: "I live in reading"."""
-    is_plain = (
-        not phrase.determiner and len(phrase.core) < 4 and phrase.head.tag in ("NN", "NNS", "NNP", "NNPS")
-    )
+    is_plain = not phrase.determiner and len(phrase.core) < 4 and phrase.head.tag in ("NN", "NNS", "NNP", "NNPS")
     is_common = phrase.head.kind_of("vague") or phrase.head.kind_of("not_place")
     return _name(phrase) or (phrase.text if is_plain and not is_common else None)
 
@@ -151,13 +137,9 @@ def _job(phrase: Phrase) -> str | None:
 
 def _doer(phrase: Phrase) -> str | None:
     """A noun like "telemarketer", which is a job more often than not."""
-    is_other = phrase.head.kind_of("not_job") or any(
-        map(phrase.entry, ("trait", "enthusiast", "pupil", "vague"))
-    )
+    is_other = phrase.head.kind_of("not_job") or any(map(phrase.entry, ("trait", "enthusiast", "pupil", "vague")))
     is_judged = any(word.among("not_job_modifier") for word in phrase.core)
-    return (
-        None if is_other or is_judged or phrase.determiner not in ("a", "an") else _of_class(phrase, "doer")
-    )
+    return None if is_other or is_judged or phrase.determiner not in ("a", "an") else _of_class(phrase, "doer")
 
 
 def _medication(phrase: Phrase) -> str | None:
@@ -194,9 +176,7 @@ def _first_of(*kinds: str) -> Test:
 
 def _clear(kind: str) -> Test:
     """For rules that guess: an unknown word in lower case is slang more often than a name."""
-    return lambda phrase: (
-        as_kind(phrase, kind) if phrase.head.capitalised or phrase.entry("known_thing") else None
-    )
+    return lambda phrase: as_kind(phrase, kind) if phrase.head.capitalised or phrase.entry("known_thing") else None
 
 
 def _but_not(kind: str, *word_classes: str) -> Test:
@@ -264,9 +244,7 @@ def _dropped(phrase: Phrase) -> str | None:
 
 
 def _choice(phrase: Phrase) -> str | None:
-    return (
-        None if phrase.core[0].among("deictic") or cue("deictic").search(phrase.determiner) else phrase.text
-    )
+    return None if phrase.core[0].among("deictic") or cue("deictic").search(phrase.determiner) else phrase.text
 
 
 def _names_a_drug(phrase: Phrase) -> bool:
@@ -309,17 +287,13 @@ KINDS: dict[str, Test] = {
     "allergy": _before("allergy"),
     "allergy_treatment": _before("desensitization", "desensitisation", "immunotherapy", "challenge"),
     "condition_free": lambda phrase: (
-        phrase.text[:-5]
-        if phrase.text.lower().endswith(("-free", " free")) and not phrase.entry("diet")
-        else None
+        phrase.text[:-5] if phrase.text.lower().endswith(("-free", " free")) and not phrase.entry("diet") else None
     ),
     "diet": _entry("diet"),
     "language": _entry("language"),
     "possession": _with_make("possession"),
     "valuable": _with_make("valuable"),
-    "branded": lambda phrase: (
-        _name(phrase) if phrase.determiner in ("a", "an") and phrase.head.capitalised else None
-    ),
+    "branded": lambda phrase: _name(phrase) if phrase.determiner in ("a", "an") and phrase.head.capitalised else None,
     "belonging": _but_not("noun", "pet"),
     "ride": _first_of("valuable", "name", "some_make"),
     "some_make": lambda phrase: _bare(phrase) if phrase.core[0].among("vehicle") else None,

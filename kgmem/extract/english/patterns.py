@@ -53,9 +53,7 @@ class Pattern(Generic[T]):
         self.slot_types = re.findall(r"<(?:(?!before:)\w+:)?([\w:]+)>", source)
         self.is_anchored = self._elements[0] == "^"
         self.opens_with_owner = self._elements[0] == _Slot("subject", "owner")
-        self.needs_person = any(
-            isinstance(e, _Slot) and e.type in ("owner", "person") for e in self._elements
-        )
+        self.needs_person = any(isinstance(e, _Slot) and e.type in ("owner", "person") for e in self._elements)
 
     def could_match(self, forms: Set[str]) -> bool:
         return not any(map(forms.isdisjoint, self.needs))
@@ -93,9 +91,7 @@ def _sequence(tokens: list[str]) -> tuple[_Element, ...]:
         elif token.startswith("<"):
             role, _, slot_type = token[1:-1].rpartition(":")
             is_modifier = role == "before"
-            elements.append(
-                _Slot("object", token[1:-1]) if is_modifier else _Slot(role or "object", slot_type)
-            )
+            elements.append(_Slot("object", token[1:-1]) if is_modifier else _Slot(role or "object", slot_type))
         else:
             elements.append(token if token in ("...", "^", "$") else _literal(token))
     return tuple(elements)
@@ -104,9 +100,7 @@ def _sequence(tokens: list[str]) -> tuple[_Element, ...]:
 @cache
 def _literal(token: str) -> _Literal:
     entries = word_class(token[1:]) if token.startswith("@") else frozenset([token.lower()])
-    runs = sorted(
-        (tuple(entry.split()) for entry in entries if " " in entry), key=lambda run: (-len(run), run)
-    )
+    runs = sorted((tuple(entry.split()) for entry in entries if " " in entry), key=lambda run: (-len(run), run))
     return _Literal(frozenset(entry for entry in entries if " " not in entry), tuple(runs))
 
 
@@ -147,9 +141,7 @@ def _ends(element: _Literal | str, words: Words, position: int) -> Iterator[int]
     ahead = words[position : position + _LONGEST_GAP]
     if isinstance(element, _Literal):
         for run in element.runs if ahead else ():
-            if len(run) <= len(ahead) and all(
-                part in word.forms for part, word in zip(run, ahead, strict=False)
-            ):
+            if len(run) <= len(ahead) and all(part in word.forms for part, word in zip(run, ahead, strict=False)):
                 yield position + len(run)
         if ahead and not ahead[0].forms.isdisjoint(element.words):
             yield position + 1

@@ -79,9 +79,7 @@ def role_at(words: Words, position: int) -> tuple[Role, int, int] | None:
                     return Role(words[end].lower, "has_pet"), end, end + 1
                 if role and not _is_compound(words, end):
                     return _narrowed(words, role, start, end)
-        if not (
-            words[start].among("role_modifier") or words[start].tag == "CD" or "-old" in words[start].lower
-        ):
+        if not (words[start].among("role_modifier") or words[start].tag == "CD" or "-old" in words[start].lower):
             break
     return None
 
@@ -99,12 +97,8 @@ def _is_compound(words: Words, position: int) -> bool:
     if position == len(words) or words[position].capitalised or words[position].after_time:
         return False
     word = words[position]
-    is_noun = (
-        word.tag == "NN" and not word.unknown and not word.among("first_name") and word.lower not in _roles()
-    )
-    return word.kind_of("after_role") or (
-        is_noun and not word.among("function") and not word.kind_of("stative")
-    )
+    is_noun = word.tag == "NN" and not word.unknown and not word.among("first_name") and word.lower not in _roles()
+    return word.kind_of("after_role") or (is_noun and not word.among("function") and not word.kind_of("stative"))
 
 
 def name_at(words: Words, position: int, *, expected: bool = False) -> int:
@@ -177,8 +171,7 @@ def person_at(words: Words, position: int, speaker: str, antecedent: Antecedent)
         return (person, position + 1) if person else None
     is_bare = word.among("bare_role") and word.capitalised
     if is_bare or (
-        position == 0
-        and (word.among("bare_role") or (word.lower in ("new", "the") and _is_spouse_or_new(words)))
+        position == 0 and (word.among("bare_role") or (word.lower in ("new", "the") and _is_spouse_or_new(words)))
     ):
         return _relative(words, position + (word.lower == "the"), Person(speaker))
     end = name_at(words, position)

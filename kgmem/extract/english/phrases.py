@@ -77,9 +77,7 @@ def full_phrase(words: Words, start: int) -> tuple[Phrase, int] | None:
 
 
 def _narrows(link: Word, head: Word, is_medium: bool) -> bool:
-    return link.among("medium_link" if is_medium else "noun_link") or (
-        link.lower == "to" and head.kind_of("outing")
-    )
+    return link.among("medium_link" if is_medium else "noun_link") or (link.lower == "to" and head.kind_of("outing"))
 
 
 def listed(words: Words, start: int, *, full: bool) -> list[tuple[Phrase, int]]:
@@ -91,7 +89,7 @@ def listed(words: Words, start: int, *, full: bool) -> list[tuple[Phrase, int]]:
         if items and found[0].core[0].tag == "VB" and not found[0].core[0].kind_of("activity_verb"):
             break
         if items and _ends_in_object(items[-1][0]) and not _opens_activity(words, position):
-            break  # In "fishing in rivers and lakes" the lakes are no item.
+            return items  # In "fishing in rivers and lakes" the lakes are no item.
         if items and not found[0].determiner and items[0][0].determiner == "the":
             found = replace(found[0], determiner="the"), found[1]  # "The colour and texture".
         items.append(found)
@@ -115,7 +113,9 @@ def listed(words: Words, start: int, *, full: bool) -> list[tuple[Phrase, int]]:
 
 
 def _ends_in_object(phrase: Phrase) -> bool:
-    return phrase.head.tag in ("VBG", "TO") and bool(phrase.tail) and phrase.tail[-1].tag == "NNS"
+    """Whoever likes reading about a subject likes the subject, so that list may go on."""
+    is_activity = phrase.head.tag in ("VBG", "TO") and all(word.lower != "about" for word in phrase.tail)
+    return is_activity and bool(phrase.tail) and phrase.tail[-1].tag == "NNS"
 
 
 def action_end(words: Words, verb: int, stop_at: tuple[str, ...] = ()) -> int:
@@ -124,9 +124,7 @@ def action_end(words: Words, verb: int, stop_at: tuple[str, ...] = ()) -> int:
     while end < len(words) and end - verb < _LONGEST_ACTION:
         word = words[end]
         is_purpose = word.tag == "TO" and end > verb + 2 and word.lower == "to" and _is_verb(words, end + 1)
-        is_relative = (
-            word.lower == "that" and word.tag != "DT" and any(w.is_finite for w in words[end + 1 : end + 4])
-        )
+        is_relative = word.lower == "that" and word.tag != "DT" and any(w.is_finite for w in words[end + 1 : end + 4])
         is_relative = is_relative or (
             word.is_finite and word.among("auxiliary") and words[end - 1].lower != "that" and end > verb + 1
         )
@@ -185,11 +183,7 @@ def _continues(words: Words, position: int) -> int:
     word, previous = words[position], words[position - 1]
     if word.after_time or previous.quoted or (word.quoted and not previous.kind_of("medium")):
         return 0
-    if (
-        _joins_alike(words, position, ("JJ",))
-        and position + 2 < len(words)
-        and words[position + 2].tag[:2] == "NN"
-    ):
+    if _joins_alike(words, position, ("JJ",)) and position + 2 < len(words) and words[position + 2].tag[:2] == "NN":
         return 2
     if word.capitalised:
         return 1
@@ -216,11 +210,7 @@ def _continues(words: Words, position: int) -> int:
     if not previous.tag.startswith("NN"):
         return 1
     is_last = position + 1 == len(words) or not _takes_object(words[position + 1])
-    if (
-        word.tag.startswith("VB")
-        and not word.unknown
-        and not any(form in dictionary("verb") for form in word.forms)
-    ):
+    if word.tag.startswith("VB") and not word.unknown and not any(form in dictionary("verb") for form in word.forms):
         return 1
     if word.tag.startswith("VB"):
         # A verb with nothing after it is a noun that the tagger missed: "cheese fries", "trail running".

@@ -77,9 +77,7 @@ def _sentences(text: str, offset: int) -> list[Sentence]:
             said = said[: fiction.start()]
         if len(said) <= _LONGEST_SENTENCE:
             hidden = re.finditer(f"{_HIDDEN}+", said)
-            quotations = tuple(
-                text[start + m.start() : start + m.end()].strip("\"'“”‘’«»*,.") for m in hidden
-            )
+            quotations = tuple(text[start + m.start() : start + m.end()].strip("\"'“”‘’«»*,.") for m in hidden)
             said = re.sub(f"{_HIDDEN}+", QUOTATION, said.replace(QUOTATION, QUOTATION.lower()))
             sentences.append(Sentence(said, (offset + start, offset + end), quotations))
         if fiction:

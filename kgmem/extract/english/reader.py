@@ -30,9 +30,7 @@ class SentenceReader:
         self._has_tied = False
         forms = frozenset().union(*(word.forms for word in self._words))
         message = discourse.turn.episode.text
-        self._free_rules = [
-            rule for rule in free_rules() if rule.pattern.could_match(forms) and rule.fits(message)
-        ]
+        self._free_rules = [rule for rule in free_rules() if rule.pattern.could_match(forms) and rule.fits(message)]
 
     def read(self) -> Iterator[Statement]:
         topic = self._discourse.topic
@@ -93,11 +91,7 @@ class SentenceReader:
         position = self._mentioned_to
         while position < end:
             word = self._words[position]
-            found = (
-                self._person_at(position)
-                if word.lower in POSSESSIVES or word.capitalised or not position
-                else None
-            )
+            found = self._person_at(position) if word.lower in POSSESSIVES or word.capitalised or not position else None
             if (
                 found is None
                 or not found[0].ties
@@ -180,11 +174,7 @@ class SentenceReader:
         tie = tie or (holder.ties[-1] if holder.ties else None)
         if tie is None:
             is_named = holder.subject != self._discourse.speaker and "name" not in values
-            return (
-                Tie(self._discourse.speaker, people.Role("", "has_pet"), "", holder.subject)
-                if is_named
-                else None
-            )
+            return Tie(self._discourse.speaker, people.Role("", "has_pet"), "", holder.subject) if is_named else None
         return replace(tie, name=values["name"][0].text) if "name" in values else tie
 
     def _note_topic(self, clause: Clause, subject: Person | None) -> None:
@@ -199,12 +189,7 @@ class SentenceReader:
                 return
         else:
             found = full_phrase(self._words, clause.subject)
-        if (
-            found
-            and subject
-            and is_vague(found[0])
-            and lower_at(clause.predicate, found[1]) in ("about", "on")
-        ):
+        if found and subject and is_vague(found[0]) and lower_at(clause.predicate, found[1]) in ("about", "on"):
             found = full_phrase(clause.predicate, found[1] + 1)  # "I changed my mind about jazz".
         if found and not found[0].is_pronoun:
             self._discourse.topic = found[0]

@@ -21,9 +21,7 @@ def replaced_value(sentence: Sentence, discourse: Discourse) -> Iterator[Stateme
         return
     right, wrong = said["right"].strip(), said["wrong"] or said["wrong_first"] or ""
     for old in reversed(source.statements):
-        is_named = (
-            fold(wrong) in fold(old.object) if wrong else right[0].isdigit() == old.object[:1].isdigit()
-        )
+        is_named = fold(wrong) in fold(old.object) if wrong else right[0].isdigit() == old.object[:1].isdigit()
         if old.stance == "holds" and is_named and (wrong or old.predicate not in _LOOSE):
             context = () if source is discourse else (source.turn.episode.id,)
             old = replace(old, corrects=True, span=sentence.span, context=context)
@@ -41,27 +39,17 @@ def as_corrections(statements: list[Statement], sentence: Sentence, said: str) -
     for statement in statements:
         is_marked = corrects and statement.predicate not in _LOOSE and statement.start is None
         yield replace(statement, corrects=True) if is_marked else statement
-        if (
-            rejected
-            and statement.stance == "holds"
-            and f"{statement.object}{rejected['link']}" in sentence.text
-        ):
-            yield replace(
-                statement, stance="ended", object=rejected["wrong"], referent=None, corrects=corrects
-            )
+        if rejected and statement.stance == "holds" and f"{statement.object}{rejected['link']}" in sentence.text:
+            yield replace(statement, stance="ended", object=rejected["wrong"], referent=None, corrects=corrects)
 
 
 def in_full(statement: Statement, discourse: Discourse) -> Statement:
     """Makes "the ulcer healed" name the "stomach ulcer" of an earlier message, as a safety fact demands."""
-    source = (
-        discourse.previous if statement.stance == "ended" and statement.predicate == "has_condition" else None
-    )
+    source = discourse.previous if statement.stance == "ended" and statement.predicate == "has_condition" else None
     while source:
         for old in source.statements:
             if _are_rivals(statement, old) and terms(old.object)[1:] == terms(statement.object) != []:
-                return replace(
-                    statement, object=old.object, context=(*statement.context, source.turn.episode.id)
-                )
+                return replace(statement, object=old.object, context=(*statement.context, source.turn.episode.id))
         source = source.previous
     return statement
 
@@ -70,9 +58,7 @@ def settled(statements: list[Statement]) -> list[Statement]:
     """Without repeats, and without what the rest of the message overrides."""
     kept: dict[tuple[object, ...], Statement] = {}
     for position, statement in enumerate(statements):
-        others = [
-            (at > position, other) for at, other in enumerate(statements) if _are_rivals(statement, other)
-        ]
+        others = [(at > position, other) for at, other in enumerate(statements) if _are_rivals(statement, other)]
         if not any(_overrides(other, statement, is_later) for is_later, other in others):
             key = (statement.subject, statement.predicate, fold(statement.object), statement.stance)
             kept.setdefault((*key, statement.amount, statement.start, statement.due), statement)
@@ -92,10 +78,7 @@ def _overrides(other: Statement, statement: Statement, is_later: bool) -> bool:
     if statement.stance == "ended":
         # "I quit and joined Acme" must not end the new job. An appointment that moves keeps its name.
         is_replaced = (
-            other.stance == "holds"
-            and is_later
-            and other.confidence > INFERRED
-            and other.predicate != "event"
+            other.stance == "holds" and is_later and other.confidence > INFERRED and other.predicate != "event"
         )
         return is_replaced and not statement.corrects and _names(statement, other)
     if other.stance == "holds":

@@ -76,9 +76,7 @@ class Slots:
         word = words[position]
         if word.lower in ("that", "it", "this") and lower_at(words, position + 1) in (*_AFTER_ITEM, "task"):
             source = self.discourse if self.discourse.statements else self.discourse.previous
-            tasks = (
-                [s for s in source.statements if s.predicate in ("todo", "plans", "event")] if source else []
-            )
+            tasks = [s for s in source.statements if s.predicate in ("todo", "plans", "event")] if source else []
             if source and tasks and (tasks[-1].stance == "holds" or source is self.discourse):
                 context = () if source is self.discourse else (source.turn.episode.id,)
                 yield [Value(tasks[-1].object, context=context)], position + 1
@@ -89,11 +87,7 @@ class Slots:
         start = position + word.among("determiner")
         for (value,), end in any_words(words, start) if start < len(words) else ():
             is_gerund = words[start].lower.endswith("ing") and end > start + 1
-            text = (
-                base_form(words[start]) + value.text.removeprefix(words[start].text)
-                if is_gerund
-                else value.text
-            )
+            text = base_form(words[start]) + value.text.removeprefix(words[start].text) if is_gerund else value.text
             yield [Value(cue("task_wording").sub("", text))], end
 
     def _modifier(self, kind: str, words: Words, position: int) -> Filling:
@@ -131,12 +125,7 @@ class Slots:
         if phrase.is_pronoun:
             source: Discourse | None = self.discourse
             is_object = any(word is phrase.head for word in self.clause.predicate)
-            if (
-                self.retracting
-                and is_object
-                and self.discourse.topic is None
-                and (source := self.discourse.previous)
-            ):
+            if self.retracting and is_object and self.discourse.topic is None and (source := self.discourse.previous):
                 context = (source.turn.episode.id,)
             if source is None or source.topic is None or not (self.retracting or source.topic_is_near):
                 return None

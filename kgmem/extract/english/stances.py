@@ -102,11 +102,7 @@ def _state(rule: Rule, clause: Clause, now: datetime) -> Statement | None:
     if verb.negated:
         is_general = verb.tense == "present" and time is None and not clause.says("restricted")
         has_lapsed = verb.tense == "perfect" and clause.says("lapsed")
-        return (
-            _ENDED
-            if verb.mode == "plain" and (is_general or has_lapsed or clause.says("no_longer"))
-            else None
-        )
+        return _ENDED if verb.mode == "plain" and (is_general or has_lapsed or clause.says("no_longer")) else None
     if verb.mode == "used_to":
         return _PAST
     if verb.mode in ("started", "stopped"):
@@ -120,9 +116,7 @@ def _state(rule: Rule, clause: Clause, now: datetime) -> Statement | None:
         return None
     if (until := clause.time("future")) and until.relation == "until" and until.end > now:
         return replace(_HOLDS, end=until.end)
-    return (
-        _PAST if verb.tense == "past" and clause.says("long_ago") else _from_then(_HOLDS, clause, now, False)
-    )
+    return _PAST if verb.tense == "past" and clause.says("long_ago") else _from_then(_HOLDS, clause, now, False)
 
 
 def _past_state(clause: Clause, now: datetime) -> Statement | None:
@@ -145,9 +139,7 @@ def _from_then(template: Statement, clause: Clause, now: datetime, is_change: bo
         return template
     is_running = time.relation == "since" or (time.relation == "for" and not is_change)
     if is_running and (clause.verb.tense != "present" or time.relation == "since" or clause.says("so_far")):
-        return replace(
-            template, start=time.start, precision=time.precision, ongoing=template.stance == "holds"
-        )
+        return replace(template, start=time.start, precision=time.precision, ongoing=template.stance == "holds")
     # A change "today" or "this week" must come after what was said earlier in that period.
     if is_change and time.relation == "at" and (time.end <= now or template.stance == "holds"):
         is_current = time.end > now and time.precision != "day"
@@ -163,6 +155,4 @@ def _with_due(template: Statement, rule: Rule, clause: Clause, now: datetime) ->
         return None if clause.verb.progressive and clause.verb.tense == "present" else template
     if time is None or time.relation == "for" or time.end < now:
         return None if rule.time == "appointment" else template
-    return replace(
-        template, start=None, due=time.start, due_precision=time.precision, recurrence=time.recurrence
-    )
+    return replace(template, start=None, due=time.start, due_precision=time.precision, recurrence=time.recurrence)

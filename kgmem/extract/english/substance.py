@@ -66,6 +66,4 @@ def _object(words: Words) -> Phrase | None:
 
 def _names_known_thing(words: Words) -> bool:
     said = [word.lower for word in words]
-    return any(
-        entry_ending(said[:end], name) for end in range(1, len(said) + 1) for name in ("tangible", "job")
-    )
+    return any(entry_ending(said[:end], name) for end in range(1, len(said) + 1) for name in ("tangible", "job"))

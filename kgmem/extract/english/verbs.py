@@ -86,11 +86,7 @@ def _helper(words: Words, position: int) -> tuple[str, int] | None:
             fixed = [part for part in rest if part != "ING"]
             start = position + 1 + (bool(fixed) and lower_at(words, position + 1) == "not")
             end = start + len(fixed)
-            if (
-                end >= len(words)
-                or [word.lower for word in words[start:end]] != fixed
-                or start > position + 1
-            ):
+            if end >= len(words) or [word.lower for word in words[start:end]] != fixed or start > position + 1:
                 continue
             if _is_progressive(words[end]) if "ING" in rest else _is_infinitive(words[end], bool(rest)):
                 return effect, end

@@ -80,12 +80,8 @@ def _taste(statement: Statement, sentence: str, message: str) -> Iterator[Statem
         return
     if statement.stance == "holds":
         # The items of a list seldom share a domain.
-        texts = [statement.object] + (
-            [] if statement.coexists and "," in sentence else [sentence, message[:500]]
-        )
-        domains = (
-            name for text in texts for name, said in data["domains"].items() if expression(said).search(text)
-        )
+        texts = [statement.object] + ([] if statement.coexists and "," in sentence else [sentence, message[:500]])
+        domains = (name for text in texts for name, said in data["domains"].items() if expression(said).search(text))
         yield replace(statement, qualifier=next(domains, None))
         return
     yield statement

@@ -57,9 +57,7 @@ class Word:
 
     @property
     def could_be_name(self) -> bool:
-        return self.capitalised or (
-            (self.unknown or self.tag.startswith("NNP")) and not self.among("function")
-        )
+        return self.capitalised or ((self.unknown or self.tag.startswith("NNP")) and not self.among("function"))
 
 
 Words = Sequence[Word]
@@ -92,11 +90,7 @@ def base_form(verb: Word) -> str:
     if known[1:] and known[1] == known[0] + known[0][-1]:
         return known[0]  # "Putting" is seldom golf.
     # "Hoping" is from "hope", since "hop" would double its consonant; "singing" is not from "singe".
-    return (
-        (known[-1] if re.search(r"[^aeiou][aeiou][^aeiouwxy]$", known[0]) else known[0])
-        if known
-        else verb.lower
-    )
+    return (known[-1] if re.search(r"[^aeiou][aeiou][^aeiouwxy]$", known[0]) else known[0]) if known else verb.lower
 
 
 def parse(sentences: Sequence[Sentence]) -> list[list[Word]]:
@@ -133,9 +127,7 @@ def _words(doc: "Doc", sentence: Sentence) -> list[Word]:
         lower = text.lower()
         unknown = text.isalpha() and not any(form in known for form in forms(lower))
         is_subject = main.tag_ == "JJ" and main.i + 1 < len(doc) and doc[main.i + 1].tag_ in ("VBD", "VBZ")
-        opens_as_name = (unknown or is_subject or main.tag_.startswith("NNP")) and lower not in word_class(
-            "function"
-        )
+        opens_as_name = (unknown or is_subject or main.tag_.startswith("NNP")) and lower not in word_class("function")
         words.append(
             Word(
                 text=text,
