@@ -26,6 +26,7 @@ class SentenceReader:
         self._analysis = Analysis(sentence.text, words, discourse.turn)
         self._words = self._analysis.words
         self._subjects: dict[int, Person | None] = {}
+        self._people: dict[int, tuple[Person, int] | None] = {}
         self._mentioned_to = 0
         self._has_tied = False
         forms = frozenset().union(*(word.forms for word in self._words))
@@ -60,7 +61,11 @@ class SentenceReader:
             yield replace(statement, span=self._sentence.span, context=context)
 
     def _person_at(self, position: int) -> tuple[Person, int] | None:
-        return people.person_at(self._words, position, self._discourse.speaker, self._discourse.antecedent)
+        """Read once only: after Tom is mentioned, the "her" of "her husband Tom" would be looked for anew."""
+        if position not in self._people:
+            discourse = self._discourse
+            self._people[position] = people.person_at(self._words, position, discourse.speaker, discourse.antecedent)
+        return self._people[position]
 
     def _subject(self, clause: Clause) -> Person | None:
         position = clause.subject
@@ -95,7 +100,7 @@ class SentenceReader:
             if (
                 found is None
                 or not found[0].ties
-                or (found[0].context and position)
+                or (found[0].context and position and position not in self._subjects)
                 or (word.among("pronoun") and found[1] == position + 1)
             ):
                 position += 1

@@ -62,9 +62,10 @@ class Slots:
             found = Person(speaker), position + 1
         if found is None or (slot_type != "patient" and found[0].subject == speaker):
             return
-        if slot_type == "relative" and words[position].lower not in ("my", "our"):
-            return
         person, end = found
+        is_owned = any(word.lower in ("my", "our", "'s") for word in words[position:end])
+        if slot_type == "relative" and not (person.ties and is_owned):
+            return
         tie = person.ties[-1] if person.ties else None
         wanted = {"pet": ("has_pet",), "ex": ("partner", "spouse")}.get(slot_type)
         if not (wanted and tie and tie.role.predicate not in wanted):
