@@ -69,10 +69,7 @@ def answers(
     progress = [
         node for goal in sorted(kept, key=lambda goal: goal.start) for node in _progress(goal, ranges, material)
     ]
-    if has_cue("goal", question):
-        nodes = [*progress, *sums, *details[:2]]
-    else:
-        nodes = [*sums, *details[:2], *progress[-1:]]
+    nodes = [*progress, *sums, *details[:2]] if has_cue("goal", question) else [*sums, *details[:2], *progress[-1:]]
     return list({node.id: node for node in nodes}.values())
 
 

@@ -26,11 +26,7 @@ def test_stopping_ends_a_fact_in_either_order(memory, order):
 
 
 def test_a_new_favourite_makes_the_old_one_history(memory):
-    say(
-        memory,
-        ("2024-01-10", "My favourite band is Velmora"),
-        ("2024-06-10", "My favourite band is now Tinwick"),
-    )
+    say(memory, ("2024-01-10", "My favourite band is Velmora"), ("2024-06-10", "My favourite band is now Tinwick"))
     versions = memory.history(user_id="ada", predicate="favorite")
     assert [(fact.object, fact.status) for fact in versions] == [("Velmora", "ended"), ("Tinwick", "current")]
 
@@ -59,10 +55,7 @@ def test_unusual_names_are_subjects(memory):
 
 def test_the_assistants_echo_adds_nothing(memory):
     [first] = memory.add("I keep bees", user_id="ada").facts
-    memory.add(
-        [{"role": "assistant", "content": f"I keep bees, as you said ({n})."} for n in range(20)],
-        user_id="ada",
-    )
+    memory.add([{"role": "assistant", "content": f"I keep bees, as you said ({n})."} for n in range(20)], user_id="ada")
     [fact] = memory.facts(user_id="ada")
     assert (fact.predicate, fact.object, fact.confidence) == ("keeps", "bees", first.confidence)
 
@@ -91,10 +84,7 @@ def test_taking_a_thing_again_undoes_a_dislike(memory):
 def test_likes_and_dislikes_are_not_confused(memory):
     memory.add("I like lattes", user_id="ada")
     memory.add("I hate lattes", user_id="bo")
-    assert (held(memory), held(memory, "bo")) == (
-        {("user", "likes", "lattes")},
-        {("user", "dislikes", "lattes")},
-    )
+    assert (held(memory), held(memory, "bo")) == ({("user", "likes", "lattes")}, {("user", "dislikes", "lattes")})
 
 
 def test_a_possible_move_is_no_move(memory):
@@ -113,12 +103,5 @@ def test_each_booking_is_an_event_of_its_own(memory):
 
 
 def test_a_one_off_wish_leaves_a_taste_alone(memory):
-    say(
-        memory,
-        ("2024-01-01", "I like it quiet"),
-        ("2024-06-12", "I want to go to a loud festival this weekend"),
-    )
-    assert held(memory, as_of="2024-06-13") == {
-        ("user", "likes", "quiet"),
-        ("user", "plans", "go to a loud festival"),
-    }
+    say(memory, ("2024-01-01", "I like it quiet"), ("2024-06-12", "I want to go to a loud festival this weekend"))
+    assert held(memory, as_of="2024-06-13") == {("user", "likes", "quiet"), ("user", "plans", "go to a loud festival")}

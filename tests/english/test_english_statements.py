@@ -97,12 +97,7 @@ def test_a_weekly_meeting_is_due_at_its_next_time():
 
 def test_a_deadline_is_due_and_no_start():
     [todo] = asserted("I need to send the deposit by Friday")
-    assert (todo.object, todo.start, todo.due.day, todo.due_precision) == (
-        "send the deposit",
-        None,
-        14,
-        "day",
-    )
+    assert (todo.object, todo.start, todo.due.day, todo.due_precision) == ("send the deposit", None, 14, "day")
 
 
 def test_a_moved_appointment_is_retracted_and_made_again():
@@ -117,11 +112,7 @@ def test_a_guess_is_hedged_and_a_maybe_is_only_a_plan():
 
 @pytest.mark.parametrize(
     ("text", "style"),
-    [
-        ("keep answers short", "short answers"),
-        ("no emojis please", "no emojis"),
-        ("reply in Dutch", "in Dutch"),
-    ],
+    [("keep answers short", "short answers"), ("no emojis please", "no emojis"), ("reply in Dutch", "in Dutch")],
 )
 def test_style_requests(text, style):
     assert [(s.predicate, s.object) for s in asserted(text)] == [("style", style)]
@@ -129,12 +120,7 @@ def test_style_requests(text, style):
 
 def test_an_unnamed_relative_has_a_referent():
     tie, fact = asserted("my mum lives in Hull")
-    assert (tie.predicate, tie.object, tie.qualifier, tie.referent) == (
-        "parent",
-        "mum",
-        "mother",
-        "user's mother",
-    )
+    assert (tie.predicate, tie.object, tie.qualifier, tie.referent) == ("parent", "mum", "mother", "user's mother")
     assert (fact.subject, fact.object) == ("user's mother", "Hull")
 
 
@@ -197,10 +183,7 @@ just off meant yes no 😀 İ
 
 
 @settings(max_examples=300, deadline=None)
-@given(
-    st.lists(st.sampled_from(PIECES.split()), max_size=9),
-    st.sampled_from(["A:Where do you live?", "my cat Pip"]),
-)
+@given(st.lists(st.sampled_from(PIECES.split()), max_size=9), st.sampled_from(["A:Where do you live?", "my cat Pip"]))
 def test_any_words_give_well_formed_statements(pieces, before):
     text = " ".join(pieces)
     for statement in read(before, text):

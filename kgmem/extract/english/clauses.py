@@ -182,14 +182,7 @@ class Analysis:
         if verb.mode == "plain" and predicate and self._is_scheduled(verb, predicate[0], times):
             verb = replace(verb, mode="intended")
         return Clause(
-            start=start,
-            end=end,
-            subject=subject,
-            verb=verb,
-            predicate=predicate,
-            force=force,
-            text=text,
-            times=times,
+            start=start, end=end, subject=subject, verb=verb, predicate=predicate, force=force, text=text, times=times
         )
 
     def _is_in_scope(self, start: int, previous: Clause) -> bool:
