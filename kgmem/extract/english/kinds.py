@@ -150,7 +150,8 @@ def _medication(phrase: Phrase) -> str | None:
             return written(words[end - len(entry.split()) : end])
     if len(words) > 1 and words[-1].kind_of("drug_form"):
         return written(words)
-    is_dosed = len(words) < len(phrase.core)
+    # A bare number is no dose: "on Court 5".
+    is_dosed = any(word not in words and word.lower[-1].isalpha() for word in phrase.core)
     return written(words) if words and (is_dosed or (len(words) == 1 and words[0].unknown)) else None
 
 
