@@ -45,8 +45,12 @@ def _others_limits(memory: WorkingSet, moment: datetime, query: Query, people: l
     """The health of those whom a request names, and the allergies and diet of anyone who may share a meal."""
     owner, eats = entity_key(memory.settings.owner), not query.topics or "food" in widened(query.topics)
     facts = tiers.current(memory.view(FactIndex).of([*tiers.safety_predicates(memory), "diet"]), moment)
-    at_table = ("allergic_to", "diet") if eats else ()
-    return [f for f in facts if f.subject_key != owner and (f.subject_key in people or f.predicate in at_table)]
+    others = (fact for fact in facts if fact.subject_key != owner)
+    return [fact for fact in others if fact.subject_key in people or (eats and _limits_a_meal(fact))]
+
+
+def _limits_a_meal(fact: Fact) -> bool:
+    return fact.predicate in ("allergic_to", "diet") or has_cue("dietary", fact.object)
 
 
 def tastes(memory: WorkingSet, moment: datetime, query: Query) -> list[Fact]:

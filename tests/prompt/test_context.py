@@ -68,6 +68,11 @@ def test_safety_survives_a_small_budget_and_a_long_block_leaves_room(memory):
     assert re.search("persona note: Be kind.*…", text)
 
 
+def test_a_meal_respects_another_persons_condition_only_if_it_is_about_food(memory):
+    state(memory, "Ines|has_condition|coeliac disease", "Ines|has_condition|tinnitus")
+    assert lines(memory, "What should I cook tonight?") == ["- [2024-06-01] Ines has the condition coeliac disease"]
+
+
 def test_a_message_whose_fact_has_ended_is_marked(memory):
     say(memory, ("2024-01-01", "I live in Leeds, by the canal."), ("2024-03-02", "I moved to Porto yesterday."))
     marked = "- [2024-01-01; outdated since 2024-03-01, now: user lives in Porto] user said: I live in Leeds, by"
