@@ -69,7 +69,7 @@ def test_safety_survives_a_small_budget_and_a_long_block_leaves_room(memory):
 
 
 def test_a_meal_respects_another_persons_condition_only_if_it_is_about_food(memory):
-    state(memory, "Ines|has_condition|coeliac disease", "Ines|has_condition|tinnitus")
+    state(memory, "user|likes|chess", "Ines|has_condition|coeliac disease", "Ines|has_condition|tinnitus")
     assert lines(memory, "What should I cook tonight?") == ["- [2024-06-01] Ines has the condition coeliac disease"]
 
 
