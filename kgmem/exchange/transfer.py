@@ -41,12 +41,6 @@ def restore(target: Store, user_id: str, records: Iterable[Record]) -> None:
         writer.put(check_vacant(writer, user_id, records))
 
 
-def copy_user(source: Store, target: Store, user_id: str) -> None:
-    with source.read(user_id) as reader:
-        records = records_of(reader)
-    restore(target, user_id, records)
-
-
 def snapshots(source: Store, user_ids: Iterable[str]) -> Iterator[Snapshot]:
     """What the users share, then each of them. One user is in memory at a time."""
     for user_id in (SHARED, *user_ids):

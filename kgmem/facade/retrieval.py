@@ -115,7 +115,5 @@ def _filters(settings: Settings, tags: object, session_id: object, since: object
     last = None if until is None else settings.moment(until, "until")
     if first and last and last < first:
         raise InputError(f"until ({last.isoformat()}) is before since ({first.isoformat()}). Swap them.")
-    # `add` takes a whole number as a session's id too.
-    session_id = str(session_id) if type(session_id) is int else session_id
-    session = None if session_id is None else limits.checked_id(session_id, "session_id")
+    session = None if session_id is None else limits.checked_key(session_id, "session_id")
     return Filters(tags=limits.checked_ids(tags, "tags"), session_id=session, since=first, until=last)
