@@ -289,5 +289,7 @@ class Erased:
     """Ids of the messages that lost some sentences."""
     facts: tuple[Fact, ...] = ()
     semantic: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """The blocks, checkpoints, aliases, feedback and pins that went or lost sentences: "block: human"."""
     copies: tuple[str, ...] = ()
     """Copies of this memory that erasure did not reach, each with the way to remove it."""

@@ -1,6 +1,7 @@
 """Open conflicts, and the claims by which a user settles one or corrects a fact."""
 
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 from kgmem.catalogue import Catalogue
 from kgmem.engine.core import Engine
@@ -49,11 +50,17 @@ def correct(engine: Engine, user_id: str, fact_id: str, right: str) -> Added:
     wrong = replace(wrong, start=fact.valid_from, end=fact.valid_to)
     statements = [
         replace(wrong, stance="ended", corrects=True),
-        replace(wrong, object=right, referent=None, precision=fact.precision),
+        # Its span puts it after the retraction, which names it too if only the spelling changes.
+        replace(wrong, object=right, referent=None, precision=fact.precision, span=(1, 1)),
     ]
     if fact.end_reason == "superseded":
         statements[1] = replace(statements[1], end=None)
-    return add_statements(engine, user_id, statements, engine.settings(user_id).moment(None))
+    return add_statements(engine, user_id, statements, _after(fact, engine.settings(user_id).moment(None)))
+
+
+def _after(fact: Fact, moment: datetime) -> datetime:
+    """A claim amends only what was said before it, and `remember` dates a future fact in the future."""
+    return max(moment, fact.affirmed_at[-1] + timedelta(microseconds=1))
 
 
 def stored_fact(reader: Reader, fact_id: str) -> Fact:

@@ -56,6 +56,8 @@ class Engine:
             if shared.catalogue.digest != memory.catalogue.digest:
                 memory.clear()
             memory.shared, memory.catalogue = shared.entries, shared.catalogue
+            if memory.head.epoch not in ("", head.epoch):
+                clear_caches()
             if head != memory.head or head == NO_HEAD:
                 with self.store.read(user_id) as reader:
                     memory.catch_up(reader)
@@ -65,6 +67,9 @@ class Engine:
     @contextmanager
     def read(self, user_id: str) -> Iterator[Reader]:
         with self.store.read(checked_id(user_id, "user_id")) as reader:
+            # Another process has erased something, of which this one must keep no copy.
+            if self._working_sets.epoch_of(user_id) not in ("", reader.head.epoch):
+                self.forget(user_id)
             yield reader
 
     @contextmanager

@@ -1,14 +1,15 @@
 """Erasure: removes claims and words, folds again, and drops all that was derived from them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from kgmem.engine import erasure_scope
 from kgmem.engine.core import Engine
+from kgmem.engine.echoes import Quotes, quoting
 from kgmem.engine.erasure_scope import Scope
-from kgmem.engine.ledger import COPIES, Ledger
+from kgmem.engine.ledger import COPIES, Ledger, RollBackError
 from kgmem.engine.queries import oldest_first
 from kgmem.engine.redaction import Redaction, marker
 from kgmem.engine.reextract import reextract
@@ -17,18 +18,23 @@ from kgmem.store.protocol import Reader
 from kgmem.time.instants import now
 
 # These hold kgmem's own words and the host's settings, never what a user said.
-_BOOKKEEPING = ("settings", "embedder", "filing", "removed", "policy", "copy")
-
-
-class _RollBackError(Exception):
-    """Leaves a transaction uncommitted."""
+_BOOKKEEPING = ("settings", "embedder", "filing", "removed", "policy", "copy", "consolidated", "pin")
+_OWN_FIELDS = ("at", "outcome", "useful", "useless")
+_OWN_BLOCKS = ("human", "persona")
+_NOTES = {
+    "alias": "alias: {mention}",
+    "block": "block: {name}",
+    "checkpoint": "checkpoint: {task}",
+    "feedback": "feedback: {query}",
+    "pin": "pin: {id}",
+}
 
 
 def erase(
     engine: Engine, user_id: str, *, message_id: str | None, fact_id: str | None, matching: str | None, dry_run: bool
 ) -> Erased:
     # A dry run does the same work and rolls it back, so that it cannot differ from the real thing.
-    with suppress(_RollBackError), engine.write(user_id) as ledger:
+    with suppress(RollBackError), engine.write(user_id) as ledger:
         episodes = {episode.id: episode for episode in ledger.records.since(Episode)}
         claims = ledger.records.since(Claim)
         if message_id is not None:
@@ -40,7 +46,7 @@ def erase(
         erased, unsettled = _apply(ledger, scope, episodes, claims)
         # The first revision means a user who had no records, and should not gain any.
         if dry_run or ledger.records.head.revision == 1:
-            raise _RollBackError
+            raise RollBackError
     if not dry_run:
         engine.forget(user_id)
         # Even when nothing matched: this may be the retry of an erasure that could not finish.
@@ -56,6 +62,7 @@ def erase_user(engine: Engine, user_id: str, *, dry_run: bool) -> Erased:
             messages=tuple(sorted(episode.id for episode in reader.since(Episode) if not episode.erased)),
             facts=_as_read(reader.since(Fact)),
             semantic=tuple(sorted(node.id for node in reader.since(Semantic))),
+            notes=_described(reader.since(Entry)),
             copies=_copies(reader),
         )
     if not dry_run:
@@ -101,25 +108,27 @@ def _apply(ledger: Ledger, scope: Scope, episodes: dict[str, Episode], claims: l
     ledger.delete(Claim, doomed)
     ledger.delete(Vector, doomed | touched)
     # Before the fold, which reads aliases.
-    _cut_from_entries(ledger, scope)
+    notes = _cut_from_entries(ledger, scope.quotes)
     refolded = ledger.refold_all()
     stale = touched | refolded.before.keys()
     nodes = _drop_nodes(ledger, stale, scope.quotes)
     gone = {key for key in touched if rewritten[key].erased}
     erased_ids = touched | nodes | doomed | (refolded.before.keys() - refolded.after.keys())
-    ledger.delete(Entry, [e.id for e in ledger.records.since(Entry) if not erased_ids.isdisjoint(e.cites)])
+    citing = [entry for entry in ledger.records.since(Entry) if not erased_ids.isdisjoint(entry.cites)]
+    ledger.delete(Entry, [entry.id for entry in citing])
     ledger.start_epoch()
     erased = Erased(
         messages=tuple(sorted(key for key in gone if not episodes[key].erased)),
         redacted=tuple(sorted(touched - gone)),
         facts=_as_read([fact for fact in facts if doomed.issuperset(fact.claims)]),
         semantic=tuple(sorted(nodes)),
+        notes=_described(notes + citing),
         copies=_copies(ledger.records),
     )
     return erased, (dependent | touched) - gone
 
 
-def _drop_nodes(ledger: Ledger, stale: set[str], quotes: Callable[[str], bool]) -> set[str]:
+def _drop_nodes(ledger: Ledger, stale: set[str], quotes: Quotes) -> set[str]:
     nodes = {
         node.id
         for node in ledger.records.since(Semantic)
@@ -130,27 +139,40 @@ def _drop_nodes(ledger: Ledger, stale: set[str], quotes: Callable[[str], bool]) 
     return nodes
 
 
-def _cut_from_entries(ledger: Ledger, scope: Scope) -> None:
+def _cut_from_entries(ledger: Ledger, quotes: Quotes) -> list[Entry]:
+    """Returns the entries that went, or that lost sentences."""
+    reached = []
     for entry in ledger.records.since(Entry):
         if entry.kind in _BOOKKEEPING:
             continue
         text = entry.value.get("text")
-        others = _strings({key: value for key, value in entry.value.items() if key != "text"})
-        if any(map(scope.quotes, others)):
+        others = _words([value for key, value in entry.value.items() if key != "text" and key not in _OWN_FIELDS])
+        if any(quotes(word) for word in others if not (entry.kind == "block" and word in _OWN_BLOCKS)):
+            left = ""
+        elif isinstance(text, str) and (spans := quoting(text, quotes)):
+            left = Redaction.of(text, spans).text
+        else:
+            continue
+        reached.append(entry)
+        if left:
+            ledger.put([replace(entry, value={**entry.value, "text": left})])
+        else:
             ledger.delete(Entry, [entry.id])
-        elif isinstance(text, str) and (spans := scope.quoting(text)):
-            if left := Redaction.of(text, spans).text:
-                ledger.put([replace(entry, value={**entry.value, "text": left})])
-            else:
-                ledger.delete(Entry, [entry.id])
+    return reached
 
 
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+def _words(value: Any) -> Iterator[str]:
+    """Every string, number and key in a JSON value."""
+    if isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _words(item)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
+
+
+def _described(entries: Iterable[Entry]) -> tuple[str, ...]:
+    notes = {entry.id: entry for entry in entries if entry.kind in _NOTES}.values()
+    return tuple(sorted(_NOTES[entry.kind].format_map(entry.value) for entry in notes))
 
 
 def _as_read(facts: list[Fact]) -> tuple[Fact, ...]:

@@ -1,10 +1,11 @@
 """Works out what has to go when a message, a fact or some text is erased."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from kgmem.catalogue import Catalogue
 from kgmem.engine.amend import stored_fact
+from kgmem.engine.echoes import Echoes, Quotes, quoting
 from kgmem.engine.filing import aliases_in
 from kgmem.engine.redaction import Span
 from kgmem.errors import InputError
@@ -14,9 +15,8 @@ from kgmem.resolve.names import Names, roles_in
 from kgmem.resolve.slots import Filed, file_claim, topic_of
 from kgmem.resolve.timeline import same_value
 from kgmem.store.protocol import Reader
-from kgmem.text import fold, sentence_spans, terms, tokens
-
-_REPLY_TURNS = 3
+from kgmem.text import fold
+from kgmem.time.chinese.script import simplified
 
 
 @dataclass(slots=True)
@@ -27,21 +27,11 @@ class Scope:
     claims: set[str] = field(default_factory=set)
     spares_other_facts: bool = False
     """Whether what else a cut sentence said stays."""
-    quotes: Callable[[str], bool] = lambda text: False
-    """Whether a text holds the erased words."""
+    quotes: Quotes = lambda text: False
 
     def cut(self, episode: Episode, spans: Iterable[Span]) -> None:
         if spans := list(spans):
             self.sentences.setdefault(episode.id, []).extend(spans)
-
-    def quoting(self, text: str) -> list[Span]:
-        """The sentences that hold the erased words; all of them if the words run across several."""
-        if not self.quotes(text):
-            return []
-        sentences = sentence_spans(text)
-        found = [(start, end) for start, end in sentences if self.quotes(text[start:end])]
-        rest = " ".join(text[start:end] for start, end in sentences if (start, end) not in found)
-        return sentences if not found or self.quotes(rest) else found
 
 
 def of_message(episodes: dict[str, Episode], message_id: str) -> Scope:
@@ -56,11 +46,13 @@ def of_text(episodes: dict[str, Episode], claims: list[Claim], catalogue: Catalo
     for episode in episodes.values():
         if scope.quotes(episode.name or ""):
             scope.messages.add(episode.id)
-        scope.cut(episode, scope.quoting(episode.text))
+        scope.cut(episode, quoting(episode.text, scope.quotes))
     for claim in claims:
         words = [claim.subject, claim.object, claim.qualifier or "", claim.referent or ""]
         # "user" and the catalogue's predicates are kgmem's words, not the user's.
         words += [] if claim.predicate in catalogue else [claim.predicate]
+        # An amount in a message goes with its sentence.
+        words += [] if claim.episode_id else [str(claim.amount or ""), claim.unit or ""]
         if any(scope.quotes(word.removeprefix("user's ")) for word in words if word != "user"):
             scope.claims.add(claim.id)
     return scope
@@ -71,33 +63,16 @@ def of_fact(
 ) -> Scope:
     fact = stored_fact(reader, fact_id)
     doomed = _claims_of(fact, claims, catalogue, reader)
-    names = [_mentions(c.referent) for c in doomed if c.referent and c.referent in fact.object]
-    whole = [_mentions(fact.object), *names]
-    scope = Scope(
-        claims={claim.id for claim in doomed},
-        spares_other_facts=True,
-        quotes=lambda text: any(test(text) for test in whole),
-    )
-    # A reply that follows at once may repeat only a part: "diabetes" for "type 2 diabetes".
-    parts = [*whole, *map(_mentions, _key_words(fact.object))]
-    reply = Scope(quotes=lambda text: any(test(text) for test in parts))
-    prompts, replies = {key for claim in doomed for key in claim.context}, set()
-    for claim in doomed:
-        if episode := episodes.get(claim.episode_id or ""):
-            scope.cut(episode, [claim.span, *scope.quoting(episode.text)])
-            replies |= {(episode.session_id, episode.position + n + 1) for n in range(_REPLY_TURNS)}
-    first_said = min(fact.affirmed_at)
+    said = [(claim, episodes[claim.episode_id]) for claim in doomed if claim.episode_id in episodes]
+    echoes = Echoes(fact.object, doomed, [episode for _, episode in said])
+    scope = Scope(claims={claim.id for claim in doomed}, spares_other_facts=True, quotes=echoes.quotes)
+    for claim, episode in said:
+        scope.cut(episode, [claim.span, *quoting(episode.text, echoes.quotes)])
+    prompts, first_said = {key for claim in doomed for key in claim.context}, min(fact.affirmed_at)
     for episode in episodes.values():
         if not episode.from_person and (episode.said_at >= first_said or episode.id in prompts):
-            is_reply = (episode.session_id, episode.position) in replies
-            scope.cut(episode, (reply if is_reply else scope).quoting(episode.text))
+            scope.cut(episode, echoes.within(episode))
     return scope
-
-
-def _key_words(value: str) -> list[str]:
-    """The phrase's last word, which is usually its head, and any names in it."""
-    words = [word for word in value.split() if terms(word) and not word.isdigit()]
-    return words[-1:] + [word for word in words if word.istitle()]
 
 
 def _claims_of(fact: Fact, claims: list[Claim], catalogue: Catalogue, reader: Reader) -> list[Claim]:
@@ -118,15 +93,5 @@ def _claims_of(fact: Fact, claims: list[Claim], catalogue: Catalogue, reader: Re
     return [filed.claim for filed in own + [f for f in topic if f.claim.stance == "ended" and goes(f)]]
 
 
-def _mentions(value: str) -> Callable[[str], bool]:
-    """A test for the value's words in any form or order. "Tea" is not in "steak"."""
-    content, words = set(terms(value)), set(tokens(value))
-    if len(value) == 1 and not value.isascii():
-        return lambda text: value in text
-    if content:
-        return lambda text: content <= set(terms(text))
-    return lambda text: bool(words) and words <= set(tokens(text))
-
-
 def _spaced(text: str) -> str:
-    return " ".join(fold(text).split())
+    return " ".join(simplified(fold(text)).split())

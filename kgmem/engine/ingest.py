@@ -1,20 +1,24 @@
 """The write path: messages and direct statements into the log."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 
+from kgmem.catalogue import Catalogue
 from kgmem.embed.vectors import embed_passages, passage
+from kgmem.engine.barring import restored, screened
 from kgmem.engine.core import Engine
 from kgmem.engine.embedders import Embedding
-from kgmem.engine.ledger import Ledger
+from kgmem.engine.ledger import Ledger, RollBackError
 from kgmem.engine.messages import Message
 from kgmem.engine.reading import Reading, claim_of, passages, read_turns, turn
 from kgmem.engine.reembed import reembed
 from kgmem.engine.replay import admit
 from kgmem.engine.settings import Settings
 from kgmem.errors import InputError
+from kgmem.extract.protocol import Extractor
 from kgmem.model import Added, Claim, Episode, Statement, Vector
 
 # A larger memory whose script changes is left to consolidation, so that `add` stays quick.
@@ -31,7 +35,7 @@ def add_messages(engine: Engine, user_id: str, messages: list[Message], *, extra
         if not episodes:
             return Added()
         embedding = _embedding_for(engine, user_id, stored, [episode.text for episode in episodes])
-        reading, vectors = _read(engine, episodes, tails, settings, embedding, extract)
+        reading, vectors = _read(engine, messages, episodes, tails, settings, embedding, extract)
         with engine.write(user_id) as ledger:
             latest = ledger.records.head
             if (latest.epoch, latest.revision - 1) != head:
@@ -69,8 +73,10 @@ def _save(ledger: Ledger, places: dict[str, int], reading: Reading, vectors: lis
     )
 
 
-def add_statements(engine: Engine, user_id: str, statements: list[Statement], said_at: datetime) -> Added:
-    """Stores claims that come from no message."""
+def add_statements(
+    engine: Engine, user_id: str, statements: list[Statement], said_at: datetime, *, must_end: bool = False
+) -> Added:
+    """Stores claims that come from no message. With `must_end`, only if they end a fact."""
     claims = [claim_of(statement, said_at, "caller") for statement in statements]
     catalogue = engine.shared().catalogue
     texts = passages(claims, catalogue)
@@ -83,7 +89,7 @@ def add_statements(engine: Engine, user_id: str, statements: list[Statement], sa
         if texts:
             embedding = _embedding_for(engine, user_id, embedding, list(texts.values()))
         vectors = embed_passages(engine.embedders.of(embedding), texts) if texts else []
-        with engine.write(user_id) as ledger:
+        with suppress(RollBackError), engine.write(user_id) as ledger:
             known = {claim.id for claim in ledger.records.get(Claim, [claim.id for claim in claims])}
             new = [replace(claim, recorded_at=ledger.now) for claim in claims if claim.id not in known]
             if new and texts:
@@ -91,7 +97,11 @@ def add_statements(engine: Engine, user_id: str, statements: list[Statement], sa
                 if stored.name not in (None, embedding.name):
                     continue
                 ledger.put([*vectors, _counted(stored, embedding, texts.values()).entry()])
-            return ledger.append(new).added(new)
+            added = ledger.append(new).added(new)
+            if must_end and not added.superseded:
+                raise RollBackError
+            return added
+        return Added()
 
 
 def _counted(stored: Embedding, used: Embedding, texts: Iterable[str]) -> Embedding:
@@ -100,6 +110,7 @@ def _counted(stored: Embedding, used: Embedding, texts: Iterable[str]) -> Embedd
 
 def _read(
     engine: Engine,
+    messages: list[Message],
     episodes: list[Episode],
     tails: dict[str, list[Episode]],
     settings: Settings,
@@ -107,7 +118,7 @@ def _read(
     extract: bool,
 ) -> tuple[Reading, list[Vector]]:
     catalogue, embedder = engine.shared().catalogue, engine.embedders.of(embedding)
-    turns = []
+    extractors, turns = engine.extractors if extract else (), []
     for episode in episodes:
         if episode.from_person:
             turns.append(turn(episode, tails[episode.session_id], settings))
@@ -116,12 +127,35 @@ def _read(
     # The embedder releases the interpreter's lock, so it runs beside the extractors.
     with ThreadPoolExecutor(1) as pool:
         early = pool.submit(embed_passages, embedder, texts)
-        reading = read_turns(turns, engine.extractors if extract else (), catalogue, settings)
+        reading = read_turns(turns, extractors, catalogue, settings)
+        reading.episodes = {episode.id: reading.episodes.get(episode.id, episode) for episode in episodes}
+        if settings.never_store:
+            _screen_replies(reading, messages, tails, extractors, catalogue, settings)
         cut = {key: episode for key, episode in reading.episodes.items() if passage(episode) != texts[key]}
         late = {key: passage(episode) for key, episode in cut.items() if not episode.erased}
         vectors = embed_passages(embedder, late | passages(reading.claims, catalogue))
-    reading.episodes = {episode.id: reading.episodes.get(episode.id, episode) for episode in episodes}
     return reading, vectors + [vector for vector in early.result() if vector.id not in cut]
+
+
+def _screen_replies(
+    reading: Reading,
+    messages: list[Message],
+    sessions: dict[str, list[Episode]],
+    extractors: Sequence[Extractor],
+    catalogue: Catalogue,
+    settings: Settings,
+) -> None:
+    """Cuts the echoes of what was barred, from this call's messages or from those that it sends again."""
+    replies = [episode for episode in reading.episodes.values() if not episode.from_person]
+    turns = [
+        turn(whole, [e for e in sessions[session] if e.position < whole.position], settings)
+        for session in {reply.session_id for reply in replies}
+        for whole in restored(messages, sessions[session])
+    ]
+    again = read_turns(turns, extractors, catalogue, settings)
+    read, barred = {key for key, e in again.episodes.items() if e.extractors or e.erased}, reading.barred + again.barred
+    for reply in replies:
+        reading.episodes[reply.id] = screened(reply, sessions[reply.session_id], barred, read)
 
 
 def _embedding_for(engine: Engine, user_id: str, stored: Embedding, texts: list[str]) -> Embedding:

@@ -26,6 +26,10 @@ COPIES = "copy:"
 """Entries that tell of copies made for browsing, so that an erasure can say that they exist."""
 
 
+class RollBackError(Exception):
+    """Leaves a transaction uncommitted."""
+
+
 @dataclass(slots=True)
 class Refolded:
     """The facts that a fold changed."""

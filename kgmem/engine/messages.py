@@ -33,6 +33,8 @@ class Message:
     """What tells it from a message that is already stored."""
     alone: bool
     """It was sent by itself, not as part of a history."""
+    listed: bool
+    """It came in a list, if only a list of one."""
     session_id: str
     role: str
     name: str | None
@@ -63,8 +65,8 @@ def read_messages(
     for index, item in enumerate(given):
         where = f"messages[{index}]"
         fields = _fields(item, where)
-        role = _role(fields.get("role") or ROLES.get(str(fields.get("type")), "user"), f"{where}.role")
-        if role not in kept_roles:
+        role = _role(fields["role"], f"{where}.role") if fields.get("role") else _role_of_type(fields.get("type"))
+        if role is None or role not in kept_roles:
             continue
         text = _text(fields, where)
         if not text.strip():
@@ -90,6 +92,7 @@ def read_messages(
                 id=key,
                 known_by=known_by,
                 alone=len(given) == 1,
+                listed=item is not messages,
                 session_id=in_session,
                 role=role,
                 name=name,
@@ -131,6 +134,12 @@ def _role(role: object, where: str) -> str:
     if not isinstance(role, str) or role.lower() not in ROLES:
         raise InputError(f"{where} is not one of user, assistant, system and tool. A person's name belongs in 'name'.")
     return ROLES[role.lower()]
+
+
+def _role_of_type(kind: object) -> str | None:
+    """LangChain gives a type in place of a role. None for a model's thoughts and calls, which are not dialogue."""
+    name = str(kind).lower().removesuffix("chunk").removesuffix("message")
+    return None if name == "reasoning" or name.endswith(("_call", "_call_output")) else ROLES.get(name, "user")
 
 
 def _text(fields: Mapping[str, Any], where: str) -> str:

@@ -9,7 +9,7 @@ from kgmem.model import Claim, Episode, Fact
 from kgmem.resolve.fold import resolve_log
 from kgmem.resolve.names import Names, roles_in
 from kgmem.resolve.slots import subject_prefix, topic_prefix
-from kgmem.store.protocol import Reader
+from kgmem.store.protocol import WHOLE_SESSION, Reader
 from kgmem.text import entity_key
 
 _UNDATED = datetime.min.replace(tzinfo=UTC)
@@ -55,7 +55,7 @@ def messages(engine: Engine, user_id: str, ids: tuple[str, ...] | None, session_
         if ids is not None:
             found = reader.get(Episode, ids)
         else:
-            found = reader.since(Episode) if session_id is None else reader.tail(session_id, 2**31 - 1)
+            found = reader.since(Episode) if session_id is None else reader.tail(session_id, WHOLE_SESSION)
     kept = (episode for episode in found if not episode.erased and session_id in (None, episode.session_id))
     return sorted(kept, key=lambda episode: (episode.said_at, episode.session_id, episode.position))
 

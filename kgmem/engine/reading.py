@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 
 from kgmem.catalogue import Catalogue
-from kgmem.engine.redaction import Redaction
+from kgmem.engine.barring import without_barred
+from kgmem.engine.echoes import Echoes
 from kgmem.engine.replay import EARLIER_TURNS
 from kgmem.engine.settings import Settings
 from kgmem.errors import ExtractionError, KgmemError, ModelError
@@ -26,6 +27,8 @@ class Reading:
     episodes: dict[str, Episode]
     claims: list[Claim] = field(default_factory=list)
     failure: Exception | None = None
+    barred: list[Echoes] = field(default_factory=list)
+    """Finds the words of the claims that `never_store` dropped."""
 
     def raise_failure(self) -> None:
         if self.failure is None:
@@ -60,8 +63,9 @@ def read_turns(turns: list[Turn], extractors: Sequence[Extractor], catalogue: Ca
             for claim in (claim_of(statement, episode.said_at, name, episode) for statement in statements)
         }
         done = replace(episode, extractors=tuple(read), pending=not extractors or len(read) < len(extractors))
-        reading.episodes[episode.id], kept = _without_forbidden(done, claims.values(), catalogue, settings)
+        reading.episodes[episode.id], kept, barred = without_barred(done, claims.values(), catalogue, settings)
         reading.claims += kept
+        reading.barred += barred
     return reading
 
 
@@ -117,14 +121,3 @@ def _extract(
                 reading.failure = error
                 failures_in_a_row += 1
     return results
-
-
-def _without_forbidden(
-    episode: Episode, claims: Iterable[Claim], catalogue: Catalogue, settings: Settings
-) -> tuple[Episode, list[Claim]]:
-    claims = list(claims)
-    forbidden = [claim for claim in claims if settings.forbids(catalogue[claim.predicate])]
-    if not forbidden:
-        return episode, claims
-    redaction = Redaction.of(episode.text, (claim.span for claim in forbidden))
-    return redaction.applied_to(episode), [redaction.moved(claim) for claim in claims if claim not in forbidden]

@@ -4,12 +4,15 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from kgmem.embed.vectors import embed_passages, passage
+from kgmem.engine.barring import without_echoes
 from kgmem.engine.core import Engine
+from kgmem.engine.echoes import Echoes
 from kgmem.engine.ledger import Ledger
 from kgmem.engine.reading import Reading, passages, read_turns, turn
 from kgmem.engine.redaction import ORPHANED
 from kgmem.engine.replay import EARLIER_TURNS
 from kgmem.model import Added, Claim, Episode, Semantic, Vector
+from kgmem.store.protocol import WHOLE_SESSION, Reader
 from kgmem.text import digest
 
 _BATCH = 128
@@ -27,10 +30,11 @@ def reextract(
     ids = [episode.id for episode in sorted(due, key=lambda e: (e.session_id, e.position))]
     results, failed = [], Reading({})
     for start in range(0, len(ids), _BATCH):
-        added, reading = _reextract_batch(engine, user_id, ids[start : start + _BATCH])
+        batch = ids[start : start + _BATCH]
+        added, reading = _reextract_batch(engine, user_id, batch)
         results.append(added)
         if advance:
-            advance(len(added.episodes) / len(ids))
+            advance(len(batch) / len(ids))
         if reading.failure:
             failed = Reading(failed.episodes | reading.episodes, failure=reading.failure)
             # Go on past an unreadable message, but not past an extractor that reads nothing.
@@ -48,7 +52,7 @@ def _reextract_batch(engine: Engine, user_id: str, ids: list[str]) -> tuple[Adde
     catalogue = engine.shared().catalogue
     while True:
         with engine.read(user_id) as reader:
-            epoch = reader.head.epoch
+            head = reader.head
             settings, embedding = engine.profile(reader)
             episodes = {episode.id: episode for episode in reader.get(Episode, ids) if not episode.erased}
             embedded = {vector.id for vector in reader.get(Vector, episodes)}
@@ -60,16 +64,30 @@ def _reextract_batch(engine: Engine, user_id: str, ids: list[str]) -> tuple[Adde
         reading = read_turns(turns, engine.extractors, catalogue, settings)
         reading.episodes = {key: reading.episodes.get(key) or replace(e, pending=False) for key, e in episodes.items()}
         cut = {key for key, episode in reading.episodes.items() if episode.text != episodes[key].text}
+        if reading.barred:
+            with engine.read(user_id) as reader:
+                replies = _cut_replies(reader, {episodes[key].session_id for key in cut}, reading.barred)
+            reading.episodes |= replies
+            cut |= replies.keys()
         texts = {k: passage(e) for k, e in reading.episodes.items() if not e.erased and (k in cut or k not in embedded)}
         vectors = embed_passages(engine.embedders.of(embedding), texts | passages(reading.claims, catalogue))
         with engine.write(user_id) as ledger:
             # An erasure or a new embedder starts an epoch, and may have changed what was read.
-            if ledger.records.head.epoch != epoch:
+            if ledger.records.head.epoch != head.epoch:
+                continue
+            # A reply that came meanwhile may echo what is barred.
+            if reading.barred and ledger.records.head.revision != head.revision + 1:
                 continue
             added = _replace_claims(ledger, reading, vectors, cut)
         if cut:
             engine.store.purge()
         return added, reading
+
+
+def _cut_replies(reader: Reader, sessions: set[str], barred: list[Echoes]) -> dict[str, Episode]:
+    """The stored replies that echo what is barred, as they are to be stored."""
+    stored = (e for session in sessions for e in reader.tail(session, WHOLE_SESSION) if not e.from_person)
+    return {e.id: replace(cut, pending=False) for e in stored if (cut := without_echoes(e, barred)) != e}
 
 
 def _replace_claims(ledger: Ledger, reading: Reading, vectors: list[Vector], cut: set[str]) -> Added:

@@ -15,7 +15,7 @@ _UNMISTAKABLE = 4
 
 
 def admit(messages: list[Message], reader: Reader) -> tuple[list[Episode], dict[str, list[Episode]]]:
-    """Episodes for the new messages, and the stored tail of each session."""
+    """Episodes for the new messages, and the stored tail of each session, which covers those sent again."""
     stored = {episode.id: episode for episode in reader.get(Episode, [m.id for m in messages if m.known_by != "order"])}
     sessions: dict[str, list[Message]] = {}
     for message in messages:
@@ -23,8 +23,9 @@ def admit(messages: list[Message], reader: Reader) -> tuple[list[Episode], dict[
     tails, resent = {}, set()
     for session, sent in sessions.items():
         by_order = any(m.known_by in ("order", "call time") and not m.alone for m in sent)
-        tails[session] = reader.tail(session, len(sent) + _LOOK_BACK if by_order else EARLIER_TURNS)
-        if by_order:
+        known = sum(m.id in stored for m in sent)
+        tails[session] = reader.tail(session, len(sent) + _LOOK_BACK if by_order else known + EARLIER_TURNS)
+        if by_order or _is_erased_history(sent, tails[session]):
             resent |= {m.id for m in sent[: _overlap(sent, tails[session])] if m.known_by in ("order", "call time")}
     positions = {session: tail[-1].position + 1 if tail else 0 for session, tail in tails.items()}
     new: dict[str, Episode] = {}
@@ -37,13 +38,19 @@ def admit(messages: list[Message], reader: Reader) -> tuple[list[Episode], dict[
     return list(new.values()), tails
 
 
+def _is_erased_history(sent: list[Message], tail: list[Episode]) -> bool:
+    """A list of one message is the whole history of a session of one, and must not undo its erasure."""
+    return sent[0].listed and len(tail) == 1 and lost_text(tail[0])
+
+
 def _overlap(sent: list[Message], tail: list[Episode]) -> int:
     """How many messages at the start of `sent` the session already has."""
     ours, theirs = [message.fingerprint for message in sent], [episode.fingerprint for episode in tail]
     sizes = range(min(len(ours), len(theirs)), 0, -1)
     at_end = next((n for n in sizes if ours[0] == theirs[-n] and ours[:n] == theirs[-n:]), 0)
     # A short exchange that comes again whole, at another stated time, has happened again.
-    if at_end == len(sent) and sent[0].known_by == "call time" and not any(map(_lost_text, tail[-at_end:])):
+    is_later = at_end == len(sent) and sent[0].known_by == "call time" and sent[-1].said_at != tail[-1].said_at
+    if is_later and not any(map(lost_text, tail[-at_end:])):
         at_end = 0
     starts = (n for n in range(len(theirs)) if len(ours) > 1 and theirs[n : n + 2] == ours[:2])
     return max([at_end, *(_retold(ours, tail[start:]) for start in islice(starts, _LOOK_BACK))])
@@ -56,10 +63,11 @@ def _retold(ours: list[str], stored: list[Episode]) -> int:
         if len(found) < len(ours) and episode.fingerprint == ours[len(found)]:
             found.append(episode)
     is_sure = len(found) >= _UNMISTAKABLE and found[:_UNMISTAKABLE] == stored[:_UNMISTAKABLE]
-    return len(found) if is_sure or any(map(_lost_text, found)) else 0
+    return len(found) if is_sure or any(map(lost_text, found)) else 0
 
 
-def _lost_text(episode: Episode) -> bool:
+def lost_text(episode: Episode) -> bool:
+    """Whether an erasure or `never_store` has cut the message."""
     return episode.fingerprint != fingerprint_of(episode.role, episode.name, episode.text)
 
 

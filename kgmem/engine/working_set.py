@@ -125,6 +125,11 @@ class WorkingSets:
             self._sets.move_to_end(user_id)
             return self._sets[user_id]
 
+    def epoch_of(self, user_id: str) -> str:
+        """Empty if nothing of the user is held."""
+        with self._lock:
+            return self._sets[user_id].head.epoch if user_id in self._sets else ""
+
     def trim(self) -> None:
         with self._lock:
             records = sum(map(len, self._sets.values()))

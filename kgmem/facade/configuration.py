@@ -1,6 +1,7 @@
 """A user's settings, custom predicates, and rulings on names."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, get_args
 
 from kgmem.catalogue import Cardinality, Predicate
@@ -31,7 +32,7 @@ class Configuration(Part):
             week_start: The first day of the week.
             owner: The named speaker whom the profile and the core memory are about.
             never_store: Predicates or categories ("health"). From now on their facts are dropped, and the
-                sentences that state them are cut from messages.
+                sentences that state or echo them are cut from messages.
         """
         changes: dict[str, Any] = {}
         if timezone is not None:
@@ -54,12 +55,14 @@ class Configuration(Part):
         self,
         name: str,
         *,
-        cardinality: Cardinality = "single",
-        category: str = "other",
-        safety: bool = False,
+        cardinality: Cardinality | None = None,
+        category: str | None = None,
+        safety: bool | None = None,
         opposite: str | None = None,
     ) -> None:
         """Adds a predicate for all the store's users, or redefines one, and folds their facts again.
+
+        A known predicate keeps what is not given. A new one is "single", of the category "other".
 
         Args:
             cardinality: "single" (a later value ends the earlier one), "many" or "event".
@@ -67,18 +70,16 @@ class Configuration(Part):
             safety: Its facts end only on a firm statement that names them, and never fade.
             opposite: A predicate that it contradicts for the same object.
         """
-        if cardinality not in get_args(Cardinality):
+        if cardinality not in (None, *get_args(Cardinality)):
             raise InputError(f"cardinality must be 'single', 'many' or 'event', not {cardinality!r}.")
-        known = self._engine.shared().catalogue[checked_id(name, "name")]
-        predicate = Predicate(
-            name=name,
-            cardinality=cardinality,
-            category=checked_id(category, "category"),
-            safety=bool(safety),
-            opposite=None if opposite is None else checked_id(opposite, "opposite"),
-            named=known.named,
-            english=known.english,
-            chinese=known.chinese,
+        catalogue = self._engine.shared().catalogue
+        known = catalogue[name] if checked_id(name, "name") in catalogue else Predicate(name=name, cardinality="single")
+        predicate = replace(
+            known,
+            cardinality=cardinality or known.cardinality,
+            category=known.category if category is None else checked_id(category, "category"),
+            safety=known.safety if safety is None else bool(safety),
+            opposite=known.opposite if opposite is None else checked_id(opposite, "opposite"),
         )
         rules.register(self._engine, predicate)
 

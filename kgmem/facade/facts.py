@@ -112,6 +112,20 @@ class Facts(Part):
         qualifier: str | None = None,
     ) -> Added:
         """Says that a fact stops holding at `at` (now by default). Its history stays; `superseded` has what ended."""
+        return self._retract(subject, predicate, object, user_id=user_id, at=at, qualifier=qualifier, must_end=False)
+
+    def _retract(
+        self,
+        subject: str,
+        predicate: str,
+        object: str,
+        *,
+        user_id: str,
+        at: When | None,
+        qualifier: str | None,
+        must_end: bool,
+    ) -> Added:
+        settings = self._engine.settings(user_id)
         statement = Statement(
             subject=checked_text(subject, "subject"),
             predicate=checked_text(predicate, "predicate"),
@@ -120,7 +134,9 @@ class Facts(Part):
             stance="ended",
             confidence=1.0,
         )
-        return add_statements(self._engine, user_id, [statement], self._engine.settings(user_id).instant(at, "at"))
+        # Words that may not be stored are kept only to end a fact that already has them.
+        must_end |= settings.forbids(self._engine.shared().catalogue[statement.predicate.strip()])
+        return add_statements(self._engine, user_id, [statement], settings.instant(at, "at"), must_end=must_end)
 
 
 def _as_extracted(statement: Statement) -> Statement:

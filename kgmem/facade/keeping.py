@@ -5,6 +5,7 @@ from dataclasses import asdict
 from kgmem.errors import InputError
 from kgmem.facade.base import Part
 from kgmem.lifecycle import tiers
+from kgmem.lifecycle.blocks import edit_block
 from kgmem.lifecycle.marks import BLOCKS, PINS, Policy, policy_id, triple_key
 from kgmem.lifecycle.retention import Decay
 from kgmem.limits import MESSAGE_CHARACTERS, checked_count, checked_id, checked_text
@@ -46,14 +47,7 @@ class Keeping(Part):
 
     def set_block(self, name: str, text: str, *, user_id: str) -> None:
         """Writes a note that every context has: "human", "persona" or any other. Empty text removes it."""
-        key = BLOCKS + digest(checked_id(name, "name"))
-        value = {"name": name, "text": checked_text(text, "text", may_be_empty=True).strip()}
-        with self._engine.write(user_id) as ledger:
-            stored = ledger.records.get(Entry, [key])
-            if not value["text"]:
-                ledger.delete(Entry, [entry.id for entry in stored])
-            elif not stored or stored[0].value != value:
-                ledger.put([Entry(id=key, value=value, recorded_at=ledger.now)])
+        edit_block(self._engine, user_id, name, lambda _: text)
 
     def blocks(self, *, user_id: str) -> dict[str, str]:
         """The text of each block, by name."""

@@ -8,6 +8,8 @@ from kgmem.model import Claim, Entry, Episode, Fact, Record
 
 SHARED = ""
 """The user id under which a store keeps what all its users share: registered predicates, scorer weights."""
+WHOLE_SESSION = 2**31 - 1
+"""A limit for `Reader.tail` that no session reaches."""
 
 R = TypeVar("R", bound=Record)
 Slotted = TypeVar("Slotted", Claim, Fact)

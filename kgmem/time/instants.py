@@ -2,10 +2,12 @@
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from itertools import islice
+from typing import cast
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from dateutil.relativedelta import relativedelta
-from dateutil.rrule import rrulestr
+from dateutil.rrule import rrule, rrulestr
 
 from kgmem.errors import InputError
 from kgmem.model import Precision
@@ -15,6 +17,8 @@ When = datetime | date | str
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _BARE_DATE = re.compile(r"\d{4}-?\d\d-?\d\d")
 _RECURRENCE = re.compile(r"FREQ=(DAILY|WEEKLY|MONTHLY|YEARLY)(;(?!FREQ|INTERVAL=[-+0])[A-Z]+=[-+,A-Z0-9]+)*")
+# Dates and weekdays come round together every 28 years.
+_LAST_CYCLE, _SAMPLED = datetime.combine(date(9971, 1, 1), time.min), 400
 # Leaves room for calendar arithmetic at both ends of what `datetime` can hold.
 _YEARS = range(1000, 9000)
 _LENGTHS = {
@@ -75,11 +79,15 @@ def read_recurrence(rule: str) -> str:
     try:
         if not _RECURRENCE.fullmatch(rule):
             raise ValueError
-        rrulestr(rule, ignoretz=True)
-    except (ValueError, TypeError):
+        # dateutil meets some faults only as it expands a rule, and seeks an occurrence until the calendar ends.
+        endless = cast("rrule", rrulestr(rule, dtstart=_LAST_CYCLE, ignoretz=True)).replace(count=None, until=None)
+        sample = list(islice(endless, _SAMPLED))
+    except (ValueError, TypeError, IndexError):
         raise InputError(
             "recurrence must be a daily, weekly, monthly or yearly RFC 5545 rule, such as 'FREQ=WEEKLY;BYDAY=WE'."
         ) from None
+    if not sample:
+        raise InputError("recurrence names no day that exists. Check its BY parts.")
     return rule
 
 

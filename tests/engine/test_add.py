@@ -152,3 +152,23 @@ def test_reembedding_changes_the_embedder_for_good(store_url):
         memory.add("hello", user_id="ada")
         assert memory.check(user_id="ada").embedder == MULTILINGUAL
         assert "puppy" in memory.search("小狗", user_id="ada", kinds=["episode"])[0].text
+
+
+def test_the_retry_of_a_growing_history_with_a_time_duplicates_nothing(memory):
+    history = turns("I like tea.", "Noted.", "I like jazz.")
+    for size in (2, 3, 3):
+        memory.add(history[:size], user_id="ada", at=f"2024-01-01T10:0{size}")
+    assert texts(memory) == ["I like tea.", "Noted.", "I like jazz."]
+
+
+def test_items_with_a_type_and_no_role_are_not_taken_for_the_user(memory):
+    history = [
+        {"type": "HumanMessageChunk", "content": "I live in Leeds."},
+        {"type": "reasoning", "summary": []},
+        {"type": "function_call", "call_id": "1", "name": "memory_search", "arguments": "{}"},
+        {"type": "function_call_output", "call_id": "1", "output": "I live in Rome."},
+        {"type": "AIMessageChunk", "content": "I live in Paris."},
+    ]
+    added = memory.add(history, user_id="ada")
+    assert ([fact.object for fact in added.facts], added.skipped) == (["Leeds"], 3)
+    assert [message.role for message in memory.messages(user_id="ada")] == ["user", "assistant"]

@@ -118,6 +118,15 @@ def test_my_sister_gets_her_name_from_a_later_session(memory):
     assert objects(memory, subject="Wren") == ["Oslo", "vet"]
 
 
+@pytest.mark.parametrize("at", ["2024-01-01", "2124-01-01"])
+def test_a_correction_may_change_only_the_spelling_and_may_be_of_the_future(memory, at):
+    memory.remember("user", "lives_in", "porto", user_id="ada", at=at)
+    for right in ("Porto", "Braga", "Porto"):
+        [fact] = memory.facts(user_id="ada", as_of=at)
+        memory.correct(fact.id, right, user_id="ada")
+        assert objects(memory, as_of=at) == [right]
+
+
 def test_a_forbidden_kind_never_reaches_the_file(memory, tmp_path):
     memory.configure(user_id="ada", never_store=["health"])
     memory.add("I live in Leeds. I'm allergic to penicillin.", user_id="ada")
@@ -150,6 +159,8 @@ def test_damage_to_what_is_derived_is_found_and_repaired(any_memory):
         (lambda m: m.remember("user", "likes", "tea", user_id="ada", until="2001-01-01"), "earlier at"),
         (lambda m: m.remember("user", "spent", "tea", user_id="ada", amount="$4"), "must be a number"),
         (lambda m: m.remember("user", "event", "tea", user_id="ada", recurrence="weekly"), "RFC 5545"),
+        (lambda m: m.remember("user", "event", "x", user_id="ada", recurrence="FREQ=MONTHLY;BYDAY=10MO"), "RFC 5545"),
+        (lambda m: m.remember("user", "event", "x", user_id="ada", recurrence="FREQ=DAILY;BYMONTH=13"), "no day"),
         (lambda m: m.facts(user_id="ada", as_of=1700000000), "ISO 8601"),
         (lambda m: m.configure(user_id="ada", timezone="Mars/Olympus"), "IANA"),
         (lambda m: m.configure(user_id="ada", never_store=["helth"]), "health"),

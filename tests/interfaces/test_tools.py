@@ -1,7 +1,10 @@
 import asyncio
 import json
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from subprocess import PIPE, Popen
 
 import jsonschema
 import pytest
@@ -10,6 +13,7 @@ from kgmem import InputError, StoreError
 from kgmem.interfaces.asynchronous import AsyncMemory
 from kgmem.interfaces.tools import MemoryTools
 from kgmem.interfaces.tools.dispatch import TOOLS
+from kgmem.time.instants import now
 
 PORTO = {"predicate": "lives_in", "object": "Porto"}
 
@@ -145,6 +149,40 @@ def test_parallel_edits_of_a_block_lose_nothing(tools, memory):
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda text: tools.call("memory_edit_core", {"block": "b", "new_text": text}), notes))
     assert sorted(memory.blocks(user_id="ada")["b"].splitlines()) == notes
+
+
+def test_edits_of_a_block_from_several_processes_lose_nothing(any_memory, store_url):
+    code = (
+        "import sys; from kgmem import Memory; from kgmem.interfaces.tools import MemoryTools\n"
+        "tools = MemoryTools(Memory(sys.argv[1]), user_id='ada')\n"
+        "print(flush=True); input()\n"
+        "for n in range(30): tools.call('memory_edit_core', {'block': 'human', 'new_text': f'{sys.argv[2]}{n}'})"
+    )
+    with ExitStack() as stack:
+        editors = [
+            stack.enter_context(Popen([sys.executable, "-c", code, store_url, name], stdin=PIPE, stdout=PIPE))
+            for name in "ab"
+        ]
+        for editor in editors:
+            editor.stdout.readline()
+        for editor in editors:
+            editor.stdin.write(b"\n")
+            editor.stdin.flush()
+    assert set(any_memory.blocks(user_id="ada")["human"].split()) == {f"{name}{n}" for name in "ab" for n in range(30)}
+
+
+def test_a_change_dated_today_comes_after_what_was_said_earlier_today(tools, memory):
+    today = now().date().isoformat()
+    tools.call("memory_remember", {"predicate": "lives_in", "object": "Leeds"})
+    tools.call("memory_remember", {**PORTO, "at": today})
+    assert [fact.object for fact in memory.facts(user_id="ada")] == ["Porto"]
+    assert not tools.call("memory_retract", {**PORTO, "at": today}).is_error
+    assert memory.facts(user_id="ada") == []
+
+
+def test_a_retraction_that_is_refused_is_not_stored(tools, memory):
+    assert tools.call("memory_retract", PORTO).is_error
+    assert lines(tools.call("memory_remember", {**PORTO, "at": "2020-01-01"})) == ["- [2020-01-01] user lives in Porto"]
 
 
 def test_each_providers_call_is_answered_in_its_own_shape(tools):

@@ -131,6 +131,7 @@ def test_no_part_of_a_history_brings_an_erased_message_back(memory, size, at):
     [
         ("I have a cat named Zibble.", "Zibble is a cute name! Anything else?"),
         ("I have type 2 diabetes.", "Diabetes needs care. Anything else?"),
+        ("我有2型糖尿病。", "糖尿病需要注意饮食。Anything else?"),
         ("我养了只猫叫咪咪。", "咪咪真可爱！Anything else?"),
     ],
 )
@@ -145,6 +146,48 @@ def test_only_what_the_erased_fact_replaced_holds_again(memory):
     memory.add("I'm no longer allergic to peanuts and I left Acme and I work at Brenmark.", user_id="ada")
     memory.erase(user_id="ada", fact_id=memory.facts(user_id="ada", predicate="works_at")[0].id)
     assert [fact.object for fact in memory.facts(user_id="ada")] == ["Acme"]
+
+
+def test_text_is_erased_in_either_chinese_script(memory):
+    memory.add(["我住在蘇州。", "苏州很美。", "天气很好。"], user_id="ada")
+    memory.erase(user_id="ada", matching="苏州")
+    assert (texts(memory), memory.history(user_id="ada")) == (["天气很好。"], [])
+
+
+def test_text_is_erased_from_keys_numbers_and_amounts(memory, tmp_path):
+    memory.save_checkpoint("refill", {"Zorvalin": True}, user_id="ada")
+    memory.save_checkpoint("call", {"phones": [5550177]}, user_id="ada")
+    memory.remember("user", "spent", "rent", user_id="ada", amount="9871.25", unit="EUR")
+    for words, notes in (("zorvalin", ("checkpoint: refill",)), ("5550177", ("checkpoint: call",)), ("9871.25", ())):
+        assert memory.erase(user_id="ada", matching=words, dry_run=True).notes == notes
+        memory.erase(user_id="ada", matching=words)
+        assert words.encode() not in (tmp_path / "memory.db").read_bytes().lower()
+
+
+def test_kgmems_own_words_in_a_note_are_not_matched(memory):
+    [fact] = memory.remember("user", "likes", "tea", user_id="ada").facts
+    memory.pin(fact.id, user_id="ada")
+    memory.set_block("persona", "Be brief.", user_id="ada")
+    memory.save_checkpoint("move", user_id="ada", outcome="failed", at="2024-12-01")
+    memory.feedback("a drink", user_id="ada", useful=[fact.id], at="2024-12-01")
+    for words in ("son", "fail", "2024", fact.id[3:6]):
+        assert memory.erase(user_id="ada", matching=words).notes == ()
+    assert len(memory.erase_user("ada", dry_run=True).notes) == 4
+
+
+def test_another_process_drops_its_copy_at_any_call(store_url):
+    with Memory(store_url) as memory, Memory(store_url) as worker:
+        fill(memory)
+        assert worker.search("Zorvalia", user_id="ada")
+        memory.erase(user_id="ada", matching="Zorvalia")
+        worker.facts(user_id="ada")
+        assert len(worker._engine._working_sets.of("ada")) == 0
+
+
+def test_a_history_of_one_message_stays_erased_but_it_can_be_said_again(memory):
+    memory.erase(user_id="ada", message_id=memory.add(["I take Zorvalin."], user_id="ada").episodes[0])
+    assert memory.add(["I take Zorvalin."], user_id="ada").episodes == ()
+    assert len(memory.add("I take Zorvalin.", user_id="ada").episodes) == 1
 
 
 def test_an_alias_goes_with_its_name(memory, tmp_path):

@@ -55,6 +55,8 @@ def _report(erased: Erased, dry_run: bool) -> None:
     )
     if dry_run and erased.facts:
         print_facts(erased.facts)
+    for note in erased.notes if dry_run else ():
+        say(f"It would also reach the {note}")
     for copy in erased.copies:
         say(f"A copy is out of reach of this erasure: {copy}")
 

@@ -1,19 +1,16 @@
 """The tools that write. None erases, since that cannot be undone and a model can be talked into it."""
 
 import re
-import threading
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field
 
 from kgmem.catalogue import Catalogue
 from kgmem.errors import InputError
 from kgmem.interfaces.tools.base import PAGE_SIZE, Tool, as_data, worded
+from kgmem.lifecycle.blocks import edit_block
 from kgmem.memory import Memory
 from kgmem.model import USER, Added
-
-# A model's parallel calls run in threads, and two edits of a block must not start from the same text.
-_editing = threading.Lock()
 
 
 class _Triple(Tool):
@@ -27,6 +24,11 @@ class _Triple(Tool):
     """The value, in the user's own words and language."""
     qualifier: str | None = None
     """The kind of a favorite ("band"), the role of a relative ("sister") or the species of a pet."""
+
+    def _arguments(self, memory: Memory, user_id: str) -> dict[str, Any]:
+        """Today's date means now. As the day's start, it would come before what was said earlier today."""
+        arguments, today = dict(self), memory._engine.settings(user_id).moment(None).date().isoformat()
+        return arguments | {"at": None} if arguments["at"] == today else arguments
 
 
 class Remember(_Triple):
@@ -46,7 +48,8 @@ class Remember(_Triple):
         return f"{super().description()} Prefer these predicates: {', '.join(p.name for p in Catalogue())}."
 
     def run(self, memory: Memory, user_id: str) -> str:
-        return _changes("Remembered.", memory.remember(**dict(self), user_id=user_id), memory, user_id)
+        added = memory.remember(**self._arguments(memory, user_id), user_id=user_id)
+        return _changes("Remembered.", added, memory, user_id)
 
 
 class Retract(_Triple):
@@ -58,7 +61,7 @@ class Retract(_Triple):
     """The ISO date on which it stopped. Omit for now."""
 
     def run(self, memory: Memory, user_id: str) -> str:
-        added = memory.retract(**dict(self), user_id=user_id)
+        added = memory._retract(**self._arguments(memory, user_id), user_id=user_id, must_end=True)
         if not added.superseded:
             raise InputError("No such fact holds, so nothing ended. Find its wording with memory_history.")
         return _changes("Retracted.", added, memory, user_id)
@@ -78,10 +81,7 @@ class EditCore(Tool):
     """The passage to replace. Omit it to append a line."""
 
     def run(self, memory: Memory, user_id: str) -> str:
-        with _editing:
-            text = self._applied(memory.blocks(user_id=user_id).get(self.block, ""))
-            memory.set_block(self.block, text, user_id=user_id)
-        return f"Saved. {_reads(text)}"
+        return f"Saved. {_reads(edit_block(memory._engine, user_id, self.block, self._applied))}"
 
     def _applied(self, text: str) -> str:
         if not self.old_text:
@@ -109,7 +109,7 @@ class SaveMessage(Tool):
 
 
 def _changes(done: str, added: Added, memory: Memory, user_id: str) -> str:
-    changed = [*added.facts[:PAGE_SIZE], *added.superseded[:PAGE_SIZE]]
+    changed = list(dict.fromkeys([*added.facts[:PAGE_SIZE], *added.superseded[:PAGE_SIZE]]))
     return f"{done}\n{worded(memory, user_id, changed)}" if changed else done
 
 

@@ -88,13 +88,14 @@ export async function erase(target, user_id) {
     listing(doomed.messages.length, "message", "", lists[0]),
     listing(doomed.redacted.length, "message", " that will lose some sentences", lists[1]),
     listing(doomed.semantic.length, "derived note", "", []),
+    listing(doomed.notes.length, "saved item", " that will go or lose some sentences", doomed.notes),
     listing(doomed.copies.length, "copy location", " that erasure does not reach", doomed.copies),
   );
   if (!preview.children.length) preview.append("No fact or message would go.");
-  const rest = target ? "Notes and feedback that hold the text lose it too." : "Notes and settings go too.";
+  const rest = target ? "" : "Settings go too. ";
   return ask({
     title: target ? "Erase for good?" : `Erase the whole memory of ${user_id}?`,
-    body: [preview, h("p.muted", null, `${rest} This cannot be undone.`)],
+    body: [preview, h("p.muted", null, `${rest}This cannot be undone.`)],
     action: "Erase for good",
     style: ".danger",
     submit: () => run(false),

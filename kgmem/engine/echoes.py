@@ -1,0 +1,67 @@
+"""Finds the sentences that repeat a fact's words, which go when the fact is erased or may not be stored."""
+
+from collections.abc import Callable, Iterable
+
+from kgmem.engine.redaction import Span
+from kgmem.model import Claim, Episode
+from kgmem.text import is_chinese, sentence_spans, terms, tokens
+from kgmem.time.chinese.script import simplified
+
+Quotes = Callable[[str], bool]
+"""Whether a text holds the words that must go."""
+
+_REPLY_TURNS = 3
+
+
+class Echoes:
+    """The echoes of one value, given the claims that state it and the messages that they are from."""
+
+    def __init__(self, value: str, claims: Iterable[Claim], sources: Iterable[Episode]) -> None:
+        names = [claim.referent for claim in claims if claim.referent and claim.referent in value]
+        self._whole = [_mentions(words) for words in (value, *names)]
+        self._parts = [*self._whole, *map(_mentions, _key_words(value))]
+        self._places = [(source.session_id, source.position) for source in sources]
+
+    def quotes(self, text: str) -> bool:
+        return any(test(text) for test in self._whole)
+
+    def precedes(self, episode: Episode) -> bool:
+        """Whether the value was said earlier in the episode's session."""
+        return any(turns > 0 for turns in self._turns_before(episode))
+
+    def within(self, episode: Episode) -> list[Span]:
+        """A reply that follows at once may repeat only a part: "diabetes" for "type 2 diabetes"."""
+        is_reply = any(0 < turns <= _REPLY_TURNS for turns in self._turns_before(episode))
+        tests = self._parts if is_reply else self._whole
+        return quoting(episode.text, lambda text: any(test(text) for test in tests))
+
+    def _turns_before(self, episode: Episode) -> list[int]:
+        return [episode.position - position for session, position in self._places if session == episode.session_id]
+
+
+def quoting(text: str, quotes: Quotes) -> list[Span]:
+    """The sentences that hold the words; all of them if the words run across several."""
+    if not quotes(text):
+        return []
+    sentences = sentence_spans(text)
+    found = [(start, end) for start, end in sentences if quotes(text[start:end])]
+    rest = " ".join(text[start:end] for start, end in sentences if (start, end) not in found)
+    return sentences if not found or quotes(rest) else found
+
+
+def _key_words(value: str) -> list[str]:
+    """The phrase's head, which is usually its last word but for a dose or a size, and any names in it."""
+    words = [word for word in value.split() if terms(word) and (is_chinese(word) or not word[0].isdigit())]
+    heads = [word[-2:] if is_chinese(word) else word for word in words[-1:]]
+    return heads + [word for word in words if word.istitle()]
+
+
+def _mentions(value: str) -> Quotes:
+    """A test for the value's words in any form or order. "Tea" is not in "steak"."""
+    value = simplified(value)
+    content, words = set(terms(value)), set(tokens(value))
+    if len(value) == 1 and not value.isascii():
+        return lambda text: value in simplified(text)
+    if content:
+        return lambda text: content <= set(terms(simplified(text)))
+    return lambda text: bool(words) and words <= set(tokens(text))
