@@ -9,6 +9,7 @@ from datetime import datetime
 from kgmem.catalogue import Catalogue
 from kgmem.embed.vectors import embed_passages, passage
 from kgmem.engine.barring import restored, screened
+from kgmem.engine.conflicts import answers_in
 from kgmem.engine.core import Engine
 from kgmem.engine.embedders import Embedding
 from kgmem.engine.ledger import Ledger, RollBackError
@@ -35,7 +36,7 @@ def add_messages(engine: Engine, user_id: str, messages: list[Message], *, extra
         if not episodes:
             return Added()
         embedding = _embedding_for(engine, user_id, stored, [episode.text for episode in episodes])
-        reading, vectors = _read(engine, messages, episodes, tails, settings, embedding, extract)
+        reading, vectors = _read(engine, user_id, messages, episodes, tails, settings, embedding, extract)
         with engine.write(user_id) as ledger:
             latest = ledger.records.head
             if (latest.epoch, latest.revision - 1) != head:
@@ -110,6 +111,7 @@ def _counted(stored: Embedding, used: Embedding, texts: Iterable[str]) -> Embedd
 
 def _read(
     engine: Engine,
+    user_id: str,
     messages: list[Message],
     episodes: list[Episode],
     tails: dict[str, list[Episode]],
@@ -127,7 +129,9 @@ def _read(
     # The embedder releases the interpreter's lock, so it runs beside the extractors.
     with ThreadPoolExecutor(1) as pool:
         early = pool.submit(embed_passages, embedder, texts)
-        reading = read_turns(turns, extractors, catalogue, settings)
+        reading = read_turns(
+            turns, extractors, catalogue, settings, answers_in(engine, user_id, turns if extract else ())
+        )
         reading.episodes = {episode.id: reading.episodes.get(episode.id, episode) for episode in episodes}
         if settings.never_store:
             _screen_replies(reading, messages, tails, extractors, catalogue, settings)
@@ -152,7 +156,7 @@ def _screen_replies(
         for session in {reply.session_id for reply in replies}
         for whole in restored(messages, sessions[session])
     ]
-    again = read_turns(turns, extractors, catalogue, settings)
+    again = read_turns(turns, extractors, catalogue, settings, {})
     read, barred = {key for key, e in again.episodes.items() if e.extractors or e.erased}, reading.barred + again.barred
     for reply in replies:
         reading.episodes[reply.id] = screened(reply, sessions[reply.session_id], barred, read)

@@ -1,6 +1,6 @@
 """Runs the extractors over episodes and turns their statements into claims, outside any transaction."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 
@@ -15,6 +15,8 @@ from kgmem.model import Claim, Episode, Statement
 from kgmem.text import digest, storable
 from kgmem.time.instants import fixed, local
 
+ANSWER = "answer"
+"""The extractor of a claim that answers a conflict's question."""
 _BATCH = 128
 _PATIENCE = 3
 _STATEMENT_FIELDS = [f.name for f in fields(Statement)]
@@ -49,8 +51,17 @@ def turn(episode: Episode, before: Sequence[Episode], settings: Settings) -> Tur
     return Turn(episode=episode, earlier=tuple(earlier), now=now, week_start=settings.first_weekday)
 
 
-def read_turns(turns: list[Turn], extractors: Sequence[Extractor], catalogue: Catalogue, settings: Settings) -> Reading:
-    """A turn that some extractor failed on, or that none was asked to read, is marked pending."""
+def read_turns(
+    turns: list[Turn],
+    extractors: Sequence[Extractor],
+    catalogue: Catalogue,
+    settings: Settings,
+    answers: Mapping[str, Statement],
+) -> Reading:
+    """A turn that some extractor failed on, or that none was asked to read, is marked pending.
+
+    An answer to a conflict's question takes the place of what the extractors made of its sentence.
+    """
     reading = Reading({})
     results = [_extract(extractor, turns, catalogue, reading) for extractor in extractors]
     for episode in (turn.episode for turn in turns):
@@ -62,6 +73,10 @@ def read_turns(turns: list[Turn], extractors: Sequence[Extractor], catalogue: Ca
             for name, statements in read.items()
             for claim in (claim_of(statement, episode.said_at, name, episode) for statement in statements)
         }
+        if answer := answers.get(episode.id):
+            claims = {key: claim for key, claim in claims.items() if claim.span[0] >= answer.span[1]}
+            settling = claim_of(answer, episode.said_at, ANSWER, episode)
+            claims[settling.id] = settling
         done = replace(episode, extractors=tuple(read), pending=not extractors or len(read) < len(extractors))
         reading.episodes[episode.id], kept, barred = without_barred(done, claims.values(), catalogue, settings)
         reading.claims += kept

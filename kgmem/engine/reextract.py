@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from kgmem.embed.vectors import embed_passages, passage
 from kgmem.engine.barring import without_echoes
+from kgmem.engine.conflicts import answers_in
 from kgmem.engine.core import Engine
 from kgmem.engine.echoes import Echoes
 from kgmem.engine.ledger import Ledger
-from kgmem.engine.reading import Reading, passages, read_turns, turn
+from kgmem.engine.reading import ANSWER, Reading, passages, read_turns, turn
 from kgmem.engine.redaction import ORPHANED
 from kgmem.engine.replay import EARLIER_TURNS
 from kgmem.model import Added, Claim, Episode, Semantic, Vector
@@ -61,7 +62,7 @@ def _reextract_batch(engine: Engine, user_id: str, ids: list[str]) -> tuple[Adde
                 for episode in (episodes[key] for key in ids if key in episodes)
                 if episode.from_person
             ]
-        reading = read_turns(turns, engine.extractors, catalogue, settings)
+        reading = read_turns(turns, engine.extractors, catalogue, settings, answers_in(engine, user_id, turns))
         reading.episodes = {key: reading.episodes.get(key) or replace(e, pending=False) for key, e in episodes.items()}
         cut = {key for key, episode in reading.episodes.items() if episode.text != episodes[key].text}
         if reading.barred:
@@ -114,7 +115,8 @@ def _replace_claims(ledger: Ledger, reading: Reading, vectors: list[Vector], cut
 
 def _gives_way(claim: Claim, episode: Episode) -> bool:
     """Whether a new reading of the episode withdraws an old claim that it does not make."""
-    if claim.withdrawn_at or claim.span == ORPHANED:
+    # Neither of these can be read again: the sentence is cut, or the conflict is no longer open.
+    if claim.withdrawn_at or claim.span == ORPHANED or claim.extractor == ANSWER:
         return False
     if claim.extractor in episode.extractors:
         return True

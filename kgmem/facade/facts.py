@@ -6,6 +6,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Literal
 
 from kgmem.engine import amend, queries
+from kgmem.engine.conflicts import conflicts
 from kgmem.engine.ingest import add_statements
 from kgmem.engine.settings import Settings
 from kgmem.errors import InputError
@@ -46,7 +47,7 @@ class Facts(Part):
 
     def conflicts(self, *, user_id: str) -> list[Conflict]:
         """The hedged claims that stand against firm facts, each with a question to put to the user."""
-        return amend.conflicts(self._engine, user_id)
+        return conflicts(self._engine, user_id)
 
     def settle(self, conflict_id: str, *, user_id: str, keep: Literal["standing", "contested"]) -> Added:
         """Answers a conflict's question. Saying either side firmly, in a message or by `remember`, does too."""

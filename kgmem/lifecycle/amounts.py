@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
-from kgmem.catalogue import quantity
+from kgmem.catalogue import is_currency, quantity
 from kgmem.engine.working_set import Changes, WorkingSet
 from kgmem.lifecycle.language import Wording, content, sentences, topic, topics_in, widened
 from kgmem.model import Fact, Precision
@@ -81,18 +81,16 @@ class Series:
     def name(self, say: Wording) -> str:
         if self.activity is None:
             return say("spending_on", what=self.label) if self.label else say("spending")
+        if self.unit == "steps":
+            return say("steps")
         return say.topic(self.activity) if any(a.topic == self.activity for a in self.amounts) else self.activity
 
-    def worded(self, value: Decimal) -> str:
+    def worded(self, value: Decimal, say: Wording) -> str:
         """A value in this series' unit. A round sum of prices with cents shows its cents too."""
-        text = quantity(value, self.unit)
+        text = quantity(value, self.unit, chinese=say.chinese)
         if is_currency(self.unit) and value % 1 == 0 and any(amount.value % 1 for amount in self.amounts):
             return text.replace(f"{value:.0f}", f"{value:.2f}", 1)
         return text
-
-
-def is_currency(unit: str | None) -> bool:
-    return unit is not None and len(unit) == 3 and unit.isupper()
 
 
 class Amounts:

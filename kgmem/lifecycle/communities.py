@@ -61,7 +61,7 @@ def _summary(community: list[Fact], material: Material, author: Author) -> Seman
     told_most = sorted(community, key=lambda f: (len(f.affirmed_at), f.affirmed_at[-1], f.id), reverse=True)
     shown = told_most[:_MOST_FACTS]
     objects = {fact.object_key for fact in community}
-    subjects = [fact.subject for fact in shown if fact.subject_key in objects]
+    subjects = [say.person(fact.subject) for fact in shown if fact.subject_key in objects]
     names = say.listed(name for name, _ in Counter(subjects + [f.object for f in shown]).most_common(_NAMES))
     lines = [material.catalogue.sentence(fact) for fact in shown]
 

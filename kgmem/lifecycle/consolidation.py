@@ -20,7 +20,7 @@ from kgmem.store.protocol import NO_HEAD, Head, Reader
 from kgmem.text import digest
 
 _MARK = "consolidated:"
-_RULES = 1
+_RULES = 2
 """Raised when the same records would give other nodes, so that every user is consolidated again."""
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import Decimal
 
-from kgmem.catalogue import quantity
+from kgmem.catalogue import is_currency, quantity
 from kgmem.lifecycle import selection
 from kgmem.lifecycle.agenda import rule_parts
-from kgmem.lifecycle.amounts import Days, Series, is_currency
+from kgmem.lifecycle.amounts import Days, Series
 from kgmem.lifecycle.language import has_cue
 from kgmem.lifecycle.nodes import Material
 from kgmem.model import Fact, Precision, Semantic
@@ -60,7 +60,7 @@ class Goal:
             who=say.person(self.fact.subject),
             goal=self.fact.object,
             span=days.worded(say),
-            sum=series.worded(series.total),
+            sum=series.worded(series.total, say),
             target=self._worded_target(),
             verdict=self._verdict(series.total),
         )
@@ -80,7 +80,7 @@ class Goal:
             met=sum(map(self._is_met, totals)),
             count=len(totals),
             period=say(self.period or "day"),
-            mean=self.series.worded(mean),
+            mean=self.series.worded(mean, say),
             verdict=self._verdict(mean),
         )
         facts = [self.fact, *(fact for series in periods.values() for fact in series.facts)]
@@ -91,11 +91,12 @@ class Goal:
 
     def _verdict(self, value: Decimal) -> str:
         kept, missed = ("within", "over") if self.is_ceiling else ("met", "short")
-        gap = self.series.worded(abs(value - self.target))
+        gap = self.series.worded(abs(value - self.target), self.material.say)
         return self.material.say(kept if self._is_met(value) else missed, gap=gap)
 
     def _worded_target(self) -> str:
-        say, amount = self.material.say, quantity(self.target, self.series.unit)
+        say = self.material.say
+        amount = quantity(self.target, self.series.unit, chinese=say.chinese)
         return say("per", amount=amount, period=say(self.period)) if self.period else amount
 
 

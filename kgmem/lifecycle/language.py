@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from kgmem.catalogue import chinese_name
 from kgmem.resources import lexicon
 from kgmem.text import HAN, fold, sentence_spans, singular, stem, terms, tokens
 from kgmem.time.chinese.script import simplified
@@ -86,7 +87,7 @@ class Wording:
         return self(separator).join(part for part in parts if part)
 
     def person(self, name: str) -> str:
-        return self("user") if name == "user" else name
+        return chinese_name(name) if self.chinese else name
 
     def weekday(self, number: int) -> str:
         return self("weekdays").split()[number]

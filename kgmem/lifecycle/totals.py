@@ -25,7 +25,7 @@ def total(series: Series, days: Days, material: Material) -> Semantic:
     if not series.amounts:
         text = say("no_total", **names)
     else:
-        head = say("total", **names, sum=series.worded(series.total), count=len(series.amounts))
+        head = say("total", **names, sum=series.worded(series.total, say), count=len(series.amounts))
         detail = _by_topic(series, material) if series.activity is None else _daily_mean(series, material)
         text = say.listed([head, detail, _left_out(series, days, material)], "semicolon")
     key = (entity_key(series.subject), series.activity, series.label, series.unit, *days)
@@ -134,13 +134,13 @@ def _by_topic(series: Series, material: Material) -> str:
         largest[_MOST_PARTS - 1 :] = [(say("other"), rest)]
     if len(largest) == 1 and series.label:
         return ""
-    return say("of_which", parts=say.listed(f"{name} {series.worded(value)}" for name, value in largest))
+    return say("of_which", parts=say.listed(f"{name} {series.worded(value, say)}" for name, value in largest))
 
 
 def _left_out(series: Series, days: Days, material: Material) -> str:
     """Names what a reader may know to belong in the sum, though the word lists do not."""
     left = sorted(series.only(series.unsorted).during(days).amounts, key=lambda amount: -amount.value)
-    parts = [f"{amount.fact.object} {series.worded(amount.value)}" for amount in left[:_MOST_LEFT_OUT]]
+    parts = [f"{amount.fact.object} {series.worded(amount.value, material.say)}" for amount in left[:_MOST_LEFT_OUT]]
     more = ["…"] if len(left) > _MOST_LEFT_OUT else []
     return material.say("left_out", parts=material.say.listed(parts + more)) if left else ""
 
@@ -149,7 +149,8 @@ def _daily_mean(series: Series, material: Material) -> str:
     days = {amount.days for amount in series.amounts}
     if len(days) < 2 or any(first != last for first, last in days):
         return ""
-    return material.say("daily_mean", mean=series.worded(round(series.total / len(days), 2)), days=len(days))
+    mean = series.worded(round(series.total / len(days), 2), material.say)
+    return material.say("daily_mean", mean=mean, days=len(days))
 
 
 def _breakdown(series: Series, days: Days, material: Material) -> list[Semantic]:
@@ -161,7 +162,7 @@ def _breakdown(series: Series, days: Days, material: Material) -> list[Semantic]
     }
     if not 1 < len(parts) <= _MOST_PERIODS:
         return []
-    listed = say.listed(f"{span} {series.worded(value)}" for span, value in parts.items())
+    listed = say.listed(f"{span} {series.worded(value, say)}" for span, value in parts.items())
     text = say(
         "by_period", what=series.name(say), period=say(period), parts=listed, top=max(parts, key=parts.__getitem__)
     )

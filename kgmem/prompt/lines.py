@@ -63,8 +63,7 @@ class Liner:
         return say.listed(parts)
 
     def _fact_text(self, fact: Fact) -> str:
-        sentence = self._memory.catalogue.sentence(fact)
-        say, parts = Wording(is_chinese(fact.object)), [sentence]
+        say, parts = Wording(self._memory.catalogue.is_in_chinese(fact, self._said(fact))), [self._sentence(fact)]
         coming = next(times_due(fact, self._moment, self._memory.settings.zone), None)
         if fact.recurrence:
             parts.append(worded_rule(fact.recurrence, say))
@@ -73,6 +72,13 @@ class Liner:
         elif fact.due:
             parts.append(say("due" if coming else "overdue", date=_due(fact.due, fact.due_precision, say)))
         return say.listed(parts)
+
+    def _sentence(self, fact: Fact) -> str:
+        return self._memory.catalogue.sentence(fact, self._said(fact))
+
+    def _said(self, fact: Fact) -> str:
+        episodes = self._memory.episodes
+        return next((episodes[key].text for key in fact.sources if key in episodes), "")
 
     def _happened(self, fact: Fact) -> bool:
         """Whether it is something done, which stays true when it is over."""
@@ -96,7 +102,7 @@ class Liner:
     def _mark(self, fact: Fact, ended: datetime) -> str:
         if fact.end_reason == "expired" and fact.due:
             return self.say("lapsed")
-        index, sentence = self._memory.view(FactIndex), self._memory.catalogue.sentence
+        index, sentence = self._memory.view(FactIndex), self._sentence
         key = fact.subject_key
         rivals = index.about(key, filter(None, (fact.predicate, self._memory.catalogue[fact.predicate].opposite)))
         now = [f for f in rivals if f.slot == fact.slot and f.status_at(self._moment) == "current"]

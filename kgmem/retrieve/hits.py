@@ -9,7 +9,6 @@ from kgmem.retrieve.features import COLUMN, FEATURES, relevance
 from kgmem.retrieve.rules import WEIGHTS, edge_gains
 from kgmem.retrieve.scan import KINDS
 from kgmem.retrieve.subgraph import RELATIONS, Graph, Subgraph
-from kgmem.text import is_chinese
 from kgmem.time.instants import written
 
 _SHOWN = [(name, COLUMN[name]) for name in FEATURES if name in WEIGHTS]
@@ -93,7 +92,7 @@ class Explainer:
 def _dated_sentence(fact: Fact, catalogue: Catalogue) -> str:
     """A fact that does not hold says so, for callers who read only the text."""
     sentence = catalogue.sentence(fact)
-    chinese = is_chinese(fact.object)
+    chinese = catalogue.is_in_chinese(fact)
     if fact.status == "future" and fact.valid_from:
         day = written(fact.valid_from, "day" if fact.precision == "exact" else fact.precision)
         return f"{sentence}（自{day}起）" if chinese else f"{sentence} (from {day})"

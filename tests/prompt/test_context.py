@@ -191,3 +191,22 @@ def test_the_estimate_is_cautious(text, least):
 def test_bad_input_is_refused(memory, options):
     with pytest.raises(InputError):
         memory.context("hello", user_id=USER, **options)
+
+
+def test_chinese_lines_have_no_english_words_of_kgmems_own(memory):
+    state(memory, "林晚晴's husband|lives_in|杭州", "林晚晴's mother|age|60")
+    options = {"user_id": USER, "at": "2024-06-01"}
+    memory.remember("林晚晴", "sibling", "小雨", qualifier="sister", **options)
+    memory.remember("林晚晴", "favorite", "五月天", qualifier="乐队", **options)
+    memory.remember("林晚晴's son", "did", "散步", amount=900, unit="steps", **options)
+    memory.add("我今年32岁。", **options)
+    assert sorted(hit.text for hit in memory.search("林晚晴", user_id=USER, kinds=["fact"]) if "林" in hit.text) == [
+        "林晚晴最喜欢的乐队是五月天",
+        "林晚晴的丈夫住在杭州",
+        "林晚晴的儿子散步 (900步)",
+        "林晚晴的兄弟姐妹是小雨 (姐姐/妹妹)",
+        "林晚晴的妈妈的年龄是60",
+    ]
+    found = "\n".join(lines(memory, "一共走了多少步？"))
+    assert "用户的年龄是32" in found
+    assert "林晚晴的儿子的步数合计，2024-06-01：900步" in found
