@@ -1,5 +1,6 @@
 """The amounts in event facts, in series that may be added up: one person, one kind of thing, one unit."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
@@ -8,9 +9,12 @@ from typing import NamedTuple
 
 from kgmem.catalogue import is_currency, quantity
 from kgmem.engine.working_set import Changes, WorkingSet
-from kgmem.lifecycle.language import Wording, content, sentences, topic, topics_in, widened
+from kgmem.lifecycle.language import Wording, content, normal, pattern, sentences, topic, topics_in, widened
 from kgmem.model import Fact, Precision
+from kgmem.resources import lexicon
 from kgmem.time.instants import period_end, period_start
+
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 
 
 class Days(NamedTuple):
@@ -42,6 +46,8 @@ class Amount:
     """The one topic under which a breakdown lists it."""
     topics: frozenset[str]
     words: frozenset[str]
+    cues: frozenset[str]
+    """How its sentence relates it to other amounts: the names in `[tallies]` of `extractors/lifecycle.toml`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,7 +74,7 @@ class Series:
         return replace(self, amounts=tuple(amounts), label=self.label if label is None else label)
 
     def during(self, days: Days) -> "Series":
-        return self.only(amount for amount in self.amounts if days.holds(amount.days))
+        return self._summed([amount for amount in self.amounts if days.holds(amount.days)])
 
     def by_period(self, period: Precision, week_start: int) -> dict[Days, "Series"]:
         """The periods that have amounts, in order."""
@@ -76,7 +82,20 @@ class Series:
         for amount in self.amounts:
             if (days := Days.around(amount.days.first, period, week_start)).holds(amount.days):
                 groups.setdefault(days, []).append(amount)
-        return {days: self.only(groups[days]) for days in sorted(groups)}
+        return {days: self._summed(groups[days]) for days in sorted(groups)}
+
+    def _summed(self, amounts: list[Amount]) -> "Series":
+        """Without those that a later one includes: "6,000 steps so far", once the day's count is known."""
+        same_day: dict[Days, list[Amount]] = {}
+        for amount in amounts:
+            same_day.setdefault(amount.days, []).append(amount)
+        longer = [amount for amount in amounts if amount.cues and amount.days.first != amount.days.last]
+        includes = _tallies_spending if self.activity is None else _tallies_activity
+        return self.only(
+            part
+            for part in amounts
+            if not any(_may_include(whole, part) and includes(whole, part) for whole in same_day[part.days] + longer)
+        )
 
     def name(self, say: Wording) -> str:
         if self.activity is None:
@@ -144,7 +163,16 @@ def _amount_of(fact: Fact, memory: WorkingSet) -> Amount | None:
         topic=narrowest,
         topics=widened(topics),
         words=content(f"{fact.object} {fact.qualifier or ''}"),
+        cues=_cues(fact, memory),
     )
+
+
+def _cues(fact: Fact, memory: WorkingSet) -> frozenset[str]:
+    """Read from the sentence with its number, or from a message of one sentence."""
+    said = [s for key in fact.sources[:1] if key in memory.episodes for s in sentences(memory.episodes[key].text)]
+    own = [s for s in said if fact.amount in map(Decimal, _NUMBER.findall(normal(s).replace(",", "")))]
+    text = normal(own[0] if own else said[0] if len(said) == 1 else "")
+    return frozenset(name for name in lexicon("lifecycle")["tallies"] if pattern("tallies", name).search(text))
 
 
 def _topics_around(fact: Fact, memory: WorkingSet) -> frozenset[str]:
@@ -181,6 +209,31 @@ def _retells(a: Amount, b: Amount) -> bool:
         return False
     if set(a.fact.sources) & set(b.fact.sources) or a.topic != b.topic:
         return False
-    general = content(f"{a.topic} {topic(a.topic)['chinese']}") if a.topic else frozenset()
-    first, second = (content(x.fact.object) - general for x in (a, b))
+    first, second = _particulars(a), _particulars(b)
     return a.fact.unit == "steps" or (bool(a.topic or first & second) and (first <= second or second <= first))
+
+
+def _particulars(amount: Amount) -> frozenset[str]:
+    """The words of its object, less the name of its topic."""
+    general = f"{amount.topic} {topic(amount.topic)['chinese']}" if amount.topic else ""
+    return content(amount.fact.object) - content(general)
+
+
+def _may_include(whole: Amount, part: Amount) -> bool:
+    later = (whole.fact.affirmed_at[0], whole.value) > (part.fact.affirmed_at[0], part.value)
+    return later and whole.days.holds(part.days) and whole.value >= part.value
+
+
+def _tallies_activity(whole: Amount, part: Amount) -> bool:
+    if whole.cues & {"running", "total"}:
+        return True
+    if whole.cues & {"extra", "part"}:
+        return False
+    return "running" in part.cues or ("period" in whole.cues and "part" in part.cues)
+
+
+def _tallies_spending(whole: Amount, part: Amount) -> bool:
+    """One receipt has a total too, so the sentence must give a period, or say "so far"."""
+    is_tally = "running" in whole.cues or {"total", "period"} <= whole.cues
+    of_its_topic = whole.topic in part.topics and not _particulars(whole)
+    return is_tally and (of_its_topic or whole.fact.object_key == part.fact.object_key)

@@ -1,5 +1,11 @@
+import re
+from decimal import Decimal
+
 import pytest
 
+from kgmem import Memory
+from kgmem.extract import Statement
+from kgmem.time.instants import period_start
 from tests.lifecycle.dialogue import USER, context, found_nodes, nodes, say, spend
 
 SATURDAY = "2024-06-08"
@@ -86,6 +92,58 @@ def test_a_purchase_mentioned_twice_counts_once(memory):
         ("2024-06-05T09:00", "Yesterday I spent $4.50 on a latte."),
     )
     assert "$9.00 (2 recorded)" in first_sum(memory, "How much did I spend on coffee this week?")
+
+
+def counted(tmp_path, predicate, unit, *said):
+    """A memory whose extractor reads each message's number as an amount of that day, or of that week."""
+
+    class Numbers:
+        name = "numbers"
+
+        def extract(self, turns, catalogue):
+            return [[self.read(turn.episode.text, turn.now)] for turn in turns]
+
+        def read(self, text, now):
+            amount = Decimal(re.search("[0-9][0-9,]*", text).group().replace(",", ""))
+            what = next((word for word in ("coffee", "latte", "taxi") if word in text), "walked")
+            week = {"start": period_start(now, "week"), "precision": "week"} if "week" in text else {}
+            return Statement(subject="user", predicate=predicate, object=what, amount=amount, unit=unit, **week)
+
+    memory = Memory(tmp_path / "counted.db", extractor=Numbers())
+    say(memory, *((f"2024-06-05T{10 + n}:00", text) for n, text in enumerate(said)))
+    return memory
+
+
+@pytest.mark.parametrize(
+    ("said", "steps"),
+    [
+        (["6,000 steps so far.", "I walked 10,500 steps today."], 10500),
+        (["I'm at 2,000 steps.", "5,000 so far.", "Hit 9,000 steps!"], 9000),
+        (["3,000 steps this morning.", "4,000 steps this evening.", "7,500 steps in total."], 7500),
+        (["3,000 steps this morning.", "I got 8,000 steps today."], 8000),
+        (["到现在走了6000步。", "今天一共走了12000步。"], 12000),
+        (["3,000 steps this morning.", "4,000 steps this evening."], 7000),
+        (["2,000 steps so far.", "Another 3,000 steps."], 5000),
+        (["2,000 steps so far.", "5,000 steps after dinner."], 7000),
+        (["2,000 steps to the shop. Nice day so far.", "3,000 steps in the park."], 5000),
+    ],
+)
+def test_a_count_and_its_parts_are_not_both_summed(tmp_path, said, steps):
+    with counted(tmp_path, "did", "steps", *said) as memory:
+        assert f": {steps} steps" in first_sum(memory, "How many steps did I walk this week?")
+
+
+def test_a_count_stands_until_it_is_overtaken_and_a_weeks_count_hides_no_day(tmp_path):
+    with counted(tmp_path, "did", "steps", "6,000 so far.", "9,000 today.", "30,000 so far this week.") as memory:
+        assert ": 6000 steps" in first_sum(memory, "How many steps did I walk today?", "2024-06-05T10:30")
+        assert ": 9000 steps" in first_sum(memory, "How many steps did I walk today?", "2024-06-05")
+        assert ": 30000 steps" in first_sum(memory, "How many steps did I walk this week?")
+
+
+def test_a_tally_of_spending_includes_only_its_own_kind(tmp_path):
+    said = ["$4 latte.", "$7 taxi.", "$13 on coffee in total today.", "That taxi was $20 in total."]
+    with counted(tmp_path, "spent", "USD", *said) as memory:
+        assert ": $40 (3 recorded)" in first_sum(memory, "How much did I spend this week?")
 
 
 def test_two_things_at_one_price_count_twice(memory):
