@@ -59,7 +59,7 @@ def tastes(memory: WorkingSet, moment: datetime, query: Query) -> list[Fact]:
         return []
     liked = _held(memory, moment, _people(memory, moment, query), ["favorite", "likes"])
     near, unplaced, far = by_topic(liked, memory, query)
-    open_ended = query.topics <= {"gifts", "leisure", "outings"} and len(query.words) <= 3
+    open_ended = query.topics <= {"gifts", "leisure", "outings"} and len(query.words) <= (3 if query.topics else 1)
     decay, chosen = Decay(memory, moment), near + (unplaced + far if open_ended else [])[:_MOST_UNPLACED]
     return [fact for fact in chosen[: 2 * _MOST_TASTES] if decay.tier(fact) != "cold"][:_MOST_TASTES]
 

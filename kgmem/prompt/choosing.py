@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cached_property
 
 from kgmem.engine.working_set import WorkingSet
 from kgmem.lifecycle import tiers
+from kgmem.lifecycle.index import FactIndex
 from kgmem.lifecycle.language import content, has_cue, topics_in, widened
 from kgmem.lifecycle.retention import Decay, Recalled
 from kgmem.model import Episode, Fact, Hit, Semantic
@@ -14,7 +16,7 @@ from kgmem.text import tokens
 from kgmem.time.instants import WEEKDAYS
 
 RELATED = 0.5
-_CLOSELY_RELATED = 0.8
+_BEYOND_CHANCE, _CLOSELY_RELATED = 0.75, 0.8
 _MOST_SUMMARIES = 2
 _READ_CHARACTERS = 4_000
 
@@ -29,7 +31,7 @@ class Chooser:
         summaries = 0
         for hit in hits:
             record = tiers.record_by_id(self._memory, hit.id)
-            if record is None or hit.signals["relevance"] < RELATED:
+            if record is None or not self._is_related(record, hit):
                 continue
             if isinstance(record, Semantic):
                 if not self._node_helps(record, hit, answered):
@@ -41,6 +43,28 @@ class Chooser:
                 continue
             if self._decay.tier(record) != "cold" or self._is_asked_about(record, hit):
                 yield record
+
+    def _is_related(self, record: Recalled, hit: Hit) -> bool:
+        """A middling likeness is mostly chance, unless the query shares a subject or is about someone's life."""
+        query, relevance = self._query, hit.signals["relevance"]
+        if isinstance(record, Episode) and not self._says_something(record):
+            return False
+        if query.recalls and not query.words and self._is_of_time_named(hit):
+            return True
+        if not RELATED <= relevance < _BEYOND_CHANCE or isinstance(record, Semantic):
+            return relevance >= RELATED
+        is_reply = isinstance(record, Episode) and not record.from_person
+        return query.recalls or self._shares_subject(record) or (self._is_personal and not is_reply)
+
+    def _says_something(self, episode: Episode) -> bool:
+        """Not so "ok thanks"; but a bare "yes" may have made a fact."""
+        return bool(content(episode.text[:_READ_CHARACTERS]) or self._memory.view(FactIndex).stated_in(episode.id))
+
+    @cached_property
+    def _is_personal(self) -> bool:
+        query, index = self._query, self._memory.view(FactIndex)
+        people = index.subjects(predicate.name for predicate in self._memory.catalogue)
+        return has_cue("personal", query.text) or any(content(name) & query.words for name in people)
 
     def _node_helps(self, node: Semantic, hit: Hit, answered: bool) -> bool:
         query = self._query

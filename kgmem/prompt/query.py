@@ -38,7 +38,7 @@ class Query:
     @property
     def is_empty(self) -> bool:
         """Whether it is only a greeting, thanks or a "yes", about which there is nothing to recall."""
-        return not (self.words or self.times or self.is_question or self.is_request)
+        return has_cue("greeting", self.text) or not (self.words or self.times or self.is_question or self.is_request)
 
     @property
     def goes_out(self) -> bool:

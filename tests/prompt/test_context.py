@@ -44,6 +44,20 @@ def test_unrelated_memories_do_not_pad(memory):
         assert context(memory, query, NOW) == ""
 
 
+def test_small_talk_and_general_questions_bring_no_chance_likeness(memory):
+    said = ["My sister Wren is a vet.", "I bought a coffee for $4.50.", "Work was exhausting today.", "ok thanks"]
+    replies = [{"role": "assistant", "content": text} for text in ("You're welcome!", "Sure, what is the job?")]
+    memory.add([*said, *replies], user_id=USER, at="2024-06-09T10:00")
+    general = ("How does photosynthesis work?", "Can you explain inflation to me?", "How do I tie a bowline?")
+    for query in (*general[1:], "Hi, how are you today?", "早上好！"):
+        assert lines(memory, query) == []
+    assert "Wren" not in context(memory, general[0], NOW)
+    assert "exhausting" in context(memory, "I'm so tired", NOW)
+    recalled = context(memory, "What did we talk about yesterday?", NOW)
+    assert "exhausting" in recalled
+    assert "ok thanks" not in recalled
+
+
 @pytest.mark.parametrize("counter", [None, len, lambda text: len(text.split()), lambda text: text.count("\n") ** 2])
 def test_the_budget_is_never_exceeded(counter):
     with Memory(":memory:", token_counter=counter) as memory:
