@@ -25,6 +25,9 @@ def without_barred(
     echoes = [Echoes(claim.object, [claim], [episode]) for claim in barred]
     repeats = [span for each in echoes for span in quoting(episode.text, each.quotes)]
     redaction = Redaction.of(episode.text, [*(claim.span for claim in barred), *repeats])
+    # "I quit Zorvalin" is read as the end of whatever it may have been: a medication, a habit, a membership.
+    grave = [each for claim, each in zip(barred, echoes, strict=True) if catalogue[claim.predicate].safety]
+    barred += [c for c in claims if c.stance == "ended" and any(each.quotes(c.object) for each in grave)]
     return redaction.applied_to(episode), [redaction.moved(claim) for claim in claims if claim not in barred], echoes
 
 

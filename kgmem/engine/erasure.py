@@ -13,6 +13,7 @@ from kgmem.engine.ledger import COPIES, Ledger, RollBackError
 from kgmem.engine.queries import oldest_first
 from kgmem.engine.redaction import Redaction, marker
 from kgmem.engine.reextract import reextract
+from kgmem.errors import ExtractionError, ModelError
 from kgmem.model import Claim, Entry, Episode, Erased, Fact, Semantic, Vector
 from kgmem.store.protocol import Reader
 from kgmem.time.instants import now
@@ -52,8 +53,20 @@ def erase(
         # Even when nothing matched: this may be the retry of an erasure that could not finish.
         engine.store.purge()
         if unsettled:
-            reextract(engine, user_id, only=unsettled)
+            _read_again(engine, user_id, unsettled)
     return erased
+
+
+def _read_again(engine: Engine, user_id: str, ids: set[str]) -> None:
+    try:
+        reextract(engine, user_id, only=ids)
+    except (ExtractionError, ModelError) as error:
+        with engine.read(user_id) as reader:
+            pending = tuple(sorted(episode.id for episode in reader.get(Episode, ids) if episode.pending))
+        raise ExtractionError(
+            f"The erasure is complete, but {len(pending)} messages that it changed await `kgmem reextract`. {error}",
+            pending=pending,
+        ) from error
 
 
 def erase_user(engine: Engine, user_id: str, *, dry_run: bool) -> Erased:
@@ -80,10 +93,14 @@ def _apply(ledger: Ledger, scope: Scope, episodes: dict[str, Episode], claims: l
     rewritten |= {key: cut.applied_to(episodes[key]) for key, cut in cuts.items()}
     touched = set(rewritten)
 
+    facts = ledger.records.since(Fact)
+    endings = {(source, fact.predicate) for fact in facts for source in fact.end_sources}
     doomed, moved, dependent = set(), [], set()
     for claim in claims:
         cut = cuts.get(claim.episode_id or "")
-        spared = scope.spares_other_facts and not scope.quotes(claim.object)
+        # A retraction that ended nothing, like a withdrawn claim, would only keep the cut sentence's words.
+        counts = not claim.withdrawn_at and (claim.stance != "ended" or (claim.episode_id, claim.predicate) in endings)
+        spared = scope.spares_other_facts and counts and not scope.quotes(claim.object)
         if (
             claim.id in scope.claims
             or claim.episode_id in scope.messages
@@ -103,7 +120,6 @@ def _apply(ledger: Ledger, scope: Scope, episodes: dict[str, Episode], claims: l
         if (tags, pending) != (episode.tags, episode.pending):
             rewritten[key] = replace(episode, tags=tags, pending=pending)
 
-    facts = ledger.records.since(Fact)
     ledger.put([*rewritten.values(), *moved])
     ledger.delete(Claim, doomed)
     ledger.delete(Vector, doomed | touched)

@@ -23,8 +23,8 @@ def admit(messages: list[Message], reader: Reader) -> tuple[list[Episode], dict[
     tails, resent = {}, set()
     for session, sent in sessions.items():
         by_order = any(m.known_by in ("order", "call time") and not m.alone for m in sent)
-        known = sum(m.id in stored for m in sent)
-        tails[session] = reader.tail(session, len(sent) + _LOOK_BACK if by_order else known + EARLIER_TURNS)
+        again = sum(m.id in stored for m in sent)
+        tails[session] = reader.tail(session, len(sent) + _LOOK_BACK if by_order else again + EARLIER_TURNS)
         if by_order or _is_erased_history(sent, tails[session]):
             resent |= {m.id for m in sent[: _overlap(sent, tails[session])] if m.known_by in ("order", "call time")}
     positions = {session: tail[-1].position + 1 if tail else 0 for session, tail in tails.items()}

@@ -170,7 +170,7 @@ def _amount_of(fact: Fact, memory: WorkingSet) -> Amount | None:
 def _cues(fact: Fact, memory: WorkingSet) -> frozenset[str]:
     """Read from the sentence with its number, or from a message of one sentence."""
     said = [s for key in fact.sources[:1] if key in memory.episodes for s in sentences(memory.episodes[key].text)]
-    own = [s for s in said if fact.amount in map(Decimal, _NUMBER.findall(normal(s).replace(",", "")))]
+    own = [s for s in said if any(Decimal(n) == fact.amount for n in _NUMBER.findall(normal(s).replace(",", "")))]
     text = normal(own[0] if own else said[0] if len(said) == 1 else "")
     return frozenset(name for name in lexicon("lifecycle")["tallies"] if pattern("tallies", name).search(text))
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
-from kgmem.resolve.slots import Filed, qualifier_key, topic_of, value_key
+from kgmem.model import Claim
+from kgmem.resolve.slots import Filed, occurrence_day, qualifier_key, topic_of, value_key
 from kgmem.text import entity_key, is_chinese, memoised, terms
 
 _DESCRIBED_FREELY = ("task", "plan", "schedule")
@@ -58,7 +59,10 @@ def _words(item: Filed) -> frozenset[str]:
 def _wording(item: Filed) -> tuple[object, ...]:
     """All that `retracts` reads of an assertion."""
     claim = item.claim
-    return claim.predicate, item.object, item.object_key, claim.qualifier, claim.due and claim.due.date()
+    occurrence = (
+        (occurrence_day(claim), claim.amount, claim.recurrence) if item.predicate.cardinality == "event" else ()
+    )
+    return claim.predicate, item.object, item.object_key, claim.qualifier, claim.due and claim.due.date(), occurrence
 
 
 def retracts(retraction: Filed, assertion: Filed) -> bool:
@@ -66,7 +70,7 @@ def retracts(retraction: Filed, assertion: Filed) -> bool:
     said, stated, predicate = retraction.claim, assertion.claim, assertion.predicate
     if said.predicate != stated.predicate:
         return False
-    if said.due and stated.due and predicate.cardinality == "event" and said.due.date() != stated.due.date():
+    if predicate.cardinality == "event" and _is_another_occurrence(said, stated):
         return False
     if (
         said.qualifier
@@ -93,6 +97,15 @@ def retracts(retraction: Filed, assertion: Filed) -> bool:
     if predicate.category in _DESCRIBED_FREELY:
         return _describe_one_thing(named, described)
     return bool(named & described) and named <= described | _terms(stated.qualifier or "")
+
+
+def _is_another_occurrence(said: Claim, stated: Claim) -> bool:
+    """`correct` gives the day and the details of the one occurrence that it means, and spares the other coffees."""
+    if said.episode_id is None and said.corrects:
+        if (said.amount or stated.amount, said.recurrence) != (stated.amount or said.amount, stated.recurrence):
+            return True
+        return occurrence_day(said) != occurrence_day(stated)
+    return bool(said.due and stated.due and said.due.date() != stated.due.date())
 
 
 def _is_another_name(retraction: Filed, assertion: Filed) -> bool:

@@ -93,10 +93,14 @@ def file_claim(claim: Claim, catalogue: Catalogue, names: Names) -> Filed:
     elif predicate.cardinality == "many":
         slot = value_slot(topic, object_key, predicate)
     else:
-        day = "" if claim.recurrence else (claim.due or claim.start or claim.said_at).date()
-        slot = f"{topic}+{digest(value_key(object_key, predicate), day)}"
+        slot = f"{topic}+{digest(value_key(object_key, predicate), occurrence_day(claim))}"
     # `retract()` is given the exact object; only people speak loosely.
     return Filed(claim, predicate, subject, shown, object_key, slot, literal=claim.episode_id is None)
+
+
+def occurrence_day(claim: Claim) -> str:
+    """The day that tells one occurrence of an event from another; empty for one that repeats."""
+    return "" if claim.recurrence else (claim.due or claim.start or claim.said_at).date().isoformat()
 
 
 def value_slot(topic: str, object_key: str, predicate: Predicate) -> str:

@@ -6,9 +6,10 @@ import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
 from kgmem import Memory
-from kgmem.interfaces.cli import main
+from kgmem.interfaces.cli import app, main
 from kgmem.model import Fact
 from kgmem.resources import cache_dir
 
@@ -141,3 +142,9 @@ def test_chinese_reaches_a_pipe_in_any_locale(kgmem):
     command = [sys.executable, "-m", "kgmem", "facts", "--json"]
     output = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=True)
     assert json.loads(output.stdout)[0]["object"] == "苏州"
+
+
+def test_a_mistyped_user_does_not_pass_for_an_erasure_or_an_export(kgmem, tmp_path):
+    erased = CliRunner().invoke(app, ["erase", "--all", "--user", "adda"])
+    assert (erased.exit_code, "holds nothing about 'adda'" in erased.stderr) == (0, True)
+    assert "holds nothing" in kgmem("export", tmp_path / "adda.graphml", "--user", "adda", status=2)

@@ -127,6 +127,18 @@ def test_a_correction_may_change_only_the_spelling_and_may_be_of_the_future(memo
         assert objects(memory, as_of=at) == [right]
 
 
+def test_correcting_one_occurrence_spares_the_others(memory):
+    for at, amount in (("2024-06-01T09:00", 5), ("2024-06-02T09:00", 5), ("2024-06-02T15:00", 6), ("2024-06-03", 5)):
+        memory.remember("user", "spent", "coffee", user_id="ada", at=at, amount=amount, unit="USD")
+    for day in ("MO", "TH"):
+        memory.remember("user", "event", "yoga", user_id="ada", recurrence=f"FREQ=WEEKLY;BYDAY={day}")
+    facts = memory.facts(user_id="ada")
+    memory.correct(facts[1].id, "tea", user_id="ada")
+    memory.correct(facts[4].id, "pilates", user_id="ada")
+    assert objects(memory) == ["coffee", "tea", "coffee", "coffee", "pilates", "yoga"]
+    assert memory.check(user_id="ada").sound
+
+
 def test_a_forbidden_kind_never_reaches_the_file(memory, tmp_path):
     memory.configure(user_id="ada", never_store=["health"])
     memory.add("I live in Leeds. I'm allergic to penicillin.", user_id="ada")

@@ -180,6 +180,16 @@ def test_a_change_dated_today_comes_after_what_was_said_earlier_today(tools, mem
     assert memory.facts(user_id="ada") == []
 
 
+@pytest.mark.parametrize(
+    ("written", "stored"),
+    [("用户", "user"), ("I", "user"), ("my mother", "user's mother"), ("用户的姐姐", "user's sister"), ("Ian", "Ian")],
+)
+def test_a_subject_is_understood_as_the_model_saw_it(tools, memory, written, stored):
+    tools.call("memory_remember", {"subject": written, "predicate": "allergic_to", "object": "虾"})
+    assert [fact.subject for fact in memory.facts(user_id="ada")] == [stored]
+    assert len(lines(tools.call("memory_history", {"subject": written}))) == 1
+
+
 def test_a_retraction_that_is_refused_is_not_stored(tools, memory):
     assert tools.call("memory_retract", PORTO).is_error
     assert lines(tools.call("memory_remember", {**PORTO, "at": "2020-01-01"})) == ["- [2020-01-01] user lives in Porto"]

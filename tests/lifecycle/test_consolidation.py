@@ -4,7 +4,7 @@ import threading
 import pytest
 from typer.testing import CliRunner
 
-from kgmem import Memory, ModelError
+from kgmem import Memory, ModelError, StoreError
 from kgmem.interfaces.cli import app
 from kgmem.lifecycle import consolidation
 from kgmem.model import Semantic, Vector
@@ -256,3 +256,14 @@ def test_the_command_repeats_until_interrupted(tmp_path, monkeypatch):
     assert pauses == [60, 60]
     with Memory(url) as memory:
         assert "jazz" in all_text(memory)
+
+
+def test_the_command_outlasts_a_store_that_is_down_for_a_round(tmp_path, monkeypatch):
+    rounds = [StoreError("The server is down."), KeyboardInterrupt()]
+
+    def users(self):
+        raise rounds.pop(0)
+
+    monkeypatch.setattr(Memory, "users", users)
+    result = CliRunner().invoke(app, ["consolidate", "--url", str(tmp_path / "m.db"), "--every", "0.1"])
+    assert (rounds, "The server is down." in result.stderr) == ([], True)

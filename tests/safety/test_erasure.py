@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kgmem import InputError, Memory
+from kgmem import ExtractionError, InputError, Memory
 from kgmem.jsonable import jsonable
 
 DIALOGUE = [
@@ -100,6 +100,13 @@ def test_the_retraction_of_an_erased_fact_goes_with_it(memory):
     assert texts(memory) == ["It rained today."]
 
 
+def test_no_other_reading_of_a_cut_sentence_keeps_its_words(memory, tmp_path):
+    [fact] = memory.add("I own a 2015 Honda Civic.", user_id="ada", at="2024-01-01").facts
+    memory.add("I sold the Honda.", user_id="ada", at="2024-06-01")
+    memory.erase(user_id="ada", fact_id=fact.id)
+    assert b"honda" not in (tmp_path / "memory.db").read_bytes().lower()
+
+
 def test_two_facts_of_one_message_can_be_erased_in_turn(memory):
     memory.add("I live in Leeds. I play chess. It rained today.", user_id="ada")
     for predicate in ("lives_in", "plays"):
@@ -188,6 +195,14 @@ def test_a_history_of_one_message_stays_erased_but_it_can_be_said_again(memory):
     memory.erase(user_id="ada", message_id=memory.add(["I take Zorvalin."], user_id="ada").episodes[0])
     assert memory.add(["I take Zorvalin."], user_id="ada").episodes == ()
     assert len(memory.add("I take Zorvalin.", user_id="ada").episodes) == 1
+
+
+def test_a_model_that_fails_after_an_erasure_does_not_pass_for_a_failed_erasure(memory, tmp_path):
+    memory.add({"id": "1", "content": "I take Zorvalin. It rained."}, user_id="ada")
+    with Memory(tmp_path / "memory.db", embedder="another") as other, pytest.raises(ExtractionError) as raised:
+        other.erase(user_id="ada", matching="Zorvalin")
+    assert ("The erasure is complete" in str(raised.value), raised.value.pending) == (True, ("1",))
+    assert texts(memory) == ["It rained."]
 
 
 def test_an_alias_goes_with_its_name(memory, tmp_path):

@@ -67,6 +67,12 @@ def test_a_retraction_is_kept_only_if_it_ends_an_earlier_fact(memory, tmp_path):
     assert b"asthma" not in (tmp_path / "memory.db").read_bytes()
 
 
+def test_no_other_reading_of_a_barred_retraction_is_stored(memory, tmp_path):
+    memory.configure(user_id="ada", never_store=["health"])
+    memory.add("I quit Zoloft.", user_id="ada")
+    assert b"zoloft" not in (tmp_path / "memory.db").read_bytes().lower()
+
+
 def test_redefining_a_predicate_does_not_lift_the_bar(barring):
     barring.register_predicate("takes_medication", cardinality="single")
     assert barring.add("I take metformin.", user_id="ada").facts == ()

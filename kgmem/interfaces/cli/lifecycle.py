@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from kgmem.errors import KgmemError
+from kgmem.errors import KgmemError, StoreError
 from kgmem.interfaces.cli.options import AsOf, Json, OneUserOrAll, Url, User, chosen_users, open_memory
 from kgmem.interfaces.cli.output import print_hits, print_json, print_table
 from kgmem.lifecycle.consolidation import Consolidated
@@ -30,7 +30,14 @@ def consolidate(
     """Turn messages and facts into patterns, totals, summaries and a profile."""
     with open_memory(url) as memory:
         while True:
-            reports, failed = _consolidate_each(memory, user, as_of, alone=user is not None and every is None)
+            try:
+                reports, failed = _consolidate_each(memory, user, as_of, alone=user is not None and every is None)
+            except StoreError as error:
+                # A store that is down for one round may be back for the next.
+                if every is None:
+                    raise
+                print(f"kgmem: {error}", file=sys.stderr)
+                reports, failed = {}, True
             rows = ((name, len(r.written), len(r.withdrawn), r.unchanged) for name, r in reports.items())
             columns = ("user", "written", "withdrawn", "unchanged")
             print_json(reports) if as_json else print_table(columns, rows, empty="Nothing was consolidated.")

@@ -31,9 +31,9 @@ def export(
         else:
             import networkx
 
+            users = memory._users(user)
             with private_file(path) as file:
                 networkx.write_graphml(memory.to_networkx(user_id=user), file)
-            users = [user]
     _report("Exported", users, as_json)
 
 

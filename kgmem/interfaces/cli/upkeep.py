@@ -41,6 +41,9 @@ def erase(
     if sum(target is not None for target in (message, fact, matching)) + everything != 1:
         raise InputError("Give exactly one of --message, --fact, --matching and --all.")
     with open_memory(url, extractor) as memory:
+        # No error, since it may be the retry of an erasure; but a mistyped user or store must not pass for one.
+        if user not in memory.users():
+            print(f"kgmem: this store holds nothing about {user!r}. Check --user and --url.", file=sys.stderr)
         if everything:
             erased = memory.erase_user(user, dry_run=dry_run)
         else:

@@ -1,23 +1,39 @@
 """A tool is one class: its docstring and fields are what the model sees, and `run` is what it does."""
 
 import inspect
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import NullableSchema
 
 from kgmem.lifecycle.tiers import record_by_id
 from kgmem.memory import Memory
-from kgmem.model import Fact, Hit
+from kgmem.model import USER, Fact, Hit
 from kgmem.prompt.escaping import delimited
 from kgmem.prompt.lines import Liner
 from kgmem.prompt.query import Query
+from kgmem.resources import lexicon
 
 PAGE_SIZE = 10
 _MESSAGE_TOKENS = 200
+_THE_USER = re.compile(r"i|me|myself|(?:the )?user|我|用户", re.IGNORECASE)
+_THE_USERS = re.compile(r"my |(?:the )?user's |我的?|用户的", re.IGNORECASE)
 
+
+def _as_stored(subject: str) -> str:
+    """Models write a subject as the user said it, or as a line showed it: "me", "用户", "用户的妈妈"."""
+    if _THE_USER.fullmatch(subject.strip()):
+        return USER
+    owner = _THE_USERS.match(subject)
+    said = subject[owner.end() :] if owner else None
+    roles = (role for role, gloss in lexicon("glosses").items() if said in (role, gloss, *gloss.split("/")))
+    return next((f"{USER}'s {role}" for role in roles), subject)
+
+
+Subject = Annotated[str, AfterValidator(_as_stored)]
 Page = Annotated[int, Field(ge=1, le=100, description="Which page of results.")]
 
 

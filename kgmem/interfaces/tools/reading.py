@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from kgmem.interfaces.tools.base import PAGE_SIZE, Page, Tool, paged
+from kgmem.interfaces.tools.base import PAGE_SIZE, Page, Subject, Tool, paged
 from kgmem.memory import Memory
 from kgmem.model import USER
 
@@ -87,7 +87,7 @@ class History(Tool):
 
     name: ClassVar[str] = "memory_history"
 
-    subject: str = USER
+    subject: Subject = USER
     """A name, or "user" for the user."""
     predicate: str | None = None
     """Only this relation, such as lives_in or works_at."""

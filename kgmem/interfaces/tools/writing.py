@@ -7,7 +7,7 @@ from pydantic import Field
 
 from kgmem.catalogue import Catalogue
 from kgmem.errors import InputError
-from kgmem.interfaces.tools.base import PAGE_SIZE, Tool, as_data, worded
+from kgmem.interfaces.tools.base import PAGE_SIZE, Subject, Tool, as_data, worded
 from kgmem.lifecycle.blocks import edit_block
 from kgmem.memory import Memory
 from kgmem.model import USER, Added
@@ -16,7 +16,7 @@ from kgmem.model import USER, Added
 class _Triple(Tool):
     writes: ClassVar[bool] = True
 
-    subject: str = USER
+    subject: Subject = USER
     """Whom it is about: a name, or "user" for the user."""
     predicate: str
     """The relation, in English snake_case."""
