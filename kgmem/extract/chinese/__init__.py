@@ -3,10 +3,11 @@
 A message is cut into the clauses that it asserts (`clauses`). Each loses its subject, adverbs and times
 (`frames`), and the core that is left is matched against constructions (`rules`, `matching`) whose objects
 must be of the right kind (`objects`). `discourse` carries what goes unsaid from clause to clause, and
-`dialogue` from turn to turn.
+`dialogue` from turn to turn. `endings` finds the retractions that no construction has to list.
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 from kgmem.extract.chinese import dialogue
 from kgmem.extract.protocol import Turn
@@ -22,8 +23,9 @@ def read_turns(turns: Sequence[Turn]) -> list[list[Statement]]:
 def _read_turn(turn: Turn) -> list[Statement]:
     if dialogue.is_playing_a_role(turn):
         return []
-    statements = dialogue.with_categories(turn, dialogue.reader_for(turn).read(turn.episode.text))
-    implied = dialogue.correction(turn) or dialogue.short_answer(turn)
+    stated = cache(lambda: dialogue.stated(turn))
+    statements = dialogue.with_categories(turn, dialogue.reader_for(turn).read(turn.episode.text, stated))
+    implied = dialogue.correction(turn) or dialogue.short_answer(turn) or dialogue.replacement(turn, stated)
     # A clause that makes sense by itself needs no earlier turn.
     if implied and any(s.stance == "holds" and _overlap(s, implied[0]) for s in statements):
         return statements

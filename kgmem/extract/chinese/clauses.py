@@ -113,7 +113,7 @@ def _without_other_voices(plain: str) -> str:
 
 
 def _assertions(pieces: list[Clause], sentence: Clause) -> Iterator[Clause]:
-    asks = [bool(piece.phrase.has("{question}")) for piece in pieces]
+    asks = [bool(piece.phrase.has("{question}")) and not piece.phrase.has("^要[问说].*[，,]") for piece in pieces]
     if pieces and not any(asks) and sentence.phrase[pieces[-1].span[1] - sentence.span[0] :].has("[？?]"):
         asks[-1] = True
     supposing = False
@@ -131,7 +131,9 @@ def _assertions(pieces: list[Clause], sentence: Clause) -> Iterator[Clause]:
                 yield clause.part(after.end(), len(phrase))
         elif not is_question:
             yield clause
-        elif statement := phrase.has("^我(?:(?!{wh}|[如哪谁]|是不是).){3,}?(?={question_opening})"):
+        elif statement := phrase.has("^我一?个.{2,8}岁的人|^我都?{numeral}岁了?(?=[还再才学去])") or phrase.has(
+            "^我(?:(?!{wh}|[如哪谁]|是不是).){3,}?(?={question_opening})"
+        ):
             yield clause.part(0, statement.end())
 
 

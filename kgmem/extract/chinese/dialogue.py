@@ -1,11 +1,14 @@
 """What a message means in the light of earlier turns: short answers, corrections, pronouns and role-play."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from kgmem.catalogue import Catalogue
-from kgmem.extract.chinese.clauses import plain_text
+from kgmem.extract.chinese.clauses import asserted_clauses, plain_text
 from kgmem.extract.chinese.discourse import Discourse
+from kgmem.extract.chinese.endings import mention
+from kgmem.extract.chinese.objects import kind
 from kgmem.extract.chinese.patterns import pattern
 from kgmem.extract.chinese.people import Person, read_person
 from kgmem.extract.chinese.phrase import Phrase
@@ -17,6 +20,7 @@ from kgmem.resources import lexicon
 # How many turns back a pronoun or a correction may reach.
 _REACH = 4
 _LONGEST_QUESTION = 200
+_REPLACEABLE = ("favorite", "uses", "takes_medication", "works_at", "lives_in", "occupation", "studies_at", "owns")
 _PRONOUN = "(?<![其吉])[他她它](?![们汀定])"
 _ANSWER = (
     r"^(?:(?:{hesitation}|我?姓.)[，,。 …]+(?=.))?(?P<answer>[^，,。！!？?；;\n～~…]{1,20})"
@@ -42,7 +46,7 @@ def reader_for(turn: Turn) -> Reader:
     """A reader that knows whom the earlier turns spoke of, and whom the last question was about."""
     question = _question(turn)
     has_pronoun = question.has(_PRONOUN) or _phrase(turn.episode.text).has(_PRONOUN)
-    known = _people_spoken_of(turn) if has_pronoun else []
+    known = _people_spoken_of(turn) if has_pronoun or _repeats_a_name(turn) else []
     subject = None
     if about := question.has(f"(?<![给帮和跟为对])(?:[你您](?=[们家的]*{{role}})|(?:^|(?<=[，,那])){_PRONOUN})"):
         asked = _phrase(re.sub("[你您]", "我", question[about.start() :].said))
@@ -86,6 +90,32 @@ def correction(turn: Turn) -> list[Statement]:
     return []
 
 
+def replacement(turn: Turn, held: Callable[[], list[Statement]]) -> list[Statement]:
+    """What "钉钉换成飞书了" does to the statement that spoke of 钉钉."""
+    if not _phrase(turn.episode.text).has("{becomes}"):
+        return []
+    for clause in asserted_clauses(turn.episode.text, turn):
+        phrase = clause.phrase
+        if not (match := phrase.has("{perfect}") and phrase.fits("{swap}")):
+            continue
+        was, now = phrase.group(match, "was"), phrase.group(match, "now")
+        for old in held():
+            span = mention(old, was)
+            if old.predicate not in _REPLACEABLE or not span or span[1] - span[0] < len(was):
+                continue
+            if found := kind("successor").read(now):
+                over = replace(old, stance="ended", start=None, end=None, ongoing=False, span=clause.span)
+                return [over, replace(over, stance="holds", object=found[0].phrase.said, referent=None)]
+    return []
+
+
+def stated(turn: Turn) -> list[Statement]:
+    """What the speaker's earlier turns assert, each citing its message."""
+    own = [episode for episode in turn.earlier if episode.speaker == turn.episode.speaker]
+    read = (replace(s, context=(episode.id,)) for episode in own for s in _read_alone(turn, episode))
+    return [statement for statement in read if statement.stance == "holds"]
+
+
 def with_categories(turn: Turn, statements: list[Statement]) -> list[Statement]:
     """In "现在最喜欢草东了" the category is the one last spoken of. With none, it is only a liking."""
 
@@ -106,6 +136,14 @@ def with_categories(turn: Turn, statements: list[Statement]) -> list[Statement]:
 
 def _read_alone(turn: Turn, episode: Episode) -> list[Statement]:
     return Reader(replace(turn, episode=episode)).read(episode.text)
+
+
+def _repeats_a_name(turn: Turn) -> bool:
+    """Whether the message may hold a name that an earlier one gave. It spares reading them all again."""
+    text = plain_text(turn.episode.text)
+    earlier = plain_text("\n".join(episode.text for episode in _own_turns(turn)))
+    names = pattern("(?:(?<!我)叫|{role}(?={surname}|{nickname}|{pet_name}))(?=({plain}{2}))").finditer(earlier)
+    return any(name[1] in text for name in names)
 
 
 def _people_spoken_of(turn: Turn) -> list[Person]:

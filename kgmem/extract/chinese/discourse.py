@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from kgmem.extract.chinese import tags
 from kgmem.extract.chinese.frames import Frame
 from kgmem.extract.chinese.matching import Reading
 from kgmem.extract.chinese.patterns import any_of
@@ -30,6 +31,8 @@ class Discourse:
             frame.marks.add("opening")
         else:
             _continue_sentence(previous, frame)
+            if "done" in previous.marks and self.reading:
+                frame.marks.add("sequel")
         if previous and "correction" in previous.marks:
             frame.marks.add("correction")
         frame.topic = self.topic
@@ -47,10 +50,23 @@ class Discourse:
             # One who has just said something of themselves is as good as named.
             if previous and "subject" in previous.marks and self.reading and not (self.subject or previous.subject):
                 frame.marks |= {"subject", "carried"}
+            elif self.subject and not self.subject.is_pet and "opening" not in frame.marks:
+                frame.marks.add("theirs")
+
+    def goes_on_with_a_list(self, frame: Frame) -> bool:
+        """In "保险管门诊，还有高原病" the 有 is not "to have"."""
+        said_before = self.previous and ("subject" in self.previous.marks or self.reading)
+        return (
+            frame.marks.isdisjoint(("subject", "opening"))
+            and not said_before
+            and bool(frame.clause.phrase.has("^还有"))
+        )
 
     def advance(self, frame: Frame, reading: Reading | None) -> None:
         if frame.subject and "subject" in frame.marks and reading is None and frame.core.has("的|(?<!比)我"):
             # In "我妈做的菜真好吃，特别喜欢红烧肉" it is anyone's guess who likes it.
+            self.adrift = True
+        if reading is None and not frame.subject and _has_unknown_subject(frame.core):
             self.adrift = True
         if reading and reading.last_object:
             self.topic = reading.last_object
@@ -59,11 +75,21 @@ class Discourse:
         self.previous, self.reading = frame, reading
 
 
+def _has_unknown_subject(core: Phrase) -> bool:
+    """Whether it is like "新来的保安是东北人", after which "住在地下室" is not about the speaker."""
+    match = core.has("^(?P<who>(?:{plain}|的){2,8}?){adverbs}{human_predicate}")
+    return bool(match and not core.group(match, "who").has("{familiar}|{place}$") and tags.is_noun(match["who"]))
+
+
 def _continue_sentence(previous: Frame, frame: Frame) -> None:
     if not previous.core:
         frame.marks |= previous.marks
     elif "past" in previous.marks and frame.marks.isdisjoint({*_ENDS_THE_PAST, "subject"}):
         frame.marks.add("past")
+    if frame.clause.phrase.has("^[也还但并又]") or (
+        previous.core and previous.clause.phrase.has("^[他她它这那]|[在像]")
+    ):
+        frame.marks.add("narrated")
     heralds = lexicon("chinese/marks")["heralds"]
     frame.marks |= {mark for mark, words in heralds.items() if previous.core.has(f"{any_of(words)}$")}
     if "now" in frame.marks:

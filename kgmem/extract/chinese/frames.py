@@ -14,9 +14,10 @@ from kgmem.time.mention import TimeMention
 
 _ENDING = "(?:{particle}|{perfect}|[ ：:、]){1,6}$"
 # "住了三年", "工作过一阵子"; but in "改到周五" and "生日是3月5日" the time is the object.
-_LENGTH = "(?<=..)(?<![是在于到成至◷])(?:(?P<past>过)|了|已经|都|也|快|有|差不多|将近){0,3}{a_while}$"
+_LENGTH = "(?<=..)(?<![是在于到成至◷])(?:(?P<past>过)|了|已经|都|也|快|有|差不多|将近|整整|足足|得?满){0,3}{a_while}$"
 # "当了五年护士" is "当护士", for five years.
 _INNER_LENGTH = "(?<=[当做干学练吃打弹用养住踢教开拉玩吹下搞])(?:了|(?P<past>过))快?{a_while}的?(?=.)"
+_BOUND = "(?<=[住干待呆作班读职活])(?P<until>到){time}(?:为止|就?满.*)?$|(?<=...)是{time}$"
 _EXPERIENTIAL = "(?<=[住作待呆活干班])过$|(?<=^[住当养])过"
 _LONGEST_STAY = timedelta(days=25)
 # A second subject may follow "我觉得" or "我没说过".
@@ -49,10 +50,14 @@ class Frame:
 
 
 def read_frame(clause: Clause, speaker: str, known: list[Person], now: datetime) -> Frame:
+    if _looks_ahead(clause, now):
+        clause = replace(clause, times=clause.times_ahead)
     frame = Frame(clause=clause, core=clause.phrase, speaker=speaker, now=now, marks=set(clause.marks))
     while _take_time(frame) or _take_adverb(frame) or _take_subject(frame, known):
         frame.core = frame.core.without("^[ ：:]+")
     _take_ending(frame)
+    if clause.phrase.has("^我?(?:晚上|下班[以之]?后)") or pattern("^我?每?个?[周週]末").match(clause.phrase.said):
+        frame.marks.add("spare")
     # "可能搬去深圳" has no word for the future, but is about it.
     is_mooted = "hedge" in frame.marks and "done" not in frame.marks and frame.core.has("^[搬去跳辞换转]")
     # The 要 of "每天要吃药" is a routine's.
@@ -67,6 +72,19 @@ def without_adjunct(frame: Frame, length: int) -> Frame:
     while _take_adverb(shorter):
         pass
     return shorter
+
+
+def _looks_ahead(clause: Clause, now: datetime) -> bool:
+    """Whether the 三月 of "三月要搬家" or "三月起去那里上班" is the one to come."""
+    if clause.phrase.has("◷我?们?[就才也]?(?:要|将|会[去搬]|打算|准备|计划)"):
+        return True
+    if not (
+        clause.times
+        and clause.times_ahead
+        and clause.phrase.has("◷我?们?就?(?:正式)?(?:去|搬|入职|调[去到])[^的了过]*$")
+    ):
+        return False
+    return clause.times_ahead[0].start - now < now - clause.times[0].end
 
 
 def _time_marks(time: TimeMention, now: datetime) -> set[str]:
@@ -115,6 +133,8 @@ def _take_subject(frame: Frame, known: list[Person]) -> bool:
         frame.core = frame.core.without("^(?:[跟和对]我)?(?:说|告诉我)[他她](?![们的]|{role})")
     elif match := frame.core.has("^{self}"):
         frame.core = frame.core[match.end() :]
+        if match[0].endswith("的"):
+            frame.marks.add("possessed")
     else:
         return False
     frame.marks.add("subject")
@@ -128,8 +148,12 @@ def _take_ending(frame: Frame) -> None:
         frame.marks.add("brief")
     if frame.core.has("的{particle}?$"):
         frame.marks.add("nominal")
+    # In "跟丁岚是2020年结的婚" and "车是去年买的" the date does not lead.
+    if not frame.times and frame.core.has("^[和跟与][^◷]{2,8}◷+[^◷]|.是{time}才?{clefted_verb}$"):
+        frame.date([time for time in frame.clause.times if time.relation != "for"][:1])
     goes_on = frame.core.has("{perfect}{particle}?$")
     frame.core = frame.core.without(_ENDING)
+    _take_bound(frame)
     lengths = [time for time in frame.clause.times if time.relation == "for" and time not in frame.times]
     length = frame.core.has(_LENGTH) or frame.core.has(_INNER_LENGTH)
     if length and (lengths or "◷" not in length[0]):
@@ -143,6 +167,29 @@ def _take_ending(frame: Frame) -> None:
     elif frame.core.has(_EXPERIENTIAL):
         frame.core = frame.core.without(_EXPERIENTIAL)
         frame.marks.add("past")
+
+
+def _take_bound(frame: Frame) -> None:
+    """Takes the date that follows the verb, as in "住到2020年" and "做设计是从2014年开始的"."""
+    match = frame.core.has(_BOUND)
+    dates = [time for time in frame.clause.times if time.relation != "for" and not time.recurrence]
+    if not match or not dates:
+        return
+    bound, dated = dates[-1], frame.times[:1]
+    if match["until"] and bound.precision not in ("year", "month"):
+        return
+    if not match["until"] and bound.relation != "since":
+        return
+    frame.core = frame.core[: match.start()]
+    if not match["until"]:
+        frame.date([bound])
+    elif bound.start > frame.now or bound.end > frame.now:
+        frame.marks.add("lasting")
+    elif dated:
+        frame.times[0] = replace(dated[0], end=bound.end, relation="during")
+        frame.marks = (frame.marks | {"past"}) - {"always"}
+    else:
+        frame.date([replace(bound, relation="until")])
 
 
 @cache

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from kgmem.extract.chinese import tags
 from kgmem.extract.chinese.frames import Frame
 from kgmem.extract.chinese.objects import Kind, Object, kind
 from kgmem.extract.chinese.phrase import Phrase
-from kgmem.extract.chinese.rules import Rule, rules
+from kgmem.extract.chinese.rules import Rule, rules_for
 from kgmem.extract.chinese.statements import build_statement
 from kgmem.extract.chinese.timing import timed
 from kgmem.model import Statement
@@ -34,16 +35,28 @@ def read_core(frame: Frame) -> Reading | None:
 
 
 def _word_orders(frame: Frame) -> Iterator[Frame]:
-    """The clause as said; with its topic for "它"; with a fronted or unsaid object put after its verb."""
+    """The clause as said; without the 的 of a cleft; with its topic for "它"; with a fronted object after its verb."""
     yield frame
     core = frame.core
-    if core.has("^把?它|它$") and (topic := _topic(frame)).fits("{plain}{0,4}{familiar}"):
+    # "2019年进的瑞丰证券" says when, of what is done: "进了瑞丰证券".
+    if "dated" in frame.marks and "ahead" not in frame.marks and (cleft := core.has("^是?({clefted_verb})的(?=.)")):
+        done = core.group(cleft, 1) + Phrase("了", "了") + core[cleft.end() :]
+        yield replace(frame, core=done, marks=frame.marks | {"done", "subject", "cleft"})
+    if "nominal" in frame.marks and (cleft := core.fits("(?:[这那]{classifier}?)?(.+)是{time}才?({clefted_verb})")):
+        done = core.group(cleft, 2) + Phrase("了", "了") + core.group(cleft, 1)
+        yield replace(frame, core=done, marks=frame.marks | {"done", "subject"})
+    if core.has("^把?它|它$") and (topic := _antecedent(frame)):
         position = core.plain.index("它")
         core = core[:position] + topic + core[position + 1 :]
         yield replace(frame, core=core)
     match = core.has("(?:{stranded_verb}|{stranded_attitude})$") and core.fits(_OBJECT_FIRST)
     if not match or not (moved := core.group(match, "object").without("{afterthought}$") or _topic(frame)):
         return
+    # "麻烦" does not end in the verb 烦, and whatever stood in the clause before need not be what is liked.
+    if match["attitude"] and not moved.has("(?:{familiar}|{place}|^[酸甜苦辣咸]的)$"):
+        is_short = match["object"] or moved.fits("{plain}{2,6}")
+        if not is_short or tags.word_across(core.plain, match.start("attitude")) or not tags.is_noun(moved.plain):
+            return
     # In "年轻人都喜欢" what stands first is the subject.
     has_subject = match["self"] or not match["object"] or not frame.marks.isdisjoint(("subject", "done"))
     if match["verb"] or has_subject or moved.fits("{familiar}"):
@@ -55,23 +68,27 @@ def _polarities(frame: Frame) -> Iterator[Frame]:
     """The clause as said, for rules that have their own 不; then as the denial of what follows 不 or 没."""
     yield frame
     negation = frame.core.has("^{negation}")
-    # "今天不打球了" is about today alone.
-    if negation and (frame.marks.isdisjoint(("brief", "past", "ahead")) or "passed" in frame.marks):
+    # "今天不打球了" is about today alone, and "两天没吃了" about a lapse.
+    if (
+        negation
+        and "lapse" not in frame.marks
+        and (frame.marks.isdisjoint(("brief", "past", "ahead")) or "passed" in frame.marks)
+    ):
         denied = frame.core[len(negation[0].removesuffix("有")) :]
         yield replace(frame, core=denied, marks=frame.marks | {"subject", "denied"})
 
 
 def _first_fit(frame: Frame) -> Reading | None:
     plain = frame.core.plain
-    for rule in rules():
+    for rule in rules_for(frozenset(frame.marks)):
         match = rule.regex.fullmatch(plain)
-        if not (match and rule.allows(frame.marks) and (objects := _objects(rule, match, frame))):
+        if not (match and (objects := _objects(rule, match, frame))):
             continue
         statements = [build_statement(predicate, found, rule, match, frame) for predicate, found in objects]
         if frame.marks & {"denied", "denial"}:
             statements = [replace(s, stance="ended") for s in statements if s.stance == "holds"]
         dated = (timed(statement, rule.aspect, frame) for statement in statements)
-        last_kind = rule.slots[-1].kind if rule.slots else None
+        last_kind = next((slot.kind for slot in reversed(rule.slots) if slot.predicates), None)
         return Reading([statement for statement in dated if statement], objects[-1][1].phrase, last_kind)
     return None
 
@@ -84,13 +101,23 @@ def _objects(rule: Rule, match: re.Match[str], frame: Frame) -> list[tuple[str, 
             return []
         objects += [(predicate, item) for item in found]
     for slot in rule.slots:
-        if match[slot.group] is None:
+        if not match[slot.group]:
             continue
         found = slot.kind.read(frame.core.group(match, slot.group))
-        if not found or not all(item.phrase.has(rule.object) for item in found):
+        if not found or (slot.predicates and not all(item.phrase.has(rule.object) for item in found)):
+            return []
+        if slot.predicates and _breaks_a_word(frame.core, match.start(slot.group), found[0].phrase):
             return []
         objects += [(predicate, item) for item in found for predicate in slot.predicates]
     return objects
+
+
+def _breaks_a_word(core: Phrase, slot_start: int, found: Phrase) -> bool:
+    """Whether the rule's verb is only the start of a word, as 学 is in 学术著作. In 学医 it is a verb."""
+    start = core.plain.find(found.plain, slot_start)
+    word = tags.word_across(core.plain, start)
+    is_compound = word and word[1] == start + len(found)
+    return bool(word) and not is_compound and not found.has("^(?:{familiar}|{place}|{job}|{company}|{numeral})")
 
 
 def _implied(text: str, frame: Frame) -> list[Object]:
@@ -102,6 +129,14 @@ def _implied(text: str, frame: Frame) -> list[Object]:
         # "明天" would soon be wrong.
         return [Object(date) for date in dates[:1] if re.search(r"[^个这本上下]月\w", date.said)]
     return [Object(Phrase(text, text))]
+
+
+def _antecedent(frame: Frame) -> Phrase:
+    """What "它" stands for: a familiar thing, or what was just read, seen or played."""
+    before = frame.topic or Phrase()
+    if enjoyed := before.fits("(?:通关|[看读听玩追刷][完了过])了?(.{2,12})"):
+        return before.group(enjoyed, 1)
+    return topic if (topic := _topic(frame)).fits("{plain}{0,4}{familiar}") else Phrase()
 
 
 def _topic(frame: Frame) -> Phrase:

@@ -15,6 +15,10 @@ _TAGGED: dict[str, Callable[[Phrase], bool]] = {
     "rare": lambda phrase: tags.is_name(phrase.plain) or tags.is_rare_noun(phrase.plain),
     "noun": lambda phrase: tags.is_noun(phrase.plain),
     "thing": lambda phrase: tags.is_thing(phrase.plain),
+    "label": lambda phrase: tags.is_label(phrase.plain),
+    "action": lambda phrase: tags.is_action(phrase.plain),
+    "deed": lambda phrase: tags.ends_in_noun(phrase.plain),
+    "adjunct": lambda phrase: tags.is_adjunct(phrase.plain),
 }
 
 
@@ -49,8 +53,12 @@ class Kind:
 
     def _object(self, item: Phrase) -> Object | None:
         phrase = item.without("^ +| +$")
-        phrase = (phrase.without(self.trim) if self.trim else phrase).without("^ +| +$")
-        is_vague = phrase.has("{vague}") and not phrase.fits("{familiar}|{place}")
+        trimmed = (phrase.without(self.trim) if self.trim else phrase).without("^ +| +$")
+        # The 上 of 上海 is not that of 喜欢上.
+        if not (phrase.has("^(?=上){place}") and phrase.plain[1:].startswith(trimmed.plain)):
+            phrase = trimmed
+        # "我妈" is someone in particular.
+        is_vague = phrase.without("我(?={kin})").has("{vague}") and not phrase.fits("{familiar}|{place}")
         if not phrase or is_vague or (self.reject and phrase.has(self.reject)):
             return None
         if known := phrase.fits(self.known) if self.known else None:
@@ -72,7 +80,7 @@ def kind(name: str) -> Kind:
 
 def _items(phrase: Phrase) -> list[Phrase]:
     # Neither "和朋友一起爬山" nor "鲁迅和老舍的小说" is a list.
-    if phrase.has("^[和跟与在]|一起|中.*的|^[^的、]+[和与、][^、和的]+的[^、和]+$"):
+    if phrase.has("^[和跟与在把给]|一起|中.*的|^[^的、]+[和与、][^、和的]+的[^、和]+$"):
         return [phrase]
     return phrase.split("{and}|(?<=[房车机脑猫狗])(?=[一两][辆台套部])")
 

@@ -6,7 +6,7 @@ from functools import cache
 from kgmem.resources import lexicon
 from kgmem.time.chinese.script import NUMERAL
 
-_FILES = ("grammar", "clauses", "vocabulary", "people", "rules", "answers")
+_FILES = ("grammar", "clauses", "vocabulary", "people", "rules", "answers", "endings")
 _REFERENCE = re.compile(r"\{([a-z_]+)\}")
 
 
@@ -15,6 +15,7 @@ def pattern(source: str) -> re.Pattern[str]:
     return re.compile(_expanded(source))
 
 
+@cache
 def any_of(words: str) -> str:
     """A pattern for a list of alternatives, which tries 男朋友 before 男."""
     return f"(?:{'|'.join(sorted(_alternatives(words), key=_literal_length, reverse=True))})"

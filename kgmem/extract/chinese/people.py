@@ -99,7 +99,7 @@ def mentioned(phrase: Phrase, speaker: str) -> Iterator[Person]:
 
 def is_personal_name(phrase: Phrase) -> bool:
     """Whether a phrase that stands where a name may stand is one."""
-    if phrase.fits("{not_name}|{place}|{role}|{condition}|{job}|{trait}|{feeling}|{familiar}(?<![a-z])|.色"):
+    if phrase.fits("{not_name}|{place}|{role}|{condition}|{job}|{trait}|{feeling}|{familiar}(?<![a-z])|.色|{place}人"):
         return False
     if phrase.fits("{nickname}") or (phrase.fits("{latin}") and phrase.said.istitle()):
         return True
@@ -121,20 +121,30 @@ def _relative(phrase: Phrase, owner: Person | str, *, owned: bool) -> tuple[Pers
         return further
     if name := _pet_name(rest) if person.is_pet else _leading_name(rest, expected=True):
         person, rest = replace(person, name=name.said.strip()), rest[len(name) :]
-    return (person, rest.without("^的")) if rest.has(f"^{_NAME_ENDS}") else None
+    return (person, rest.without("^的")) if name or rest.has(f"^{_NAME_ENDS}") else None
 
 
 def _leading_name(phrase: Phrase, *, expected: bool) -> Phrase | None:
     """The name at the start. Unless a role makes one `expected`, what follows or the tagger must agree."""
     latin = phrase.has("^ ?[a-z]+(?: [a-z]+)? ?")
-    for length in (latin.end(),) if latin else (2, 3, 4):
+    # In 陈立新在 the 新 could open a predicate, but is the end of a name; in 张静挑 the 挑 is not.
+    lengths = (3, 2, 4) if phrase[2:].has("^{given}") else (2, 3, 4)
+    fallback = None
+    for length in (latin.end(),) if latin else lengths:
         name, rest = phrase[:length], phrase[length:]
+        is_clear = expected and name.fits("{surname}{given}{1,2}") and not name.fits("{not_name}|{place}|{role}")
+        if is_clear and rest.has("^{sure_predicate}"):
+            return name
+        if is_clear and not fallback and rest and is_personal_name(name):
+            fallback = name
         if not (latin or name.fits(f"{{nickname}}|{_FULL_NAME}")) or not rest.has(f"^{_NAME_ENDS}"):
             continue
         is_likely = expected or rest.has("^{personal_predicate}") or name.has("^[小老阿]{surname}")
+        if fallback and len(name) > len(fallback) and rest.has("^[生家今分过结新]"):
+            continue
         if is_personal_name(name.without("^ | $")) and (is_likely or (not latin and tags.is_name(name.plain))):
             return name
-    return None
+    return fallback
 
 
 def _pet_name(phrase: Phrase) -> Phrase | None:

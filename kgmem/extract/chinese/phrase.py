@@ -37,4 +37,4 @@ class Phrase:
         return [self[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
     def without(self, source: str) -> "Phrase":
-        return sum(self.split(source), Phrase())
+        return sum(self.split(source), Phrase()) if self.has(source) else self

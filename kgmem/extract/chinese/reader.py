@@ -1,9 +1,10 @@
 """Reads one message, clause by clause."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from kgmem.extract.chinese import relations, tags
+from kgmem.extract.chinese import endings, relations, tags
 from kgmem.extract.chinese.clauses import Clause, asserted_clauses
 from kgmem.extract.chinese.discourse import Discourse
 from kgmem.extract.chinese.frames import Frame, read_frame, without_adjunct
@@ -20,6 +21,7 @@ _SPEAKERS_OWN = ("todo", "style", "spent", "event", "plans", "mood")
 _OF_A_PET = ("age", "birthday", "fears", "has_condition", "allergic_to", "takes_medication")
 _MORE_ITEMS = "(?:还有|以及|和|比如|特别是|尤其是)?(?P<items>(?:(?:{familiar}|{place}|{latin}){and}?){1,6})等?"
 _FLEETING = ("did", "plans", "mood", "name", "age", "habit")
+_WHATEVER_FOLLOWS = ("plays", "speaks", "takes_medication", "has_condition")
 _LONGEST_ADJUNCT = 8
 _MOST_CUTS = 3
 
@@ -31,10 +33,18 @@ class Reader:
     """Those mentioned so far, latest last."""
     discourse: Discourse = field(default_factory=Discourse)
     _statements: list[Statement] = field(default_factory=list)
+    _frames: list[Frame] = field(default_factory=list)
 
-    def read(self, text: str) -> list[Statement]:
+    def read(self, text: str, stated: Callable[[], list[Statement]] = list) -> list[Statement]:
+        """`stated` gives what the speaker's earlier turns hold, and is called only if a clause may end some of it."""
         for clause in asserted_clauses(text, self.turn):
             self._read_clause(clause)
+        for statement, frame in endings.ended(self._frames, stated):
+            # "我那台相机卖了" owns to the camera only to be rid of it.
+            self._statements = [s for s in self._statements if not _is_undone(s, statement, frame)]
+            later = (s for s in self._statements if s.span[0] > frame.clause.span[0])
+            if not any(_same(s, replace(statement, stance="holds")) for s in later):
+                self._add([statement], frame, "change")
         return self._statements
 
     def _frame(self, clause: Clause) -> Frame:
@@ -44,6 +54,11 @@ class Reader:
         frame = self._frame(clause)
         self.discourse.complete(frame)
         self._meet_everyone(frame)
+        if not self.discourse.adrift:
+            self._frames.append(frame)
+        if self.discourse.goes_on_with_a_list(frame):
+            self.discourse.advance(frame, None)
+            return
         reading = self._read_relation(frame) or self._read_rule(frame)
         if reading is None and (halves := self._halves(frame)):
             for half in halves:
@@ -88,10 +103,7 @@ class Reader:
             self.discourse.subject = None
             return Reading()
         if named := relations.identified(frame):
-            if frame.subject and not frame.subject.name:
-                self._statements = [s for s in self._statements if s.referent != frame.subject_key]
-            for person in named:
-                self._introduce(person, frame, "state")
+            self._name(named, frame)
             return Reading()
         newcomers = relations.introduced(frame)
         is_new = frame.core.has("^.{1,2}了") and frame.marks.isdisjoint(("past", "lasting"))
@@ -102,16 +114,32 @@ class Reader:
                 self._read_clause(replace(frame.clause, phrase=rest))
         return Reading() if newcomers else None
 
+    def _name(self, named: list[Person], frame: Frame) -> None:
+        """Puts them in the place of the one who went unnamed, whose date they keep."""
+        is_unnamed = frame.subject and not frame.subject.name
+        unnamed = [s for s in self._statements if is_unnamed and s.referent == frame.subject_key]
+        self._statements = [s for s in self._statements if s not in unnamed]
+        first = len(self._statements)
+        for person in named:
+            self._introduce(person, frame, "state")
+        for old in unnamed[-1:]:
+            self._statements[first:] = [
+                replace(s, start=old.start, precision=old.precision, ongoing=old.ongoing)
+                if old.start and (s.subject, s.predicate) == (old.subject, old.predicate)
+                else s
+                for s in self._statements[first:]
+            ]
+
     def _introduce(self, person: Person, frame: Frame, aspect: Aspect) -> None:
         self._meet(person)
         self._add(person.ties(), frame, aspect)
         self.discourse.subject = person
 
     def _read_rule(self, frame: Frame) -> Reading | None:
-        reading = read_core(frame) or self._more_items(frame) or self._past_adjunct(frame)
+        reading = read_core(frame) or self._more_items(frame) or self._past_adjunct(frame) or self._before_tail(frame)
         if reading is None:
             return None
-        statements, subject = reading.statements, frame.subject
+        statements, subject = [s for s in reading.statements if not _is_ironic(s, frame)], frame.subject
         if self.discourse.adrift:
             statements = [replace(s, subject=frame.speaker) for s in statements if s.predicate in ("todo", "style")]
         elif subject and "subject" not in frame.marks:
@@ -134,6 +162,19 @@ class Reader:
             if is_lasting and (adjunct.fits("{apposition}") or tags.is_adjunct(adjunct.plain)):
                 return reading
         return None
+
+    def _before_tail(self, frame: Frame) -> Reading | None:
+        """The clause without what follows a known thing: the "比较多" of "我打乒乓球比较多"."""
+        if frame.marks.isdisjoint(("subject", "habit", "lasting")) or not frame.marks.isdisjoint(
+            ("brief", "ahead", "done")
+        ):
+            return None
+        match = frame.core.fits(".+?{familiar}(?P<tail>{afterword})")
+        if not match or tags.opens_with_noun(match["tail"]):
+            return None
+        reading = read_core(replace(frame, core=frame.core[: match.start("tail")]))
+        is_safe = reading and all(s.predicate in _WHATEVER_FOLLOWS and s.stance == "holds" for s in reading.statements)
+        return reading if is_safe else None
 
     def _more_items(self, frame: Frame) -> Reading | None:
         """The "健身" of "我喜欢唱歌，健身，旅游"."""
@@ -158,6 +199,20 @@ class Reader:
                         corrects=not frame.marks.isdisjoint(("correction", "denial")),
                     )
                 )
+
+
+def _is_undone(statement: Statement, ending: Statement, frame: Frame) -> bool:
+    is_alike = (statement.span, statement.predicate, statement.stance) == (frame.clause.span, ending.predicate, "holds")
+    return is_alike and ending.object in statement.object
+
+
+def _is_ironic(statement: Statement, frame: Frame) -> bool:
+    """Whether it is "我最喜欢加班了，呵呵". It takes two signs, for some do like to work late."""
+    if statement.predicate not in ("likes", "favorite") or statement.stance != "holds":
+        return False
+    is_gushing = frame.clause.phrase.has("(?:最|可太|真是太|可真|就)(?:喜欢|爱).*[了啦呢]$")
+    signs = ("irony" in frame.marks, is_gushing, pattern("{nuisance}").search(statement.object))
+    return sum(map(bool, signs)) > 1
 
 
 def _falls_to_speaker(statement: Statement, carried: Person) -> bool:

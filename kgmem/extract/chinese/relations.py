@@ -37,8 +37,8 @@ def identified(frame: Frame) -> list[Person]:
     match = core.fits("(?:{is_called}|(?P<copula>是|换成了?))(?P<names>.+)")
     if not match or not person.owner:
         return []
-    names = core.group(match, "names").split("{and}|一[只个条]叫")
-    if match["copula"] and not all(map(is_personal_name, names)):
+    names = core.group(match, "names").split("{and}|另?一[只个条]叫")
+    if match["copula"] and (person.name or not all(map(is_personal_name, names))):
         return []
     return [replace(person, name=found.phrase.said) for name in names for found in kind("name").read(name)]
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 from kgmem.extract.chinese.objects import Kind, kind
@@ -11,7 +11,8 @@ from kgmem.resources import lexicon
 
 Aspect = Literal["state", "change", "act", "ahead", "request"]
 
-_SLOT = re.compile(r"<([-a-z_,]+):([a-z_]+)>")
+_SETTLED = ("done", "dated", "lasting", "now", "sequel")
+_SLOT = re.compile(r"<([-a-z_,]*):([a-z_]+)>")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,9 @@ class Rule:
     coexists: bool = False
     hedged: bool = False
 
-    def allows(self, marks: set[str]) -> bool:
+    def allows(self, marks: frozenset[str]) -> bool:
+        if "theirs" in marks and self.aspect == "state":
+            marks |= {"subject", "carried"}
         if marks.intersection(self.unless) or any(marks.isdisjoint(need.split("|")) for need in self.needs):
             return False
         if "denied" in marks:
@@ -48,11 +51,17 @@ class Rule:
             begins = self.aspect == "change" or (self.aspect == "state" and "brief" not in marks)
             return begins and "dated" in marks and "hedge" not in marks
         # In "辞职，还是留下？" nothing has changed yet.
-        return self.aspect != "change" or "asking" not in marks or not marks.isdisjoint(("done", "dated", "lasting"))
+        return self.aspect != "change" or "asking" not in marks or not marks.isdisjoint(_SETTLED)
+
+
+@lru_cache(maxsize=4096)
+def rules_for(marks: frozenset[str]) -> list[Rule]:
+    """The rules that a clause with these marks may fit, in order."""
+    return [rule for rule in _rules() if rule.allows(marks)]
 
 
 @cache
-def rules() -> list[Rule]:
+def _rules() -> list[Rule]:
     return [
         _compiled(source, {name: value for name, value in row.items() if name != "says"})
         for topic in lexicon("chinese/rules")["order"]
@@ -65,7 +74,7 @@ def _compiled(source: str, options: dict[str, Any]) -> Rule:
     slots: list[Slot] = []
 
     def capture(reference: re.Match[str]) -> str:
-        slot = Slot(f"slot{len(slots)}", reference[1].split(","), kind(reference[2]))
+        slot = Slot(f"slot{len(slots)}", [name for name in reference[1].split(",") if name], kind(reference[2]))
         slots.append(slot)
         return f"(?P<{slot.group}>{slot.kind.shape})"
 

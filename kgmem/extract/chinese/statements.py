@@ -15,6 +15,8 @@ from kgmem.resources import lexicon
 from kgmem.time.chinese.script import number
 
 HEDGED = 0.45
+# The mark with which a value of each stands beside the others: a job at weekends, another coffee.
+_BESIDE = {"occupation": "spare", "works_at": "spare", "spent": "again"}
 
 
 def build_statement(predicate: str, found: Object, rule: Rule, match: re.Match[str], frame: Frame) -> Statement:
@@ -29,11 +31,18 @@ def build_statement(predicate: str, found: Object, rule: Rule, match: re.Match[s
         object="" if found.generic and (ended or "denied" in frame.marks) else found.phrase.said,
         qualifier=_synonyms("categories").get(category, category) if category else rule.qualifier or found.qualifier,
         stance="ended" if ended else "holds",
-        coexists=rule.coexists or "also" in frame.marks or (predicate == "spent" and "again" in frame.marks),
+        coexists=rule.coexists or "also" in frame.marks or _BESIDE.get(predicate) in frame.marks,
     )
     if rule.hedged:
         statement = replace(statement, confidence=HEDGED)
     return _with_amount(statement, groups) if groups.get("amount") else _refined(statement, found)
+
+
+def retraction(subject: str, predicate: str, found: Object) -> Statement:
+    value = "" if found.generic else found.phrase.said
+    return _refined(
+        Statement(subject=subject, predicate=predicate, object=value, qualifier=found.qualifier, stance="ended"), found
+    )
 
 
 def _refined(statement: Statement, found: Object) -> Statement:

@@ -26,7 +26,9 @@ def timed(statement: Statement, aspect: Aspect, frame: Frame) -> Statement | Non
     # "今天" adds nothing to the message's own time, which keeps the day's statements in order.
     if "brief" in frame.marks and time.start <= frame.now <= time.end:
         return statement
-    return replace(statement, start=time.start, precision=time.precision)
+    # "搬来半年了" also says that one has stayed since.
+    ongoing = time.relation == "for" and aspect == "change" and statement.stance == "holds"
+    return replace(statement, start=time.start, precision=time.precision, ongoing=ongoing)
 
 
 def _state(statement: Statement, time: TimeMention | None, frame: Frame) -> Statement | None:

@@ -13,10 +13,12 @@ from kgmem.time.mention import Relation, Tense, TimeMention
 
 # Where an expression may begin; never inside a number.
 _OPENING = (
-    r"(?<![0-9.第])[0-9]|(?<![0-9一二两三四五六七八九十百千万第每])[一二两三四五六七八九十半几好]"
-    r"|[从自打截直每隔天今明昨前后去大上下这本周星礼年月最近过未接凌清早中午傍晚夜深寒暑元情妇劳儿教国万双平圣除春端重]"
+    r"(?<![0-9.第])[0-9]|(?<![0-9一二两三四五六七八九十百千万第每])[一二两三四五六七八九十半几好俩仨]"
+    r"|[从自打截直每隔天今明昨前后去大小上下这本周星礼年月最近过未接凌清早中午傍晚夜深寒暑元情妇劳儿教国万双平圣除春端重]"
 )
-_LENGTH = r"(?:({numeral})[多来几]?|(半)|好?几)个?(半)?[多整]?个? ?({units})(?![级纪代薪])(半)?多?(?:左右)?"
+_LENGTH = (
+    r"(?:({numeral}|[俩仨])[多来几]?|[大小]?(半)|好?几)个?(半)?[多整]?个? ?({units})(?![级纪代薪])(半)?多?(?:左右)?"
+)
 _A_FEW = 3
 _LONGEST_YEARS = 150
 
@@ -55,7 +57,7 @@ def _counted(scanner: Scanner) -> TimeMention | None:
     start, now = scanner.position, scanner.now
     lead = scanner.take("(?:最近|过去|未来|接下来)的?这?|(?<![以之目提])[近这前]|(过)|(自?从)")
     match = scanner.take(_LENGTH)
-    if not match or (match[4] == "月" and "个" not in match[0] and not match[2]):
+    if not match or (match[4] == "月" and set(match[0]).isdisjoint("个俩仨") and not match[2]):
         return None
     unit = table("units")[match[4]]
     count = float(number(match[1])) if match[1] else 0.5 if match[2] else _A_FEW
@@ -80,7 +82,7 @@ def _counted(scanner: Scanner) -> TimeMention | None:
         return None
     if scanner.take("[以之]?内"):
         return calendar.stretch(now, count, unit, scanner.tense).mention((start, scanner.position), "during")
-    follows_verb = compiled("(?<=[了快有满])|(?<=已经|将近)|(?<=差不多)").match(scanner.text, start)
+    follows_verb = compiled("(?<=[了快有满])|(?<=已经|将近|整整|足足)|(?<=差不多)").match(scanner.text, start)
     if scanner.take("以?来|(?=[了啦])") or follows_verb:
         return calendar.stretch(now, count, unit, scanner.tense).mention((start, scanner.position), "for")
     return None

@@ -82,7 +82,7 @@ def _near_day(scanner: Scanner) -> Period | None:
 def _week(scanner: Scanner) -> Period | None:
     now = scanner.now
     if match := scanner.take(
-        rf"(?<![早晚马加一])({{steps}})一?个?{{week}}(?![期边围年])(?:的?{{week}}(?=[一二三四五六日天末]))?(?:{_WEEKDAY})?"
+        rf"(?<![早晚马加一爱迷欢恋当考])({{steps}})一?个?{{week}}(?![期边围年])(?:的?{{week}}(?=[一二三四五六日天末]))?(?:{_WEEKDAY})?"
     ):
         weeks, day = table("steps")[match[1]], match[2]
         if day is None:
@@ -125,7 +125,7 @@ def _year(scanner: Scanner) -> int | None:
 
 
 def _month(scanner: Scanner, year: int | None) -> Period | None:
-    if match := scanner.take(r"(?<![早晚马加一])({steps})一?个?月(?![亮饼子球光])份?"):
+    if match := scanner.take(r"(?<![早晚马加一爱迷欢恋当考])({steps})一?个?月(?![亮饼子球光嫂台薪])份?"):
         return _within_month(scanner, calendar.period_from_now(scanner.now, table("steps")[match[1]], "month"))
     match = scanner.take(r"的? ?({small}) ?月份?(?: ?({small})(?: ?[日号]|(?=[到至~，。,]|$)))?")
     if not match:

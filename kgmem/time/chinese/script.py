@@ -13,7 +13,7 @@ NUMERAL = (
 )
 """Matches what `number` reads: "1,200", "1.5万", "两千五"."""
 
-_VALUES = {digit: value for value, digit in enumerate(DIGITS)} | {"两": 2}
+_VALUES = {digit: value for value, digit in enumerate(DIGITS)} | {"两": 2, "俩": 2, "仨": 3}
 _POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10_000}
 _PIECE = re.compile(r"[0-9.]+|.")
 
