@@ -142,8 +142,10 @@ def _repeats_a_name(turn: Turn) -> bool:
     """Whether the message may hold a name that an earlier one gave. It spares reading them all again."""
     text = plain_text(turn.episode.text)
     earlier = plain_text("\n".join(episode.text for episode in _own_turns(turn)))
-    names = pattern("(?:(?<!我)叫|{role}(?={surname}|{nickname}|{pet_name}))(?=({plain}{2}))").finditer(earlier)
-    return any(name[1] in text for name in names)
+    names = pattern("(?:(?<!我)叫|{role}(?={surname}|{nickname}|{pet_name}))(?=(?P<start>{plain}{2}))").finditer(
+        earlier
+    )
+    return any(name["start"] in text for name in names)
 
 
 def _people_spoken_of(turn: Turn) -> list[Person]:
