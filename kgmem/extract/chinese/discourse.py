@@ -43,7 +43,7 @@ class Discourse:
         elif is_address:
             frame.subject = None
             frame.marks.discard("subject")
-        elif has_subject:
+        elif has_subject or frame.core.has("^(?:作为|身为)"):
             self.subject, self.adrift = frame.subject, False
         else:
             frame.subject = self.subject
@@ -66,7 +66,11 @@ class Discourse:
         if frame.subject and "subject" in frame.marks and reading is None and frame.core.has("的|(?<!比)我"):
             # In "我妈做的菜真好吃，特别喜欢红烧肉" it is anyone's guess who likes it.
             self.adrift = True
-        if reading is None and not frame.subject and _has_unknown_subject(frame.core):
+        if (
+            reading is None
+            and not frame.subject
+            and (_has_unknown_subject(frame.core) or frame.core.has("[让给是]{kin}$"))
+        ):
             self.adrift = True
         if reading and reading.last_object:
             self.topic = reading.last_object
@@ -86,7 +90,7 @@ def _continue_sentence(previous: Frame, frame: Frame) -> None:
         frame.marks |= previous.marks
     elif "past" in previous.marks and frame.marks.isdisjoint({*_ENDS_THE_PAST, "subject"}):
         frame.marks.add("past")
-    if frame.clause.phrase.has("^[也还但并又]") or (
+    if frame.clause.phrase.has("^(?:[也还但并又]|特别是|尤其|比如|谢谢)") or (
         previous.core and previous.clause.phrase.has("^[他她它这那]|[在像]")
     ):
         frame.marks.add("narrated")

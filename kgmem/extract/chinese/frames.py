@@ -148,11 +148,11 @@ def _take_ending(frame: Frame) -> None:
         frame.marks.add("brief")
     if frame.core.has("的{particle}?$"):
         frame.marks.add("nominal")
+    goes_on = frame.core.has("{perfect}{particle}?$")
+    frame.core = frame.core.without(_ENDING)
     # In "跟丁岚是2020年结的婚" and "车是去年买的" the date does not lead.
     if not frame.times and frame.core.has("^[和跟与][^◷]{2,8}◷+[^◷]|.是{time}才?{clefted_verb}$"):
         frame.date([time for time in frame.clause.times if time.relation != "for"][:1])
-    goes_on = frame.core.has("{perfect}{particle}?$")
-    frame.core = frame.core.without(_ENDING)
     _take_bound(frame)
     lengths = [time for time in frame.clause.times if time.relation == "for" and time not in frame.times]
     length = frame.core.has(_LENGTH) or frame.core.has(_INNER_LENGTH)
@@ -164,6 +164,8 @@ def _take_ending(frame: Frame) -> None:
         else:
             frame.date(lengths)
             frame.marks.add("past" if length["past"] else "lasting")
+    elif frame.core.has("^(?:[吃喝]|服用)了"):
+        frame.marks.add("once")
     elif frame.core.has(_EXPERIENTIAL):
         frame.core = frame.core.without(_EXPERIENTIAL)
         frame.marks.add("past")

@@ -144,4 +144,4 @@ def _topic(frame: Frame) -> Phrase:
     topic = frame.topic or Phrase()
     found = topic.has("{familiar}")
     # A short phrase that ends in a familiar word is all one name: "索尼相机".
-    return topic.group(found) if found and not topic.fits("(?![吃喝买用打]){plain}{1,4}{familiar}") else topic
+    return topic.group(found) if found and not topic.fits("(?!.{0,3}[吃喝买用打]){plain}{1,4}{familiar}") else topic

@@ -13,6 +13,7 @@ _TAGGED: dict[str, Callable[[Phrase], bool]] = {
     "person": is_personal_name,
     "name": lambda phrase: tags.is_name(phrase.plain),
     "rare": lambda phrase: tags.is_name(phrase.plain) or tags.is_rare_noun(phrase.plain),
+    "common": lambda phrase: tags.is_common_noun(phrase.plain),
     "noun": lambda phrase: tags.is_noun(phrase.plain),
     "thing": lambda phrase: tags.is_thing(phrase.plain),
     "label": lambda phrase: tags.is_label(phrase.plain),
@@ -80,7 +81,9 @@ def kind(name: str) -> Kind:
 
 def _items(phrase: Phrase) -> list[Phrase]:
     # Neither "和朋友一起爬山" nor "鲁迅和老舍的小说" is a list.
-    if phrase.has("^[和跟与在把给]|一起|中.*的|^[^的、]+[和与、][^、和的]+的[^、和]+$"):
+    if phrase.has(
+        "^[和跟与在把给]|一起|中.*的|^[^的、]+[和与、][^、和的]+的[^、和]+$|^[^和与、]+的[^和与、]+[和与](?!.*{familiar})[^的]+$"
+    ):
         return [phrase]
     return phrase.split("{and}|(?<=[房车机脑猫狗])(?=[一两][辆台套部])")
 

@@ -126,25 +126,32 @@ def _relative(phrase: Phrase, owner: Person | str, *, owned: bool) -> tuple[Pers
 
 def _leading_name(phrase: Phrase, *, expected: bool) -> Phrase | None:
     """The name at the start. Unless a role makes one `expected`, what follows or the tagger must agree."""
-    latin = phrase.has("^ ?[a-z]+(?: [a-z]+)? ?")
+    if latin := phrase.has("^ ?[a-z]+(?: [a-z]+)? ?"):
+        name, rest = phrase[: latin.end()], phrase[latin.end() :]
+        is_likely = rest.has(f"^{_NAME_ENDS}" if expected else "^{personal_predicate}")
+        return name if is_likely and is_personal_name(name.without("^ | $")) else None
     # In 陈立新在 the 新 could open a predicate, but is the end of a name; in 张静挑 the 挑 is not.
     lengths = (3, 2, 4) if phrase[2:].has("^{given}") else (2, 3, 4)
-    fallback = None
-    for length in (latin.end(),) if latin else lengths:
-        name, rest = phrase[:length], phrase[length:]
-        is_clear = expected and name.fits("{surname}{given}{1,2}") and not name.fits("{not_name}|{place}|{role}")
-        if is_clear and rest.has("^{sure_predicate}"):
-            return name
-        if is_clear and not fallback and rest and is_personal_name(name):
-            fallback = name
-        if not (latin or name.fits(f"{{nickname}}|{_FULL_NAME}")) or not rest.has(f"^{_NAME_ENDS}"):
-            continue
-        is_likely = expected or rest.has("^{personal_predicate}") or name.has("^[小老阿]{surname}")
-        if fallback and len(name) > len(fallback) and rest.has("^[生家今分过结新]"):
-            continue
-        if is_personal_name(name.without("^ | $")) and (is_likely or (not latin and tags.is_name(name.plain))):
-            return name
-    return fallback
+    judge = _follows_a_role if expected else _stands_alone
+    return next((phrase[:length] for length in lengths if judge(phrase, length)), None)
+
+
+def _follows_a_role(phrase: Phrase, length: int) -> bool:
+    name, rest = phrase[:length], phrase[length:]
+    if len(name) < length or not name.fits(f"{{nickname}}|{_FULL_NAME}"):
+        return False
+    if not name.fits("{surname}{given}{1,2}|{nickname}"):
+        return bool(rest.has("^(?:{sure_predicate}|$)")) and not name.has("{adverb}$|最$") and is_personal_name(name)
+    if rest.has("^{sure_predicate}") and not name.fits("{not_name}|{place}|{role}"):
+        return True
+    return is_personal_name(name) and not tags.word_across(phrase.plain, length)
+
+
+def _stands_alone(phrase: Phrase, length: int) -> bool:
+    name, rest = phrase[:length], phrase[length:]
+    if not (name.fits(f"{{nickname}}|{_FULL_NAME}") and rest.has(f"^{_NAME_ENDS}") and is_personal_name(name)):
+        return False
+    return bool(rest.has("^{personal_predicate}") or name.has("^[小老阿]{surname}")) or tags.is_name(name.plain)
 
 
 def _pet_name(phrase: Phrase) -> Phrase | None:

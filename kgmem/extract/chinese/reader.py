@@ -71,7 +71,7 @@ class Reader:
         clause = frame.clause
         if setting := clause.phrase.has("^{setting}"):
             return clause.cut(setting.end())
-        if frame.marks.isdisjoint(("subject", "done")):
+        if frame.marks.isdisjoint(("subject", "done")) or "possessed" in frame.marks:
             return None
         start = max(clause.phrase.plain.find(frame.core.plain), 0) + 2
         for cut in islice(pattern("{weak_opening}").finditer(clause.phrase.plain, start), _MOST_CUTS):

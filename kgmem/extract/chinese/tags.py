@@ -37,6 +37,10 @@ def is_noun(text: str) -> bool:
     return 0 < len(text) <= _LONGEST and bool(tags) and set(tags) <= _NOMINAL
 
 
+def is_common_noun(text: str) -> bool:
+    return _in_dictionary(text) and is_noun(text)
+
+
 def is_rare_noun(text: str) -> bool:
     return not is_common_word(text) and is_noun(text)
 
