@@ -1,6 +1,7 @@
-"""Draws facts from MemoryBank's Chinese chats, to be checked against their messages.
+"""Draws facts from Chinese chats, to be checked against their messages.
 
-The data is `memory_bank_cn.json` of github.com/zhongwanjun/MemoryBank-SiliconFriend (MIT). It has no labels.
+The chats are `memory_bank_cn.json` of github.com/zhongwanjun/MemoryBank-SiliconFriend (MIT), or folders of
+LifeBench's users. Neither has labels for facts.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import random
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from benchmarks import lifebench
 from benchmarks.conversations import Conversation, message
 from kgmem import Memory
 from kgmem.model import Fact
@@ -45,12 +47,13 @@ def facts_with_messages(conversations: list[Conversation]) -> list[tuple[Fact, s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("path", type=Path)
+    parser.add_argument("paths", type=Path, nargs="+", help="MemoryBank's file, or folders such as data/yinhao.")
     parser.add_argument("--skip", type=int, default=0, help="Leave out this many of the first users.")
     parser.add_argument("--size", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    rows = facts_with_messages(load(arguments.path)[arguments.skip :])
+    users = [user for path in arguments.paths for user in ([lifebench.load(path)] if path.is_dir() else load(path))]
+    rows = facts_with_messages(users[arguments.skip :])
     drawn = random.Random(arguments.seed).sample(rows, min(arguments.size, len(rows)))
     for number, (fact, text) in enumerate(drawn, 1):
         past = "" if fact.valid_from else " (in the past)"

@@ -37,7 +37,7 @@ class Discourse:
             frame.marks.add("correction")
         frame.topic = self.topic
         # "你好，朋友" addresses the assistant.
-        is_address = frame.subject and not frame.core and not frame.clause.phrase.has("我") and not frame.subject.name
+        is_address = frame.subject and not (frame.core or frame.subject.name or frame.clause.phrase.has("我|家里"))
         if frame.core.has("^(?:{stranger}|{kin})") and not frame.core.has("[叫喊呼醒]我"):
             self.adrift = not (has_subject and frame.core.has("^{acquire}"))
         elif is_address:
@@ -55,7 +55,7 @@ class Discourse:
 
     def goes_on_with_a_list(self, frame: Frame) -> bool:
         """In "保险管门诊，还有高原病" the 有 is not "to have"."""
-        said_before = self.previous and ("subject" in self.previous.marks or self.reading)
+        said_before = self.reading or (self.previous and self.previous.core.has("^有"))
         return (
             frame.marks.isdisjoint(("subject", "opening"))
             and not said_before

@@ -58,6 +58,8 @@ def read_frame(clause: Clause, speaker: str, known: list[Person], now: datetime)
     _take_ending(frame)
     if clause.phrase.has("^我?(?:晚上|下班[以之]?后)") or pattern("^我?每?个?[周週]末").match(clause.phrase.said):
         frame.marks.add("spare")
+    if "brief" in frame.marks and "habit" not in frame.marks:
+        frame.marks.add("occasion")
     # "可能搬去深圳" has no word for the future, but is about it.
     is_mooted = "hedge" in frame.marks and "done" not in frame.marks and frame.core.has("^[搬去跳辞换转]")
     # The 要 of "每天要吃药" is a routine's.
@@ -78,13 +80,9 @@ def _looks_ahead(clause: Clause, now: datetime) -> bool:
     """Whether the 三月 of "三月要搬家" or "三月起去那里上班" is the one to come."""
     if clause.phrase.has("◷我?们?[就才也]?(?:要|将|会[去搬]|打算|准备|计划)"):
         return True
-    if not (
-        clause.times
-        and clause.times_ahead
-        and clause.phrase.has("◷我?们?就?(?:正式)?(?:去|搬|入职|调[去到])[^的了过]*$")
-    ):
-        return False
-    return clause.times_ahead[0].start - now < now - clause.times[0].end
+    is_a_move = clause.phrase.has("◷我?们?就?(?:正式)?(?:去|搬|入职|调[去到])[^的了过]*$")
+    readings = zip(clause.times, clause.times_ahead, strict=False)
+    return bool(is_a_move) and any(ahead.start - now < now - past.end for past, ahead in readings)
 
 
 def _time_marks(time: TimeMention, now: datetime) -> set[str]:
@@ -164,7 +162,7 @@ def _take_ending(frame: Frame) -> None:
         else:
             frame.date(lengths)
             frame.marks.add("past" if length["past"] else "lasting")
-    elif frame.core.has("^(?:[吃喝]|服用)了"):
+    elif frame.core.has("^(?:[吃喝]|服用)了") or (frame.core.has("^没") and "done" not in frame.marks):
         frame.marks.add("once")
     elif frame.core.has(_EXPERIENTIAL):
         frame.core = frame.core.without(_EXPERIENTIAL)
@@ -178,14 +176,12 @@ def _take_bound(frame: Frame) -> None:
     if not match or not dates:
         return
     bound, dated = dates[-1], frame.times[:1]
-    if match["until"] and bound.precision not in ("year", "month"):
-        return
-    if not match["until"] and bound.relation != "since":
+    if not (bound.precision in ("year", "month") if match["until"] else bound.relation == "since"):
         return
     frame.core = frame.core[: match.start()]
     if not match["until"]:
         frame.date([bound])
-    elif bound.start > frame.now or bound.end > frame.now:
+    elif bound.end > frame.now:
         frame.marks.add("lasting")
     elif dated:
         frame.times[0] = replace(dated[0], end=bound.end, relation="during")

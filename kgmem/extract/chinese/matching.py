@@ -17,6 +17,7 @@ _OBJECT_FIRST = (
     "把?(?P<object>.*?)(?:的话)?(?P<self>我们?)?(?:{adverb}|被我){0,5}"
     "(?:(?P<verb>{stranded_verb})|(?P<attitude>{stranded_attitude}))"
 )
+_OBJECT_CLEFT = "(?:[这那]{classifier}?)?(?P<object>.+)是{time}才?(?P<verb>{clefted_verb})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,16 +36,10 @@ def read_core(frame: Frame) -> Reading | None:
 
 
 def _word_orders(frame: Frame) -> Iterator[Frame]:
-    """The clause as said; without the 的 of a cleft; with its topic for "它"; with a fronted object after its verb."""
+    """The clause as said; without its 是 and 的; with its topic for "它"; with a fronted object after its verb."""
     yield frame
     core = frame.core
-    # "2019年进的瑞丰证券" says when, of what is done: "进了瑞丰证券".
-    if "dated" in frame.marks and "ahead" not in frame.marks and (cleft := core.has("^是?({clefted_verb})的(?=.)")):
-        done = core.group(cleft, 1) + Phrase("了", "了") + core[cleft.end() :]
-        yield replace(frame, core=done, marks=frame.marks | {"done", "subject", "cleft"})
-    if "nominal" in frame.marks and (cleft := core.fits("(?:[这那]{classifier}?)?(.+)是{time}才?({clefted_verb})")):
-        done = core.group(cleft, 2) + Phrase("了", "了") + core.group(cleft, 1)
-        yield replace(frame, core=done, marks=frame.marks | {"done", "subject"})
+    yield from _without_copula(frame)
     if core.has("^把?它|它$") and (topic := _antecedent(frame)):
         position = core.plain.index("它")
         core = core[:position] + topic + core[position + 1 :]
@@ -57,11 +52,31 @@ def _word_orders(frame: Frame) -> Iterator[Frame]:
         is_short = match["object"] or moved.fits("{plain}{2,6}")
         if not is_short or tags.word_across(core.plain, match.start("attitude")) or not tags.is_noun(moved.plain):
             return
+    if match["verb"] and not match["object"] and "done" not in frame.marks:
+        return
     # In "年轻人都喜欢" what stands first is the subject.
     has_subject = match["self"] or not match["object"] or not frame.marks.isdisjoint(("subject", "done"))
     if match["verb"] or has_subject or moved.fits("{familiar}"):
         verb = core.group(match, "verb" if match["verb"] else "attitude")
-        yield replace(frame, core=verb + moved, marks=frame.marks | {"subject"})
+        reordered = replace(frame, core=verb + moved, marks=frame.marks | {"subject"}, times=[*frame.times])
+        # "车下个月就卖了" has its date between object and verb.
+        if not frame.times and core[match.end("object") :].has("◷"):
+            reordered.date(list(frame.clause.times[-1:]))
+        yield reordered
+
+
+def _without_copula(frame: Frame) -> Iterator[Frame]:
+    """The plain forms of "是住无锡的", "素食者一个", "2019年进的瑞丰证券" and "车是去年买的"."""
+    core, marks = frame.core, frame.marks
+    if {"nominal", "subject"} <= marks and core.has("^是[在住用吃学养弹打开会]"):
+        yield replace(frame, core=core[1:])
+    if "opening" in marks and core.has("..一[个枚名]$"):
+        yield replace(frame, core=Phrase("是", "是") + core[:-2], marks=marks | {"subject"})
+    if "dated" in marks and "ahead" not in marks:
+        clefts = core.has("^是?(?P<verb>{clefted_verb})的(?P<object>.+)"), core.fits(_OBJECT_CLEFT)
+        for cleft in filter(None, clefts):
+            done = core.group(cleft, "verb") + Phrase("了", "了") + core.group(cleft, "object")
+            yield replace(frame, core=done, marks=marks | {"done", "subject", "cleft"})
 
 
 def _polarities(frame: Frame) -> Iterator[Frame]:

@@ -10,7 +10,10 @@ from kgmem.extract.chinese.phrase import Phrase
 from kgmem.model import Statement
 from kgmem.resources import lexicon
 
-_OWNER = "(?P<owner>(?:我们?|俺|咱)(?:家里?)?的?|家里的?)?(?:养的|[这那]{classifier})?"
+_OWNER = (
+    "(?P<owner>(?:我们?|俺|咱)(?:家里?)?的?|家里的?|(?=养))?"
+    "(?:养(?:了{a_while})?的|(?<=家里)一[只条]|[这那]{classifier})?"
+)
 _ROLE = "{describing}{0,3}?(?P<role>{role})(?!们)"
 _MENTION = "(?:我|(?<=[和跟与给陪带帮]))(?=[们家的]*{describing}{0,3}{role})"
 _NAME_ENDS = "(?:$|{predicate_opening}|一起|的|、)"
@@ -112,7 +115,7 @@ def _relative(phrase: Phrase, owner: Person | str, *, owned: bool) -> tuple[Pers
     if not match:
         return None
     person, rest = in_role(phrase.group(match, "role"), owner), phrase[match.end() :]
-    if not owned and not match["owner"]:
+    if not owned and match["owner"] is None:
         # Alone, 妈 or 哥 is a form of address or the start of a word; "小孩都怕黑" is about all children.
         is_general = rest.has("^{generalising}") or (person.is_pet and rest.has("^{of_a_species}"))
         if is_general or (len(person.word) == 1 and not person.is_pet and person.role != "child"):
@@ -140,7 +143,13 @@ def _follows_a_role(phrase: Phrase, length: int) -> bool:
     name, rest = phrase[:length], phrase[length:]
     if len(name) < length or not name.fits(f"{{nickname}}|{_FULL_NAME}"):
         return False
-    if not name.fits("{surname}{given}{1,2}|{nickname}"):
+    is_typical = name.fits("{surname}{given}{1,2}")
+    # 高考考 and 文化课 begin with an ordinary word, and 小问题 ends in one.
+    parts = (name.plain[:2], name.plain[1:]) if name.has("^[小阿]") else (name.plain[:2],)
+    is_wordy = length > 2 and not is_typical and any(map(tags.is_common_word, parts))
+    if is_wordy and not rest.has("^(?:{personal_predicate}|最)"):
+        return False
+    if not is_typical and not name.fits("{nickname}"):
         return bool(rest.has("^(?:{sure_predicate}|$)")) and not name.has("{adverb}$|最$") and is_personal_name(name)
     if rest.has("^{sure_predicate}") and not name.fits("{not_name}|{place}|{role}"):
         return True

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from kgmem.extract.chinese import endings, relations, tags
+from kgmem.extract.chinese import endings, padding, relations
 from kgmem.extract.chinese.clauses import Clause, asserted_clauses
 from kgmem.extract.chinese.discourse import Discourse
-from kgmem.extract.chinese.frames import Frame, read_frame, without_adjunct
+from kgmem.extract.chinese.frames import Frame, read_frame
 from kgmem.extract.chinese.matching import Reading, read_core
 from kgmem.extract.chinese.patterns import pattern
 from kgmem.extract.chinese.people import Person, mentioned
@@ -20,9 +20,7 @@ from kgmem.model import USER, Statement
 _SPEAKERS_OWN = ("todo", "style", "spent", "event", "plans", "mood")
 _OF_A_PET = ("age", "birthday", "fears", "has_condition", "allergic_to", "takes_medication")
 _MORE_ITEMS = "(?:还有|以及|和|比如|特别是|尤其是)?(?P<items>(?:(?:{familiar}|{place}|{latin}){and}?){1,6})等?"
-_FLEETING = ("did", "plans", "mood", "name", "age", "habit")
-_WHATEVER_FOLLOWS = ("plays", "speaks", "takes_medication", "has_condition")
-_LONGEST_ADJUNCT = 8
+_LOSABLE = ("owns", "uses", "has_pet")
 _MOST_CUTS = 3
 
 
@@ -39,13 +37,16 @@ class Reader:
         """`stated` gives what the speaker's earlier turns hold, and is called only if a clause may end some of it."""
         for clause in asserted_clauses(text, self.turn):
             self._read_clause(clause)
-        for statement, frame in endings.ended(self._frames, stated):
-            # "我那台相机卖了" owns to the camera only to be rid of it.
-            self._statements = [s for s in self._statements if not _is_undone(s, statement, frame)]
-            later = (s for s in self._statements if s.span[0] > frame.clause.span[0])
-            if not any(_same(s, replace(statement, stance="holds")) for s in later):
-                self._add([statement], frame, "change")
+        for ending, frame in endings.ended(self._frames, stated):
+            self._end(ending, frame)
         return self._statements
+
+    def _end(self, ending: Statement, frame: Frame) -> None:
+        # "我那台相机卖了" owns to the camera only to be rid of it.
+        self._statements = [s for s in self._statements if not _is_undone(s, ending, frame)]
+        later = (s for s in self._statements if s.span[0] > frame.clause.span[0])
+        if not any(_same(s, replace(ending, stance="holds")) for s in later):
+            self._add([ending], frame, "change")
 
     def _frame(self, clause: Clause) -> Frame:
         return read_frame(clause, self.turn.episode.name or USER, self.known, self.turn.now)
@@ -56,7 +57,7 @@ class Reader:
         self._meet_everyone(frame)
         if not self.discourse.adrift:
             self._frames.append(frame)
-        if self.discourse.goes_on_with_a_list(frame):
+        if self._date_previous(frame) or self.discourse.goes_on_with_a_list(frame):
             self.discourse.advance(frame, None)
             return
         reading = self._read_relation(frame) or self._read_rule(frame)
@@ -66,12 +67,26 @@ class Reader:
         else:
             self.discourse.advance(frame, reading)
 
+    def _date_previous(self, frame: Frame) -> bool:
+        """Reads the clause before again, if this one only says when: "那是2015年的事了", "前年搬来的"."""
+        previous, when = self.discourse.previous, frame.clause.phrase.fits("{afterthought_date}")
+        if not (when and previous and self.discourse.reading) or previous.times:
+            return False
+        dated = replace(previous, marks=previous.marks | ({"always"} if when["began"] else set()), times=[])
+        dated.date(list(frame.clause.times))
+        if not (reading := read_core(dated)) or not reading.statements:
+            return False
+        undated = {statement.predicate for statement in reading.statements}
+        self._statements = [s for s in self._statements if s.span != previous.clause.span or s.predicate not in undated]
+        self._read_rule(dated)
+        return True
+
     def _halves(self, frame: Frame) -> tuple[Clause, Clause] | None:
         """The two clauses in "我会弹吉他也会打鼓", if the first is a statement or only a setting."""
         clause = frame.clause
         if setting := clause.phrase.has("^{setting}"):
             return clause.cut(setting.end())
-        if frame.marks.isdisjoint(("subject", "done")) or "possessed" in frame.marks:
+        if frame.marks.isdisjoint(("subject", "done")) or "possessed" in frame.marks or frame.core.has("^{condition}"):
             return None
         start = max(clause.phrase.plain.find(frame.core.plain), 0) + 2
         for cut in islice(pattern("{weak_opening}").finditer(clause.phrase.plain, start), _MOST_CUTS):
@@ -86,11 +101,12 @@ class Reader:
     def _meet_everyone(self, frame: Frame) -> None:
         people = [*mentioned(frame.clause.phrase, frame.speaker)]
         if frame.subject and "subject" in frame.marks:
-            people.append(frame.subject)
+            people = [*(person for person in people if person != frame.subject), frame.subject]
         for person in people:
             self._meet(person)
             if person.name and not frame.clause.phrase.has("分手|离婚|[分离]了|{die}了"):
-                self._add(person.ties(), frame)
+                is_taken_in = person is frame.subject and person.is_pet and frame.core.fits("{taken_in}")
+                self._add(person.ties(), frame, "change" if is_taken_in else None)
 
     def _meet(self, person: Person) -> None:
         self.known = [*(other for other in self.known if other.key != person.key), person]
@@ -136,7 +152,9 @@ class Reader:
         self.discourse.subject = person
 
     def _read_rule(self, frame: Frame) -> Reading | None:
-        reading = read_core(frame) or self._more_items(frame) or self._past_adjunct(frame) or self._before_tail(frame)
+        reading = (
+            read_core(frame) or self._more_items(frame) or padding.past_adjunct(frame) or padding.before_tail(frame)
+        )
         if reading is None:
             return None
         statements, subject = [s for s in reading.statements if not _is_ironic(s, frame)], frame.subject
@@ -148,33 +166,6 @@ class Reader:
             statements = [*subject.ties(), *(replace(s, context=subject.context) for s in statements)]
         self._add(statements, frame)
         return reading
-
-    def _past_adjunct(self, frame: Frame) -> Reading | None:
-        """The clause without words that no list knows: the "咬牙" of "去年咬牙买了辆车"."""
-        if frame.marks.isdisjoint(("subject", "done")):
-            return None
-        for verb in islice(pattern("{after_adjunct}").finditer(frame.core.plain, 1, _LONGEST_ADJUNCT + 3), _MOST_CUTS):
-            adjunct = frame.core[: verb.start()]
-            if not adjunct.fits("{gap}") or adjunct.has("{embedding}"):
-                return None
-            reading = read_core(without_adjunct(frame, verb.start()))
-            is_lasting = reading and all(s.predicate not in _FLEETING for s in reading.statements)
-            if is_lasting and (adjunct.fits("{apposition}") or tags.is_adjunct(adjunct.plain)):
-                return reading
-        return None
-
-    def _before_tail(self, frame: Frame) -> Reading | None:
-        """The clause without what follows a known thing: the "比较多" of "我打乒乓球比较多"."""
-        if frame.marks.isdisjoint(("subject", "habit", "lasting")) or not frame.marks.isdisjoint(
-            ("brief", "ahead", "done")
-        ):
-            return None
-        match = frame.core.fits(".+?{familiar}(?P<tail>{afterword})")
-        if not match or tags.opens_with_noun(match["tail"]):
-            return None
-        reading = read_core(replace(frame, core=frame.core[: match.start("tail")]))
-        is_safe = reading and all(s.predicate in _WHATEVER_FOLLOWS and s.stance == "holds" for s in reading.statements)
-        return reading if is_safe else None
 
     def _more_items(self, frame: Frame) -> Reading | None:
         """The "健身" of "我喜欢唱歌，健身，旅游"."""
@@ -189,6 +180,8 @@ class Reader:
 
     def _add(self, statements: list[Statement], frame: Frame, aspect: Aspect | None = None) -> None:
         for statement in statements:
+            if "found_again" in frame.marks and statement.stance == "ended" and statement.predicate in _LOSABLE:
+                continue
             dated = timed(statement, aspect, frame) if aspect else statement
             if dated and not any(_same(dated, earlier) for earlier in self._statements):
                 self._statements.append(
