@@ -88,6 +88,28 @@ def test_context_holds_only_the_messages_that_were_needed():
     assert {s.context for s in read("我姐叫安宁", "A:好的。", "她住在西安")} == {("m0",)}
 
 
+def test_an_ending_takes_its_object_from_the_message_that_stated_it():
+    ended = [(s.predicate, s.object, s.context) for s in read("我养了只兔子叫雪球", "A:真好。", "雪球没挺过去，走了")]
+    assert ("has_pet", "兔子 雪球", ("m0",)) in ended
+
+
+@pytest.mark.parametrize(
+    ("text", "predicate", "thing"),
+    [
+        ("单反吃灰太久，挂网上出了", "owns", "单反"),
+        ("布洛芬伤胃就停了", "takes_medication", "布洛芬"),
+        ("肾结石上周做手术取出来了", "has_condition", "肾结石"),
+        ("钢琴早就扔下了", "plays", "钢琴"),
+    ],
+)
+def test_a_thing_of_a_known_kind_ends_with_no_earlier_turn(text, predicate, thing):
+    assert ("ended", predicate, thing) in [(s.stance, s.predicate, s.object) for s in read(text)]
+
+
+def test_an_errand_with_no_date_is_a_todo_with_none():
+    assert [(s.predicate, s.object, s.due) for s in read("我要交房租")] == [("todo", "交房租", None)]
+
+
 def test_a_named_speaker_is_the_subject():
     triples = [(s.subject, s.predicate, s.object) for s in read("我妈住在洛阳", name="小舟")]
     assert triples == [("小舟", "parent", "妈"), ("小舟's mother", "lives_in", "洛阳")]

@@ -77,6 +77,9 @@ def test_times_of_day_follow_daylight_saving(text, moment):
         ("我从2018年起就住这儿", "从2018年起", "since"),
         ("周五之前交", "周五之前", "until"),
         ("住了三年了", "三年", "for"),
+        ("住了快俩月了", "俩月", "for"),
+        ("好了大半年了", "大半年", "for"),
+        ("待了整整十年", "十年", "for"),
         ("最近两周的开销", "最近两周", "during"),
     ],
 )
@@ -122,6 +125,8 @@ def test_tense_and_week_start_decide_which_day_is_meant():
         "每年2月31号",
         "99999年前",
         "三年级",
+        "当上月嫂",
+        "迷上周深",
     ],
 )
 def test_what_is_no_time(text):

@@ -28,7 +28,7 @@ class Reading:
 
 
 def read_core(frame: Frame) -> Reading | None:
-    for reordered in _word_orders(frame):
+    for reordered in _word_orders(frame) if frame.core else ():
         for reading in map(_first_fit, _polarities(reordered)):
             if reading:
                 return reading
@@ -95,7 +95,7 @@ def _polarities(frame: Frame) -> Iterator[Frame]:
 
 def _first_fit(frame: Frame) -> Reading | None:
     plain = frame.core.plain
-    for rule in rules_for(frozenset(frame.marks)):
+    for rule in rules_for(frozenset(frame.marks - {"filler"})):
         match = rule.regex.fullmatch(plain)
         if not (match and (objects := _objects(rule, match, frame))):
             continue

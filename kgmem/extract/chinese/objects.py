@@ -58,13 +58,16 @@ class Kind:
         # The 上 of 上海 is not that of 喜欢上.
         if not (phrase.has("^(?=上){place}") and phrase.plain[1:].startswith(trimmed.plain)):
             phrase = trimmed
+        known = phrase.fits(self.known) if self.known else None
+        if not (known or self.tagged):
+            return None
         # "我妈" is someone in particular.
         is_vague = phrase.without("我(?={kin})").has("{vague}") and not phrase.fits("{familiar}|{place}")
         if not phrase or is_vague or (self.reject and phrase.has(self.reject)):
             return None
-        if known := phrase.fits(self.known) if self.known else None:
+        if known:
             phrase = phrase.group(known, "it") if known.groupdict().get("it") else phrase
-        elif not (self.tagged and _TAGGED[self.tagged](_taggable(phrase))):
+        elif not _TAGGED[self.tagged](_taggable(phrase)):
             return None
         wording = next((word for word, source in self.canonical.items() if phrase.has(source)), None)
         return Object(

@@ -134,7 +134,7 @@ def _leading_name(phrase: Phrase, *, expected: bool) -> Phrase | None:
         is_likely = rest.has(f"^{_NAME_ENDS}" if expected else "^{personal_predicate}")
         return name if is_likely and is_personal_name(name.without("^ | $")) else None
     # In 陈立新在 the 新 could open a predicate, but is the end of a name; in 张静挑 the 挑 is not.
-    lengths = (3, 2, 4) if phrase[2:].has("^{given}") else (2, 3, 4)
+    lengths = (3, 2, 4) if phrase.has("^..{given}") else (2, 3, 4)
     judge = _follows_a_role if expected else _stands_alone
     return next((phrase[:length] for length in lengths if judge(phrase, length)), None)
 

@@ -29,7 +29,7 @@ class Rule:
     regex: re.Pattern[str]
     slots: list[Slot]
     aspect: Aspect = "state"
-    needs: list[str] = field(default_factory=list)
+    needs: list[list[str]] = field(default_factory=list)
     unless: list[str] = field(default_factory=list)
     fixed: dict[str, str] = field(default_factory=dict)
     object: str = ""
@@ -40,7 +40,7 @@ class Rule:
     def allows(self, marks: frozenset[str]) -> bool:
         if "theirs" in marks and self.aspect == "state":
             marks |= {"subject", "carried"}
-        if marks.intersection(self.unless) or any(marks.isdisjoint(need.split("|")) for need in self.needs):
+        if not marks.isdisjoint(self.unless) or any(map(marks.isdisjoint, self.needs)):
             return False
         if "denied" in marks:
             return self.aspect == "state"
@@ -54,7 +54,7 @@ class Rule:
         return self.aspect != "change" or "asking" not in marks or not marks.isdisjoint(_SETTLED)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def rules_for(marks: frozenset[str]) -> list[Rule]:
     """The rules that a clause with these marks may fit, in order."""
     return [rule for rule in _rules() if rule.allows(marks)]
@@ -78,4 +78,5 @@ def _compiled(source: str, options: dict[str, Any]) -> Rule:
         slots.append(slot)
         return f"(?P<{slot.group}>{slot.kind.shape})"
 
-    return Rule(regex=pattern(_SLOT.sub(capture, source)), slots=slots, **options)
+    needs = [need.split("|") for need in options.get("needs", ())]
+    return Rule(regex=pattern(_SLOT.sub(capture, source)), slots=slots, **options | {"needs": needs})
