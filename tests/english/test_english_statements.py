@@ -189,3 +189,13 @@ def test_any_words_give_well_formed_statements(pieces, before):
     for statement in read(before, text):
         assert statement.subject and statement.predicate and (statement.object or statement.stance == "ended")
         assert 0 <= statement.span[0] < statement.span[1] <= len(text)
+
+
+def test_a_cancellation_names_the_day_of_its_appointment():
+    [ended] = [s for s in read("My dentist appointment on Friday is cancelled") if s.predicate == "event"]
+    assert (ended.stance, f"{ended.due:%F}") == ("ended", "2024-06-14")
+
+
+def test_a_switch_cites_the_message_that_gave_its_predicate():
+    [new] = asserted("My favourite band is Velmora", "Tinwick has replaced Velmora")
+    assert (new.predicate, new.qualifier, new.object, new.context) == ("favorite", "band", "Tinwick", ("m0",))

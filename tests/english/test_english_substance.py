@@ -20,6 +20,9 @@ def stated(text):
         "I want to make a real impact on the culture",
         "I'm planning to broaden my outlook",
         "Yesterday I watched a great film",
+        "I'm going to flop on the couch for a while, and then we can talk",
+        "I want to sharpen the opening paragraph a little. Can you help with that?",
+        "Last week I finally found my footing, and it has been lovely since.",
         "I loved wandering around",
         "I was so nervous",
         "I need to go grab my coat",
@@ -39,6 +42,8 @@ def test_words_that_say_nothing_alone_give_no_fact(text):
     ("text", "predicate", "words"),
     [
         ("I plan to redo the kitchen", "plans", "redo the kitchen"),
+        ("I hope to breed alpacas. It has been on my mind a lot.", "goal", "breed alpacas"),
+        ("I upholster antique chairs", "upholsters", "antique chairs"),
         ("Yesterday I watched a film about otters", "did", "watched a film about otters"),
         ("I'm putting together a quiz for the pub next week", "plans", "put together a quiz for the pub"),
         ("I like fishing in rivers, canals and lakes", "likes", "fishing in rivers"),

@@ -52,6 +52,8 @@ def measured(analysis: Analysis, discourse: Discourse, subjects: dict[int, str])
             amount=amount.value,
             unit=amount.unit,
         )
+        if lower_at(analysis.words, amount.start - 1) == "by":
+            continue  # A difference: "up by $20".
         if _is_target(amount, clause, analysis):
             found = _goal(base, amount, analysis, discourse)
         elif amount.rate or clause.verb.negated or clause.verb.mode in ("intended", "wished", "needed"):

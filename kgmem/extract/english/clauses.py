@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from kgmem.extract.english import people
+from kgmem.extract.english.force import Force, force_of, lacks_object
 from kgmem.extract.english.verbs import Verb, read_verb
 from kgmem.extract.english.vocabulary import cue
 from kgmem.extract.english.words import Word, Words, lower_at, opens_clause, written
@@ -12,7 +12,6 @@ from kgmem.extract.protocol import Turn
 from kgmem.time.english import find_times
 from kgmem.time.mention import Tense, TimeMention
 
-Force = Literal["asserted", "hedged", "denied", "former", "none"]
 _BREAKS = (";", ":", "-", "?", "!", ".", "...")
 _SUBJECT_PRONOUNS = ("i", "we", "he", "she", "they")
 
@@ -66,12 +65,17 @@ class Analysis:
     def _content(self) -> list[Word]:
         # "For 30 minutes" says how much of an activity there is, not when.
         spans = [t.past.span for t in self._times if (t.past.relation, t.past.precision) != ("for", "exact")]
-        words, after_time = [], False
+        words: list[Word] = []
+        after_time = False
         for word in self._parsed:
             if any(start <= word.offset < end for start, end in spans):
                 after_time = True
+            elif after_time and word.lower == "'s":
+                after_time = False  # "Today's journal".
             elif not self._is_empty_adverb(word):
                 word.after_time, after_time = after_time, False
+                if words and words[-1].lower in ("a", "an") and words[-1].index < word.index - 1:
+                    words[-1].text = "an" if word.lower[0] in "aeiou" else "a"  # "A more upbeat tune".
                 words.append(word)
         return words
 
@@ -80,6 +84,8 @@ class Analysis:
             return False
         following = self._parsed[word.index + 1].tag if word.index + 1 < len(self._parsed) else ""
         grades = following in ("JJ", "VBN", "RB", "JJR", "RBR") or lower_at(self._parsed, word.index + 1) == "into"
+        if word.lower == "only":
+            return word.index > 0 and self._parsed[word.index - 1].tag in ("VBP", "VBZ", "PRP")
         return word.among("adverb") or (word.among("degree") and grades)
 
     def _clauses(self) -> Iterator[Clause]:
@@ -140,6 +146,8 @@ class Analysis:
         is_adjective = word.lower.endswith("ed") and word.among("complement")
         if (before.lower, word.lower) == (",", "like") or (is_adjective and "be" in self.words[main].forms):
             return False
+        if lower_at(self.words, main + 1) == "to" and self.words[main].kind_of("liking") and not word.among("stative"):
+            return False  # One more item in "I like to swim, read and cook".
         is_conjunct = word.dependency == "conj" and main < len(self.words) and word.head == self.words[main].index
         is_tensed = word.is_finite or word.among("stative") or word.lower == "never"
         takes_object = position + 1 < len(self.words) and self.words[position + 1].tag.startswith(("NN", "DT"))
@@ -155,8 +163,9 @@ class Analysis:
         shares = subject is None and previous and link not in _BREAKS and not is_order
         inherited = None
         if previous and previous.predicate and shares and not first.among("question_word"):
-            subject = previous.subject
-            inherited = None if first.is_finite or first.among("negation") else previous.verb
+            disagrees = first.tag == "VBZ" and lower_at(words, previous.subject or 0) in ("i", "we")
+            subject = None if disagrees else previous.subject
+            inherited = None if _has_own_tense(first, previous.predicate[0]) else previous.verb
             if inherited and first.tag == "VBG" and not previous.predicate[0].lower.endswith("ing"):
                 inherited = Verb(progressive=True)  # "Graduated and working at Acme".
         verb, main = read_verb(words, verb_start, inherited)
@@ -165,25 +174,24 @@ class Analysis:
         if text.rstrip().endswith("when"):
             text += f" {written(self.words[end : end + 2])}"  # "When I was small" dates this clause.
         times = tuple(time for time in self._times if from_offset <= time.past.span[0] < to_offset)
-        force = self._force(start, end, text)
+        force = force_of(self.text, self.words, range(start, end), text)
         if previous and force == "asserted" and link in ("and", "or") and self._is_in_scope(start, previous):
             force = previous.force
         predicate = [word for at, word in enumerate(words[main:]) if at != 1 or not word.among("negation")]
-        if verb == Verb() and lower_at(predicate, 0) == "read" and cue("just_done").search(text):
+        if verb == Verb() and lower_at(predicate, 0) == "read" and self._tells_of_past(text):
             verb = Verb(tense="past")
-        # In "the kids I met at camp" the object came first, and the clause alone says too little.
-        follows_noun = subject == start > 0 and words[start - 1].tag in ("NN", "NNS") and not first.after_time
-        following = predicate[1] if predicate[1:] else None
-        has_object = following and not (
-            following.is_punctuation or following.among("preposition") or following.tag.startswith("VB")
-        )
-        if follows_noun and predicate and not has_object and predicate[0].dependency == "relcl":
+        if subject == start and predicate and lacks_object(words, start, main):
             force = "none"
         if verb.mode == "plain" and predicate and self._is_scheduled(verb, predicate[0], times):
             verb = replace(verb, mode="intended")
         return Clause(
             start=start, end=end, subject=subject, verb=verb, predicate=predicate, force=force, text=text, times=times
         )
+
+    def _tells_of_past(self, text: str) -> bool:
+        """For "read", whose tense does not show."""
+        is_narrated = any(word.tag == "VBD" and word.lower != "read" for word in self.words)
+        return not cue("habitual").search(text) and (is_narrated or bool(cue("just_done").search(text)))
 
     def _is_in_scope(self, start: int, previous: Clause) -> bool:
         """Whether "if" or "she says" reaches over the "and" before this clause."""
@@ -202,21 +210,6 @@ class Analysis:
         word = self.words[before]
         is_link = word.is_punctuation or word.among("before_clause")
         return word.offset + len(word.text) if is_link else self.words[position].offset
-
-    def _force(self, start: int, end: int, text: str) -> Force:
-        before = self.text[: self.words[start].offset]
-        is_question = self.text.endswith("?") and start == 0 and end == len(self.words) and "," not in text
-        if is_question or cue("unasserted").search(before) or cue("joking").search(self.text):
-            return "none"
-        if cue("reported").search(before) and not cue("trusted_report").search(before):
-            return "none"
-        if cue("temporal").search(before) and not any(word.tag == "VBD" for word in self.words[start:end]):
-            return "none"
-        if before.lower().endswith("when "):
-            return "former"  # "When I turned ten" is long ago.
-        forces: tuple[Force, ...] = ("denied", "former", "hedged")
-        led = next((force for force in forces if cue(f"leads_{force}").search(before)), None)
-        return led or ("hedged" if cue("hedge").search(text) else "asserted")
 
     def _is_scheduled(self, verb: Verb, main: Word, times: tuple[Time, ...]) -> bool:
         """Whether the present tense speaks of the future: "I fly on Friday"."""
@@ -250,9 +243,26 @@ class Analysis:
                 yield replace(clause, predicate=[predicate[0], *rest[negated:]], verb=verb, text=text)
 
 
+def _has_own_tense(verb: Word, conjunct: Word) -> bool:
+    """A bare verb is in the present after "we sold up and", and an infinitive after "we will sell up and"."""
+    if verb.tag in ("VB", "VBP"):
+        return conjunct.tag != "VB" or (verb.tag == "VBP" and (verb.among("stative") or verb.among("auxiliary")))
+    return verb.is_finite or verb.among("negation")
+
+
 def _times(text: str, turn: Turn) -> list[Time]:
     future = find_times(text, turn.now, week_start=turn.week_start, tense="future")
     if not future:
         return []
     past = {mention.span: mention for mention in find_times(text, turn.now, week_start=turn.week_start)}
-    return [Time(past.get(mention.span, mention), mention, text[slice(*mention.span)]) for mention in future]
+    return [
+        Time(past.get(mention.span, mention), mention, text[slice(*mention.span)])
+        for mention in future
+        if not _is_noun(text, *mention.span)
+    ]
+
+
+def _is_noun(text: str, start: int, end: int) -> bool:
+    """Whether the words name a thing, and date nothing: "I hate Mondays"."""
+    is_plural = text[start:end].isalpha() and text[start:end].lower().endswith("days")
+    return is_plural and bool(cue("before_liked_day").search(text, 0, start))

@@ -1,15 +1,29 @@
 """The kinds of thing that a noun phrase can name. Each test gives the words to keep, or None."""
 
 from collections.abc import Callable
-from itertools import zip_longest
 
 from kgmem.extract.english.phrases import Phrase
-from kgmem.extract.english.substance import is_broad, is_empty_activity
+from kgmem.extract.english.substance import CLEAR, EVEN, is_broad, substance
+from kgmem.extract.english.vagueness import is_named_in, is_one_case, is_vague
 from kgmem.extract.english.vocabulary import cue, entry_ending, word_class
-from kgmem.extract.english.words import Words, base_form, written
+from kgmem.extract.english.words import lower_at, written
 
 Test = Callable[[Phrase], str | None]
-OPEN_KINDS = ("any", "thing", "pursuit", "doing", "fear", "choice", "outing", "possession")
+_EMPTY = -3.0
+"""Saying that one likes a thing is reason enough to keep it, short of these log odds."""
+OPEN_KINDS = (
+    "any",
+    "thing",
+    "pursuit",
+    "doing",
+    "fear",
+    "choice",
+    "played",
+    "pastime_doing",
+    "described",
+    "outing",
+    "possession",
+)
 """Kinds that may be an activity, or a noun with words after it."""
 
 
@@ -18,83 +32,48 @@ def as_kind(phrase: Phrase, kind: str) -> str | None:
     return KINDS[kind](phrase) if kind in KINDS else _of_class(phrase, kind)
 
 
-def is_vague(phrase: Phrase) -> bool:
-    """Whether the phrase would say nothing once out of its conversation."""
-    words = [*phrase.core, *phrase.tail]
-    if (
-        _points(words)
-        or (len(words) == 1 and phrase.head.among("function"))
-        or cue("deictic").search(phrase.determiner)
-    ):
-        return True
-    if _is_named(words):
-        # In "love the idea Nate" the name is only who is spoken to.
-        return len(words) == 2 and words[0].kind_of("vague") and not words[0].capitalised
-    if phrase.core[0].lower == "to" or (phrase.core[0].tag == "VBG" and len(phrase.core) == 1):
-        return is_vague_action(words[words[0].lower == "to" :])
-    if (words[1:] and phrase.head.kind_of("medium")) or (phrase.tail and phrase.head.kind_of("unique")):
-        return False
-    if phrase.head.among("unique") or (phrase.head.lower in ("people", "places") and phrase.core[1:]):
-        return False
-    return phrase.head.kind_of("vague") or phrase.head.tag in ("RB", "JJR", "JJS", "CD", "PRP", "VBN")
-
-
-def _points(words: Words) -> bool:
-    """Whether they hold a pronoun. "That" before a noun or a verb is none."""
-    for word, following in zip_longest(words, words[1:]):
-        leads = word.among("demonstrative") and following and not following.among("preposition")
-        if word.among("deictic") and not leads:
-            return True
-    return False
-
-
-def _is_named(words: Words) -> bool:
-    return any(word.capitalised or cue("decade").fullmatch(word.lower) for word in words)
-
-
-def is_vague_action(words: Words, *, needs_object: bool = False) -> bool:
-    verb, rest = words[0], words[1:]
-    if "be" in verb.forms and any(entry_ending([word.lower], "job") or word.kind_of("being") for word in rest):
-        return False
-    if len(words) == 2 and f"{base_form(verb)} {rest[0].lower}" in word_class("pastime"):
-        return False
-    # In "the book I read reminds me" the second verb is the book's.
-    if verb.kind_of("empty_verb") or _points(rest) or (rest and rest[0].is_finite and rest[1:]):
-        return True
-    content = [word for word in rest if word.capitalised or not word.among("function")]
-    nouns = [word for word in content if word.tag.startswith(("NN", "VBG", "CD"))]
-    if not nouns and needs_object:
-        return verb.kind_of("light_verb") or not verb.kind_of("activity_verb")
-    if not nouns:
-        return verb.kind_of("light_verb") and not (verb.kind_of("activity_verb") and not rest)
-    return all(word.kind_of("vague") and not word.capitalised for word in nouns)
-
-
 def _bare(phrase: Phrase) -> str:
     """The phrase without the modifiers that differ between two mentions of one thing."""
+    if phrase.text.lower() in word_class("compound"):
+        return phrase.text
     kept = [word for word in phrase.core[:-1] if word.capitalised or not word.among("passing_modifier")]
     return written([*kept, phrase.head])
 
 
 def _of_class(phrase: Phrase, word_class: str) -> str | None:
     is_disowned = any(word.among("disowning") for word in phrase.core) or phrase.determiner == "no"
-    is_empty = _bare(phrase).lower() in ("collection", "group", "game", "industry") or (
-        phrase.determiner,
-        word_class,
-    ) == ("the", "trait")
+    is_empty = _bare(phrase).lower() in ("collection", "group", "game", "industry")
     return _bare(phrase) if phrase.entry(word_class) and not is_disowned and not is_empty else None
 
 
+def _trait(phrase: Phrase) -> str | None:
+    """In "I am sorry, man" the noun is only who is spoken to."""
+    if phrase.determiner == "the" or (not phrase.determiner and phrase.head.kind_of("form_of_address")):
+        return None
+    if phrase.head.lower == "person" and phrase.core[1:] and phrase.core[-2].among("trait"):
+        return phrase.core[-2].text
+    return _of_class(phrase, "trait")
+
+
+def _tool(phrase: Phrase) -> str | None:
+    """Some programs are named by common words, which are something else in "my words" or "a signal"."""
+    is_inflected = phrase.entry("tool") is not None and not phrase.text.lower().endswith(phrase.entry("tool") or "")
+    is_counted = phrase.determiner not in ("", "the") and not (phrase.head.could_be_name or phrase.head.unknown)
+    return None if is_inflected or is_counted else _of_class(phrase, "tool")
+
+
 def _thing(phrase: Phrase) -> str | None:
-    if is_vague(phrase) or is_empty_activity([*phrase.core, *phrase.tail]):
+    if is_vague(phrase) or is_one_case(phrase.words):
+        return None
+    if phrase.words[1:] and not phrase.head.kind_of("medium") and substance(phrase.words, is_action=False) < _EMPTY:
         return None
     # "The band Velmora" is Velmora.
     for at, word in enumerate(phrase.core[:-1]):
         if word.kind_of("medium") and not word.capitalised and all(w.capitalised for w in phrase.core[at + 1 :]):
             return written([*phrase.core[at + 1 :], *phrase.tail])
     # "The" points at something in view, unless a name or the kind of noun makes it unique.
-    is_named = _is_named([*phrase.core, *phrase.tail]) or phrase.head.tag.startswith("NNP")
-    is_named = is_named or phrase.core[0].among("gazetteer")
+    is_named = is_named_in(phrase.words) or phrase.head.tag.startswith("NNP")
+    is_named = is_named or phrase.core[0].among("gazetteer") or any(w.could_be_name for w in phrase.core[:-1])
     if len(phrase.core) == 1 and phrase.head.kind_of("colour_word"):
         return None
     is_plural = phrase.head.tag == "NNS" and phrase.text.endswith("s") and not (phrase.core[1:] or phrase.tail)
@@ -103,10 +82,19 @@ def _thing(phrase: Phrase) -> str | None:
     return phrase.text if "the" not in phrase.determiner.split() or is_unique else None
 
 
+def _fear(phrase: Phrase) -> str | None:
+    """To be afraid of "losing momentum" is a worry of the day."""
+    is_worry = phrase.head.tag == "VBG" and bool(phrase.tail) and substance(phrase.words) < EVEN
+    return None if is_worry or is_vague(phrase) else phrase.text
+
+
 def _name(phrase: Phrase) -> str | None:
     words = list(phrase.core)
     if any(word.capitalised for word in words):
-        words = words[next(at for at, word in enumerate(words) if word.capitalised) :]
+        first = next(at for at, word in enumerate(words) if word.capitalised)
+        if any(word.tag == "VB" for word in words[:first]):
+            return None  # "I went to see Hamlet".
+        words = words[first:]
         return written(words) if words[-1].capitalised or words[-1].tag == "CD" or phrase.entry("named_kind") else None
     is_known = phrase.entry("gazetteer") or phrase.entry("company")
     is_bare = phrase.determiner in ("", "the") and all(word.could_be_name for word in words)
@@ -116,6 +104,7 @@ def _name(phrase: Phrase) -> str | None:
 def _place(phrase: Phrase) -> str | None:
     is_other = phrase.entry("tool") or phrase.entry("diet") or phrase.entry("language") or phrase.entry("company")
     is_building = not phrase.head.capitalised and (phrase.entry("group") or phrase.entry("workplace"))
+    is_other = is_other or (phrase.entry("university") if not phrase.entry("gazetteer") else None)
     is_other = is_other or phrase.entry("firm") or (phrase.entry("pastime") if phrase.text.islower() else None)
     if is_other or is_building or phrase.head.quoted or phrase.determiner not in ("", "the"):
         return None
@@ -126,6 +115,8 @@ def _bare_name(phrase: Phrase) -> str | None:
     """Where nothing but a name can stand, a common word with no article is one: "I live in reading"."""
     is_plain = not phrase.determiner and len(phrase.core) < 4 and phrase.head.tag in ("NN", "NNS", "NNP", "NNPS")
     is_common = phrase.head.kind_of("vague") or phrase.head.kind_of("not_place")
+    if phrase.entry("tool") and not (phrase.entry("company") or phrase.entry("gazetteer")):
+        return None  # "I live in Excel".
     return _name(phrase) or (phrase.text if is_plain and not is_common else None)
 
 
@@ -137,9 +128,14 @@ def _job(phrase: Phrase) -> str | None:
 
 def _doer(phrase: Phrase) -> str | None:
     """A noun like "telemarketer", which is a job more often than not."""
-    is_other = phrase.head.kind_of("not_job") or any(map(phrase.entry, ("trait", "enthusiast", "pupil", "vague")))
+    is_other = any(map(phrase.entry, ("not_job", "trait", "enthusiast", "pupil", "vague")))
     is_judged = any(word.among("not_job_modifier") for word in phrase.core)
     return None if is_other or is_judged or phrase.determiner not in ("a", "an") else _of_class(phrase, "doer")
+
+
+def _sort_of_person(phrase: Phrase) -> str | None:
+    is_telling = phrase.determiner in ("a", "an") and substance(phrase.words, is_action=False) >= CLEAR
+    return _noun(phrase) if is_telling and not phrase.entry("not_job") else None
 
 
 def _medication(phrase: Phrase) -> str | None:
@@ -148,18 +144,20 @@ def _medication(phrase: Phrase) -> str | None:
     for end in range(len(words), 0, -1):
         if entry := entry_ending([word.lower for word in words[:end]], "medication"):
             return written(words[end - len(entry.split()) : end])
-    if len(words) > 1 and words[-1].kind_of("drug_form"):
-        return written(words)
+    if words and words[-1].kind_of("drug_form"):
+        return written(words) if words[1:] else None
     # A bare number is no dose: "on Court 5".
     is_dosed = any(word not in words and word.lower[-1].isalpha() for word in phrase.core)
-    return written(words) if words and (is_dosed or (len(words) == 1 and words[0].unknown)) else None
+    is_unheard_of = len(words) == 1 and words[0].unknown and not (words[0].capitalised and phrase.determiner == "the")
+    return written(words) if words and (is_dosed or is_unheard_of) else None
 
 
-def _entry(word_class: str) -> Test:
+def _entry(word_class: str, heads: str = "") -> Test:
     """Takes the entry wherever in the phrase it is: "keto" from "a strict keto diet"."""
 
     def read(phrase: Phrase) -> str | None:
-        words = phrase.core[:-1] if phrase.head.kind_of(f"after_{word_class}") else phrase.core
+        is_whole = phrase.entry(word_class) is not None
+        words = phrase.core[:-1] if heads and phrase.head.kind_of(heads) and not is_whole else phrase.core
         entry = entry_ending([word.lower for word in words], word_class)
         is_disowned = any(word.among("disowning") for word in words)
         return written(words[-len(entry.split()) :]) if entry and not is_disowned else None
@@ -204,7 +202,10 @@ def _with_make(kind: str) -> Test:
     """Also takes a phrase that ends in a model's name: "a Subaru Forester", "a Pixel 8"."""
 
     def read(phrase: Phrase) -> str | None:
+        if not phrase.determiner and written(phrase.core).lower() == "home":
+            return None  # "I got home".
         is_model = phrase.head.could_be_name or any(character.isdigit() for character in phrase.head.text)
+        is_model = is_model and all(word.lower != "'s" for word in phrase.core)
         has_make = is_model and any(word.kind_of("vehicle") or word.kind_of("device") for word in phrase.core)
         if phrase.tail and phrase.head.lower in ("collection", "pair", "set"):
             return phrase.text
@@ -227,14 +228,14 @@ def _employer(phrase: Phrase) -> str | None:
 
 def _named_employer(phrase: Phrase) -> str | None:
     is_other = any(map(phrase.entry, ("gazetteer", "first_name", "medication", "diet", "language")))
-    is_other = is_other or (bool(phrase.entry("group")) and phrase.head.text != "Group")
+    is_other = is_other or (bool(phrase.entry("group")) and not phrase.entry("firm"))
     is_tool = phrase.entry("tool") and not phrase.entry("company")
     return None if is_other or is_tool or phrase.determiner not in ("", "the") else _name(phrase)
 
 
 def _concrete(phrase: Phrase) -> str | None:
-    is_pointed_at = phrase.determiner == "the" and not any(word.capitalised for word in phrase.core)
-    is_noun = phrase.head.tag.startswith("NN") or _is_named(phrase.core)
+    is_pointed_at = phrase.determiner == "the" and not (is_named_in(phrase.core) or phrase.entry("unique"))
+    is_noun = phrase.head.tag.startswith("NN") or is_named_in(phrase.core)
     return _noun(phrase) if is_noun and not is_pointed_at else None
 
 
@@ -256,8 +257,9 @@ KINDS: dict[str, Test] = {
     "any": lambda phrase: phrase.text if phrase.tail else _bare(phrase),
     "thing": _thing,
     "pursuit": lambda phrase: None if phrase.determiner or phrase.core[0].lower == "to" else _thing(phrase),
-    "fear": lambda phrase: None if is_vague(phrase) else phrase.text,
+    "fear": _fear,
     "doing": lambda phrase: phrase.text if phrase.tail and phrase.head.tag == "VBG" else None,
+    "pastime_doing": lambda phrase: _thing(phrase) if phrase.head.lower.endswith("ing") else None,
     "just_named": lambda phrase: _thing(phrase) if phrase.head.capitalised else None,
     "choice": _choice,
     "noun": _noun,
@@ -265,6 +267,8 @@ KINDS: dict[str, Test] = {
     "dropped": _dropped,
     "concrete": _concrete,
     "specific": _narrow("concrete"),
+    "described": lambda phrase: phrase.text if as_kind(phrase, "specific") else None,
+    "sort_of_person": _sort_of_person,
     "specific_noun": _narrow("noun"),
     "outing": lambda phrase: phrase.text if phrase.entry("outing") else None,
     "title": lambda phrase: phrase.text if phrase.head.quoted else None,
@@ -274,10 +278,14 @@ KINDS: dict[str, Test] = {
     "named_school": _named_school,
     "employer": _employer,
     "named_employer": _named_employer,
+    "layout": lambda phrase: None if phrase.determiner == "the" else _of_class(phrase, "formatting"),
+    "known_place": lambda phrase: _place(phrase) if phrase.entry("gazetteer") else None,
     "clear_place": _clear("place"),
     "clear_employer": _clear("named_employer"),
     "animal": lambda phrase: phrase.entry("pet") if phrase.determiner == "the" else None,
     "named_firm": lambda phrase: _name(phrase) if phrase.entry("firm") or phrase.entry("company") else None,
+    "trait": _trait,
+    "tool": _tool,
     "doer": _doer,
     "job": _job,
     "role": _first_of("job", "concrete"),
@@ -290,8 +298,10 @@ KINDS: dict[str, Test] = {
     "condition_free": lambda phrase: (
         phrase.text[:-5] if phrase.text.lower().endswith(("-free", " free")) and not phrase.entry("diet") else None
     ),
-    "diet": _entry("diet"),
-    "language": _entry("language"),
+    "mood": _entry("mood"),
+    "feeling": _entry("feeling"),
+    "diet": _entry("diet", "after_diet"),
+    "language": _entry("language", "after_language"),
     "possession": _with_make("possession"),
     "valuable": _with_make("valuable"),
     "branded": lambda phrase: _name(phrase) if phrase.determiner in ("a", "an") and phrase.head.capitalised else None,
@@ -299,6 +309,9 @@ KINDS: dict[str, Test] = {
     "ride": _first_of("valuable", "name", "some_make"),
     "some_make": lambda phrase: _bare(phrase) if phrase.core[0].among("vehicle") else None,
     "product": _but_not("any_product", "medication", "diet", "gazetteer"),
-    "any_product": _first_of("tool", "device", "name"),
-    "played": _first_of("game", "instrument", "name", "specific"),
+    "any_product": _first_of("tool", "device", "unquoted_name", "aid"),
+    "unquoted_name": lambda phrase: None if phrase.head.quoted else _name(phrase),
+    "played": _but_not("any_played", "position"),
+    "any_played": _first_of("game_title", "game", "instrument", "name", "specific"),
+    "game_title": lambda phrase: phrase.text if lower_at(phrase.tail, 0) == "of" and not phrase.determiner else None,
 }

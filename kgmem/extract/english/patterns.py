@@ -154,5 +154,10 @@ def _ends(element: _Literal | str, words: Words, position: int) -> Iterator[int]
     elif element == "^":
         if opens_clause(words, position):
             yield position
-    elif not ahead or ahead[0].is_punctuation or ahead[0].among("after_clause"):
+    elif not ahead or ahead[0].is_punctuation or ahead[0].among("after_clause") or _is_subject(ahead):
         yield position
+
+
+def _is_subject(words: Words) -> bool:
+    """Whether they open with the pronoun of a new clause, and not with an object: "I run my own shop"."""
+    return words[0].among("pronoun") and any(word.is_finite for word in words[1:4])

@@ -26,8 +26,12 @@ class Phrase:
         return self.core[-1]
 
     @property
+    def words(self) -> Words:
+        return [*self.core, *self.tail]
+
+    @property
     def text(self) -> str:
-        return written([*self.core, *self.tail])
+        return written(self.words)
 
     @property
     def is_pronoun(self) -> bool:
@@ -43,12 +47,12 @@ class Phrase:
 def noun_phrase(words: Words, start: int) -> tuple[Phrase, int] | None:
     """The phrase that starts there, up to its head, and the position after it."""
     first = _after_determiners(words, start)
-    if first >= len(words) or not _opens_phrase(words[first]):
+    if first >= len(words) or not (_opens_phrase(words[first]) or _compound(words, first)):
         is_anaphor = start < len(words) and words[start].among("anaphor")
         return (Phrase("", words[start : start + 1]), start + 1) if is_anaphor else None
-    end = first + 1
+    end = first + (_compound(words, first) or 1)
     while end < len(words) and end - first < _LONGEST_PHRASE and (step := _continues(words, end)):
-        end += step
+        end += max(step, _compound(words, end))
     return Phrase(written(words[start:first]).lower(), words[first:end]), end
 
 
@@ -86,9 +90,12 @@ def listed(words: Words, start: int, *, full: bool) -> list[tuple[Phrase, int]]:
     items: list[tuple[Phrase, int]] = []
     certain, position, closed = 1, start, False
     while found := read(words, position):
-        if items and found[0].core[0].tag == "VB" and not found[0].core[0].kind_of("activity_verb"):
+        if items and items[0][0].head.lower == "to" and _is_verb(words, position):
+            end = action_end(words, position, stop_at=_SEPARATORS)  # "To swim, read books and cook".
+            found = Phrase("", items[0][0].core, words[position:end]), end
+        elif items and found[0].core[0].tag == "VB" and not found[0].core[0].kind_of("activity_verb"):
             break
-        if items and _ends_in_object(items[-1][0]) and not _opens_activity(words, position):
+        if items and _ends_in_object(items[-1][0]) and not _opens_activity(found[0].words, 0):
             return items  # In "fishing in rivers and lakes" the lakes are no item.
         if items and not found[0].determiner and items[0][0].determiner == "the":
             found = replace(found[0], determiner="the"), found[1]  # "The colour and texture".
@@ -109,7 +116,22 @@ def listed(words: Words, start: int, *, full: bool) -> list[tuple[Phrase, int]]:
         position += lower_at(words, position) == lower_at(words, start - 1)
     # After a lone comma comes a remark more often than an item: "I love jazz, best music there is".
     is_bare_list = len(items) > 2 and all(len(phrase.core) < 3 for phrase, _ in items)
-    return items if is_bare_list and not closed else items[:certain]
+    return _with_shared_head(items if is_bare_list and not closed else items[:certain])
+
+
+def _with_shared_head(items: list[tuple[Phrase, int]]) -> list[tuple[Phrase, int]]:
+    """Makes "Thai food" of the first item in "Thai and Korean food"."""
+    last = items[-1][0] if items else None
+    if last is None or len(last.core) < 2 or not last.head.kind_of("shared_head"):
+        return items
+
+    def modifies(phrase: Phrase) -> bool:
+        is_genre = phrase.head.among("genre") or phrase.head.among("nationality")
+        return len(phrase.words) == 1 and (is_genre or (phrase.head.capitalised and last.core[0].capitalised))
+
+    return [
+        (replace(phrase, core=[phrase.head, last.head]) if modifies(phrase) else phrase, end) for phrase, end in items
+    ]
 
 
 def _ends_in_object(phrase: Phrase) -> bool:
@@ -129,10 +151,15 @@ def action_end(words: Words, verb: int, stop_at: tuple[str, ...] = ()) -> int:
             word.is_finite and word.among("auxiliary") and words[end - 1].lower != "that" and end > verb + 1
         )
         is_break = word.is_punctuation and word.lower not in ("'", "&", "%")
+        is_break = is_break or (word.after_time and words[end - 1].among("dangling") and end > verb + 1)
         is_link = (word.lower in stop_at or word.among("clause_link")) and not _joins_alike(words, end)
-        if is_link or is_break or is_purpose or is_relative:
+        is_link = is_link and not (word.lower == "how" and end == verb + 1 and lower_at(words, end + 1) == "to")
+        if is_link or is_break or is_purpose or is_relative or words[verb].is_subject_of(word):
             break
         end += 1
+    if end - verb == _LONGEST_ACTION and end < len(words) and not words[end].is_punctuation:
+        # Better to lose a whole complement than to stop inside one.
+        end = max((at for at in range(verb + 2, end + 1) if words[at].among("preposition")), default=end)
     end = min(end, len(words))
     while end > verb + 1 and words[end - 1].among("dangling"):
         end -= 1
@@ -163,6 +190,10 @@ def _opens_activity(words: Words, start: int) -> bool:
 def _after_determiners(words: Words, position: int) -> int:
     determiners = word_class("determiner")
     while position < len(words) and not words[position].quoted:
+        measure = position + (words[position].tag == "CD")
+        if lower_at(words, measure + 1) == "of" and words[measure].kind_of("measure"):
+            position = measure + 2  # "Two cups of tea".
+            continue
         for length in (3, 2, 1):
             if " ".join(word.lower for word in words[position : position + length]) in determiners:
                 break
@@ -172,6 +203,15 @@ def _after_determiners(words: Words, position: int) -> int:
             break
         position = min(position + length, len(words))
     return position
+
+
+def _compound(words: Words, position: int) -> int:
+    """The length of the listed noun of several words that starts here, whatever their tags: "only child"."""
+    for length in (3, 2):
+        said = [word.lower for word in words[position : position + length]]
+        if len(said) == length and " ".join(said) in word_class("compound"):
+            return length
+    return 0
 
 
 def _opens_phrase(word: Word) -> bool:
@@ -203,9 +243,15 @@ def _continues(words: Words, position: int) -> int:
         return 1  # "A beat up old van".
     if previous.capitalised and word.lower == "home":
         return 0
-    if word.among("pupil") or word.lower == "outdoors":
+    if word.among("pupil") or word.among("afflicted") or word.lower == "outdoors":
+        return 1
+    if previous.tag.startswith("NN") and _opens_modifier(words, position):
+        return 0
+    if word.kind_of("medication") or _compound(words, position):
         return 1
     if not _opens_phrase(word) or word.tag in ("RB", "RBR", "UH", "IN", "MD"):
+        return 0
+    if word.is_finite and previous.tag.startswith(("NN", "VBG")) and _is_predicate(words, position):
         return 0
     if not previous.tag.startswith("NN"):
         return 1
@@ -216,6 +262,28 @@ def _continues(words: Words, position: int) -> int:
         # A verb with nothing after it is a noun that the tagger missed: "cheese fries", "trail running".
         return int(is_last and word.tag not in ("VBD", "VBN"))
     return int(not word.tag.startswith("JJ") or not is_last or previous.kind_of("colour_word"))
+
+
+def _opens_modifier(words: Words, position: int) -> bool:
+    """Whether the noun before is complete, though taggers run it on: "a flat downtown", "a bike gathering dust"."""
+    word = words[position]
+    is_counted = any(earlier.lower in ("a", "an") for earlier in words[max(0, position - 3) : position])
+    has_object = position + 1 < len(words) and _opens_phrase(words[position + 1])
+    is_participle = word.lower.endswith("ing") and _is_verb_form(word) and not word.kind_of("pastime")
+    is_complete = words[position - 1].kind_of("possession") or words[position - 1].kind_of("workplace")
+    is_verdict = (word.among("pleasing") or word.among("displeasing")) and not has_object
+    return word.among("after_noun") or is_verdict or (is_counted and is_complete and is_participle and has_object)
+
+
+def _is_verb_form(word: Word) -> bool:
+    return any(form in dictionary("verb") for form in word.forms - {word.lower})
+
+
+def _is_predicate(words: Words, position: int) -> bool:
+    """Whether the verb here belongs to the noun before it: "my asthma flares up", and not "cheese fries"."""
+    verb, noun = words[position], words[position - 1]
+    goes_on = position + 1 < len(words) and words[position + 1].tag in ("RP", "RB", "JJ", "PRP")
+    return verb.index > noun.index + 1 or (noun.is_subject_of(verb) and goes_on)
 
 
 def _takes_object(following: Word) -> bool:

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 
-from kgmem.extract.english import amounts, people, wording
+from kgmem.extract.english import amounts, people, revisions, wording
 from kgmem.extract.english.clauses import Analysis, Clause
 from kgmem.extract.english.discourse import Discourse
-from kgmem.extract.english.kinds import is_vague
 from kgmem.extract.english.people import Person, Tie
 from kgmem.extract.english.phrases import full_phrase
 from kgmem.extract.english.prose import Sentence
@@ -15,6 +14,7 @@ from kgmem.extract.english.rules import Rule, free_rules, verb_rules
 from kgmem.extract.english.runs import Value
 from kgmem.extract.english.slots import Slots
 from kgmem.extract.english.stances import INFERRED, Reading, reading
+from kgmem.extract.english.vagueness import is_vague
 from kgmem.extract.english.vocabulary import cue
 from kgmem.extract.english.words import POSSESSIVES, Words, lower_at
 from kgmem.model import Statement
@@ -108,21 +108,30 @@ class SentenceReader:
             person, self._mentioned_to = found
             self._discourse.mention(person)
             if not cue("absent").search(self._sentence.text[: word.offset]):
-                for tie in person.ties:
-                    if wording.is_worth_knowing(tie):
-                        yield wording.tied(replace(_BLANK, context=person.context), tie)
+                ties = list(filter(wording.is_worth_knowing, person.ties))
+                # Nor is the son of some friend news.
+                for tie in ties if ties == list(person.ties) else [tie for tie in ties if tie.name]:
+                    yield wording.tied(replace(_BLANK, context=person.context), tie)
             position = found[1]
 
     def _free(self, clause: Clause) -> Iterator[Statement]:
-        done: set[tuple[tuple[str, ...], str]] = set()
+        done: set[tuple[tuple[str, ...], str, bool]] = set()
         for rule in self._free_rules:
-            if (key := (rule.predicates, rule.kind)) in done:
+            key = (rule.predicates, rule.kind, rule.presupposed)
+            if key in done or (rule.amid and self._is_about_another(clause)):
                 continue
             slots = Slots(self._discourse, clause, rule.kind == "denies", anywhere=True)
             values = rule.pattern.search(self._words, range(clause.start, clause.end), slots)
             if values is not None and (how := reading(rule, clause, self._discourse.turn.now)):
                 done.add(key)
                 yield from self._statements(rule, how, values, Person(self._discourse.speaker), clause)
+
+    def _is_about_another(self, clause: Clause) -> bool:
+        """A name before "is" may be a town or a firm, and not a person."""
+        subject = self._subject(clause)
+        if subject is None or subject.subject == self._discourse.speaker:
+            return False
+        return bool(subject.ties) or clause.verb.tense == "past"
 
     def _on_verb(self, clause: Clause, subject: Person, is_understood: bool) -> list[Statement]:
         statements: list[Statement] = []
@@ -160,7 +169,11 @@ class SentenceReader:
                 context=(*subject.context, *value.context),
             )
             for predicate in [rule.opposite or ""] if how.opposite else rule.predicates:
-                if predicate != "TIE":
+                if rule.resumes:
+                    yield from revisions.resumed(replace(base, predicate=predicate), rule.predicates, self._discourse)
+                elif predicate == "SAME":
+                    yield from revisions.switched(base, values["former"][0].text, self._discourse)
+                elif predicate != "TIE":
                     yield from wording.worded(
                         replace(base, predicate=predicate),
                         clause,
@@ -198,7 +211,8 @@ class SentenceReader:
             found = full_phrase(clause.predicate, found[1] + 1)  # "I changed my mind about jazz".
         if found and not found[0].is_pronoun:
             self._discourse.topic = found[0]
-            is_tasted = is_own and (found[0].head.capitalised or clause.predicate[0].kind_of("tasting"))
+            is_named = found[0].head.capitalised and not found[0].head.among("function")
+            is_tasted = is_own and (is_named or clause.predicate[0].kind_of("tasting"))
             self._discourse.topic_is_near = is_tasted and not is_vague(found[0])
 
 

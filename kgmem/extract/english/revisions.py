@@ -32,6 +32,33 @@ def replaced_value(sentence: Sentence, discourse: Discourse) -> Iterator[Stateme
             return
 
 
+def switched(new: Statement, former: str, discourse: Discourse) -> Iterator[Statement]:
+    """Reads "swapped Vim for Helix" with the predicate that an earlier message gave Vim."""
+    for old, message in _said_earlier(discourse) if new.stance == "holds" and not new.hedged else ():
+        is_named = bool(terms(former)) and set(terms(former)) <= set(terms(old.object))
+        if is_named and old.subject == new.subject and old.predicate not in _LOOSE and old.referent is None:
+            new = replace(new, predicate=old.predicate, qualifier=old.qualifier, context=(*new.context, message))
+            yield from (replace(new, stance="ended", object=old.object), new)
+            return
+
+
+def resumed(new: Statement, predicates: tuple[str, ...], discourse: Discourse) -> Iterator[Statement]:
+    """Keeps "moved over to Helix" for the one of its possible predicates that the speaker last spoke of."""
+    for old, message in _said_earlier(discourse):
+        if old.subject == new.subject and old.predicate in predicates:
+            if old.predicate == new.predicate:
+                yield replace(new, context=(*new.context, message))
+            return
+
+
+def _said_earlier(discourse: Discourse) -> Iterator[tuple[Statement, str]]:
+    """What the speaker's last few messages asserted, the latest first, each with its message's id."""
+    source = discourse.previous
+    while source:
+        yield from ((old, source.turn.episode.id) for old in reversed(source.statements) if old.stance == "holds")
+        source = source.previous
+
+
 def as_corrections(statements: list[Statement], sentence: Sentence, said: str) -> Iterator[Statement]:
     """Marks what follows an apology as a correction, and retracts the "not X" that a value is set against."""
     corrects = cue("correction").search(said) is not None
@@ -45,12 +72,10 @@ def as_corrections(statements: list[Statement], sentence: Sentence, said: str) -
 
 def in_full(statement: Statement, discourse: Discourse) -> Statement:
     """Makes "the ulcer healed" name the "stomach ulcer" of an earlier message, as a safety fact demands."""
-    source = discourse.previous if statement.stance == "ended" and statement.predicate == "has_condition" else None
-    while source:
-        for old in source.statements:
-            if _are_rivals(statement, old) and terms(old.object)[1:] == terms(statement.object) != []:
-                return replace(statement, object=old.object, context=(*statement.context, source.turn.episode.id))
-        source = source.previous
+    is_cure = statement.stance == "ended" and statement.predicate == "has_condition"
+    for old, message in _said_earlier(discourse) if is_cure else ():
+        if _are_rivals(statement, old) and terms(old.object)[1:] == terms(statement.object) != []:
+            return replace(statement, object=old.object, context=(*statement.context, message))
     return statement
 
 

@@ -28,7 +28,8 @@ class Rule:
     lasting: bool = False
     presupposed: bool = False
     fallback: bool = False
-    time: Literal["due", "appointment", "recurrence", "scheduled"] | None = None
+    resumes: bool = False
+    time: Literal["due", "appointment", "recurrence", "scheduled", "called_off"] | None = None
     only_if: str | None = None
     unless: str | None = None
     amid: str | None = None
@@ -50,7 +51,7 @@ def all_rules() -> tuple[Rule, ...]:
                 for kind in get_args(Kind)
                 for source in row.get(kind, ())
             ]
-    return tuple(sorted(rules, key=lambda rule: rule.fallback))
+    return tuple(sorted(rules, key=lambda rule: (rule.fallback, "VERB" in rule.predicates)))
 
 
 @cache

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from kgmem.extract.english import people
-from kgmem.extract.english.kinds import is_vague_action
 from kgmem.extract.english.people import Person, Tie
 from kgmem.extract.english.phrases import action_end, noun_phrase
-from kgmem.extract.english.substance import is_substantial
+from kgmem.extract.english.vagueness import is_vague_action
 from kgmem.extract.english.vocabulary import cue
 from kgmem.extract.english.words import Words, base_form, dictionary, lower_at, written
 from kgmem.time.english.words import NUMBER_WORD, number
@@ -46,10 +45,13 @@ def _task(words: Words, position: int) -> Filling:
         yield [Value(base_form(verb) + value.text.removeprefix(verb.text))], end
 
 
-def _substantial(read: Callable[[Words, int], Filling]) -> Callable[[Words, int], Filling]:
-    return lambda words, position: (
-        (values, end) for values, end in read(words, position) if is_substantial(words[position:end])
-    )
+def _open_verb(words: Words, position: int) -> Filling:
+    """The verb of a main clause, if no rule of its own would have to say what it means."""
+    verb = words[position]
+    is_plain = not any(map(verb.kind_of, ("empty_verb", "light_verb", "stative"))) or verb.kind_of("plain_light_verb")
+    is_known = base_form(verb) in dictionary("verb")
+    if verb.dependency == "ROOT" and verb.tag in ("VBP", "VBZ") and is_plain and is_known:
+        yield [], position + 1
 
 
 def any_words(words: Words, position: int) -> Filling:
@@ -79,7 +81,8 @@ def _clear_name(words: Words, position: int) -> Filling:
     end = people.name_at(words, position)
     word = words[position]
     if end > position and not word.kind_of("known_thing") and lower_at(words, end) != "'s":
-        is_word = word.lower in dictionary("adj") or word.lower.endswith(("ing", "ed")) or word.text.isupper()
+        is_adjective = word.lower in dictionary("adj") and (word.tag != "NNP" or word.among("describing"))
+        is_word = is_adjective or word.lower.endswith(("ing", "ed")) or word.text.isupper()
         if word.among("first_name") or (word.capitalised and not is_word and not word.quoted):
             yield [Value(written(words[position:end]))], end
 
@@ -93,7 +96,7 @@ def _relations(words: Words, position: int) -> Filling:
         roles = (people.role_at(words, at) for at in range(start, end))
         if (role := next(filter(None, roles), None)) and not any(w.among("disowning") for w in phrase.core):
             names, after = people.names_after(words, role[2])
-            if after >= end:
+            if after >= end and not (role[0].predicate == "child" and cue("not_own").match(written(words[end:]))):
                 counted = [word for word in words[start : role[1]] if word.tag == "CD" and len(names) < 2]
                 said = written([*counted[:1], *words[role[1] : role[2]]]).lower()
                 is_plural = len(names) > 1 or (bool(counted) and not said.endswith("s"))
@@ -150,8 +153,7 @@ def _famous(words: Words, position: int) -> Filling:
 READERS: dict[str, Callable[[Words, int], Filling]] = {
     "action": _action,
     "task": _task,
-    "undertaking": _substantial(_action),
-    "project": _substantial(_task),
+    "open_verb": _open_verb,
     "rest": any_words,
     "age": _age,
     "given_name": _given_name,
@@ -159,9 +161,10 @@ READERS: dict[str, Callable[[Words, int], Filling]] = {
     "famous": _famous,
     "relation": _relations,
     "category": _category,
-    "deed": _substantial(_verb_of("deed")),
+    "act": _verb_of("deed"),
     "pursuing": _pursuing,
     "training": _spelled("training"),
+    "remedy": _spelled("remedy"),
     "height": _spelled("height"),
     "head_of": _spelled("head_of"),
 }

@@ -7,14 +7,26 @@ from kgmem.extract.english.clauses import Clause, Time
 from kgmem.extract.english.discourse import Discourse
 from kgmem.extract.english.kinds import OPEN_KINDS, as_kind
 from kgmem.extract.english.people import Person
-from kgmem.extract.english.phrases import Phrase, listed
+from kgmem.extract.english.phrases import Phrase, action_end, listed
 from kgmem.extract.english.runs import READERS, Filling, Value, any_words
+from kgmem.extract.english.substance import CLEAR, EVEN, LIKELY, POSSIBLE, substance
 from kgmem.extract.english.vocabulary import cue
 from kgmem.extract.english.words import Words, base_form, lower_at, written
 
 _SOMEONE = ("patient", "pronoun", "pet", "ex", "relative")
-OWN_TYPES = ("date", "implied", "person", "owner", "listed", *_SOMEONE)
+_VETTED = {
+    "undertaking": ("action", LIKELY),
+    "project": ("task", LIKELY),
+    "deed": ("act", LIKELY),
+    "errand": ("task", POSSIBLE),
+}
+"""For a slot that only repeats an action: how it is read, and the log odds of substance that it needs."""
+_AHEAD = {"plain": EVEN, "telling": CLEAR}
+"""These take no words, and only vet the action that starts there."""
+_TERSE_ALLOWANCE = 1.5
+OWN_TYPES = ("date", "implied", "person", "owner", "listed", *_SOMEONE, *_VETTED, *_AHEAD)
 """The slot types that need the clause or the discourse."""
+_TASTED = ("thing", "pursuit", "fear")
 _AFTER_ITEM = ("off", "from", "to", "on", "as", "is", "done", "", ".", ",", "!")
 
 
@@ -49,10 +61,26 @@ class Slots:
             yield from self._listed(words, position)
         elif slot_type.startswith("before:"):
             yield from self._modifier(slot_type.removeprefix("before:"), words, position)
+        elif slot_type in _VETTED:
+            reader, least = _VETTED[slot_type]
+            read_as = READERS[reader](words, position)
+            yield from ((values, end) for values, end in read_as if self._has_substance(words[position:end], least))
+        elif slot_type in _AHEAD:
+            if self._has_substance(words[position : action_end(words, position)], _AHEAD[slot_type]):
+                yield [], position
         elif slot_type in READERS:
             yield from READERS[slot_type](words, position)
         else:
             yield from self._phrases(slot_type, words, position)
+
+    def _has_substance(self, action: Words, least: float) -> bool:
+        """Whoever sends one short sentence means it to say something, so it is judged more kindly."""
+        verb, *rest = action
+        if verb.dependency == "relcl" and rest and rest[0].among("preposition"):
+            return False  # Its object came before it: "the hat I bought for the party".
+        if self.clause.verb.tense != "past" and cue("terse").match(self.discourse.turn.episode.text):
+            return verb.kind_of("pursuit_verb") or substance(action) >= least - _TERSE_ALLOWANCE
+        return substance(action) >= least
 
     def _someone(self, slot_type: str, words: Words, position: int) -> Filling:
         """A person or pet as an object: "me" or "him" for a patient, a former partner, a pet."""
@@ -105,8 +133,10 @@ class Slots:
     def _phrases(self, slot_type: str, words: Words, position: int) -> Filling:
         for full in (True, False) if slot_type in OPEN_KINDS else (False,):
             items = listed(words, position, full=full)
-            if not full and items and _is_cut_short(items[0], words):
+            if items and not full and _is_cut_short(items[0], words):
                 return
+            if slot_type in _TASTED and items and not self.retracting and _is_unfinished(items[-1], words):
+                items.pop()
             if slot_type == "choice" and len(items) == 2 and lower_at(words, position - 1) == "is":
                 yield [Value(written(words[position : items[1][1]]))], items[1][1]  # "Mac and cheese".
             values = [self._value(slot_type, phrase) for phrase, _ in items]
@@ -148,8 +178,19 @@ def _is_cut_short(item: tuple[Phrase, int], words: Words) -> bool:
     """Whoever dislikes "books that preach" does not dislike books, nor is "sinking into it" sinking."""
     phrase, end = item
     if phrase.head.tag == "VBG" and end < len(words) and not phrase.head.kind_of("activity_verb"):
-        return any(map(words[end].among, ("preposition", "deictic", "determiner")))
+        return any(map(words[end].among, ("preposition", "pronoun", "deictic", "determiner")))
     return phrase.head.kind_of("medium") and lower_at(words, end) in ("that", "which", "about", "with")
+
+
+def _is_unfinished(item: tuple[Phrase, int], words: Words) -> bool:
+    """Whether what follows is needed: "methods that are safe", "quiet, sunny rooms"."""
+    phrase, end = item
+    last, following = phrase.words[-1], words[end : end + 2]
+    if len(following) < 2 or last.capitalised:
+        return False
+    if following[0].lower == ",":
+        return last.tag == "JJ" and following[1].tag in ("JJ", "VBN") and end + 2 < len(words)
+    return last.tag == "NNS" and following[0].lower in ("that", "where") and following[1].tag != "NN"
 
 
 def _date(time: Time) -> str:

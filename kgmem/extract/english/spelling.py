@@ -30,10 +30,12 @@ def _with_subjects(text: str) -> str:
     """ "Went vegan" becomes "I went vegan", unless someone else has been spoken of."""
     for boundary in reversed(list(_SEGMENT_START.finditer(text))):
         before, segment = text[: boundary.end()], text[boundary.end() :]
-        if cue("has_subject").search(before):
+        if cue("other_subject").search(before):
             continue
         for subject, source in lexicon("english/spelling")["dropped_subjects"].items():
-            if expression(source).match(segment):
+            # A verb shares the subject before it without help; "40 now" has no verb to do so.
+            is_needed = not cue("own").search(before) or (subject == "I am" and cue("news").search(segment))
+            if is_needed and expression(source).match(segment):
                 text = f"{before}{subject} {segment[0].lower()}{segment[1:]}"
                 break
     return text

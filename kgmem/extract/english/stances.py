@@ -35,6 +35,8 @@ def reading(rule: Rule, clause: Clause, now: datetime) -> Reading | None:
         template = _with_due(template, rule, clause, now)
     if template is None:
         return None
+    if rule.time == "called_off" and rule.kind == "denies":
+        template = _on_its_day(template, clause, now)
     if clause.force == "denied" and template.stance == "holds":
         return Reading(replace(_ENDED, corrects=True))
     if clause.force == "former":
@@ -137,7 +139,7 @@ def _from_then(template: Statement, clause: Clause, now: datetime, is_change: bo
     time = clause.time("past")
     if time is None or time.recurrence or time.start > now:
         return template
-    is_running = time.relation == "since" or (time.relation == "for" and not is_change)
+    is_running = time.relation == "since" or (time.relation == "for" and (not is_change or clause.says("has_been")))
     if is_running and (clause.verb.tense != "present" or time.relation == "since" or clause.says("so_far")):
         return replace(template, start=time.start, precision=time.precision, ongoing=template.stance == "holds")
     # A change "today" or "this week" must come after what was said earlier in that period.
@@ -156,3 +158,11 @@ def _with_due(template: Statement, rule: Rule, clause: Clause, now: datetime) ->
     if time is None or time.relation == "for" or time.end < now:
         return None if rule.time == "appointment" else template
     return replace(template, start=None, due=time.start, due_precision=time.precision, recurrence=time.recurrence)
+
+
+def _on_its_day(template: Statement, clause: Clause, now: datetime) -> Statement:
+    """The day in "Friday's lesson is cancelled" picks out one lesson, and is not when it ended."""
+    time = clause.time("future")
+    if time is None or time.recurrence or time.precision not in ("day", "exact") or time.start <= now:
+        return template
+    return replace(template, start=None, due=time.start, due_precision=time.precision)

@@ -1,44 +1,66 @@
-"""Tests for the rules that only repeat a clause's words, and so need evidence that the words say something.
+"""Judges whether a phrase that a rule only repeats would still say something once out of its conversation.
 
-`kinds.is_vague` rejects what is known to be empty. Talk has too many empty phrases to list, so these tests
-accept only what is known to be full: a name, a number, a known thing, or a definite undertaking.
+Talk has too many empty phrases to list, so a logistic model weighs each word and a few signs. Its weights are in
+`extractors/english/substance_weights.toml`, which `python -m benchmarks.training.substance` rebuilds.
 """
+
+import math
+from dataclasses import dataclass
+from functools import cache
 
 from kgmem.extract.english.phrases import Phrase, noun_phrase
 from kgmem.extract.english.vocabulary import cue, entry_ending
-from kgmem.extract.english.words import Word, Words, lower_at, written
+from kgmem.extract.english.words import Word, Words, base_form, lower_at, written
+from kgmem.resources import lexicon
+
+VERB_SHARE = 0.5
+"""A verb counts for less than its object."""
+CLEAR, LIKELY, EVEN, POSSIBLE = 2.0, 1.0, 0.0, -1.0
+"""The log odds that a phrase needs, where its construction gives less or more reason to keep it."""
 
 
-def is_substantial(action: Words) -> bool:
-    """Whether a verb phrase is worth keeping as a plan, a goal, a habit or a deed."""
-    verb, rest = action[0], action[1:]
-    if cue("unspecified").search(written(action)):
-        return False
-    if verb.dependency == "relcl" and rest and rest[0].among("preposition"):
-        return False  # Its object came before it: "the hat I bought for the party".
-    if any(word.capitalised or word.tag == "CD" for word in rest):
-        return True
-    if not any(word.tag.startswith(("NN", "VBG")) for word in rest):
-        return verb.kind_of("whole_undertaking") or _names_known_thing(action)
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    verb: str | None
+    words: list[str]
+    """The other content words, names aside."""
+    signs: dict[str, float]
+
+    @property
+    def word_share(self) -> float:
+        return 1 / math.sqrt(len(self.words) or 1)
+
+
+def substance(phrase: Words, *, is_action: bool = True) -> float:
+    """The log odds that the phrase is worth keeping. An action starts with its verb."""
+    found = evidence(phrase, is_action=is_action)
+    signs: dict[str, float] = lexicon("english/substance_weights")["signs"]
+    odds = sum(signs.get(name, 0.0) * value for name, value in found.signs.items())
+    odds += VERB_SHARE * _weights("verbs").get(found.verb or "", 0.0)
+    return odds + found.word_share * sum(_weights("words").get(word, signs["rare"]) for word in found.words)
+
+
+def evidence(phrase: Words, *, is_action: bool) -> Evidence:
+    verb, rest = (phrase[0], phrase[1:]) if is_action else (None, phrase)
+    common = [word for word in rest if not _is_name(word) and word.text[0].isalpha()]
     target = _object(rest)
-    if target and is_broad(target.core):
-        return False
-    is_pointed_at = target is not None and target.determiner == "the"
-    return _names_known_thing(rest) or (verb.kind_of("undertaking") and not is_pointed_at)
-
-
-def is_empty_activity(words: Words) -> bool:
-    """Whether a liked activity is a figure of speech, or points at something: "baking this cake"."""
-    if words[0].tag not in ("VBG", "TO") or any(word.capitalised for word in words):
-        return False
-    if len(words) == 1:
-        return words[0].kind_of("needs_object")
-    verb, *rest = words[words[0].tag == "TO" :]
-    target = _object(rest)
-    if target and is_broad(target.core) and not verb.kind_of("plain_activity"):
-        return True
-    said = written(words)
-    return bool(cue("unspecified").search(said) or cue("pointing").search(said.replace(" that ", " ")))
+    has_broad_object = target is not None and is_broad(target.core)
+    signs = {
+        "action" if is_action else "thing": True,
+        "name": any(map(_is_name, rest)),
+        "number": any(word.tag == "CD" for word in rest),
+        "known_thing": _names_known_thing(rest) and not has_broad_object,
+        "broad_object": has_broad_object,
+        "no_object": not any(word.tag.startswith(("NN", "VBG")) for word in rest),
+        "plain_verb": verb is not None and verb.kind_of("undertaking" if rest else "whole_undertaking"),
+        "unspecified": cue("unspecified").search(written(phrase)) is not None,
+        **{f"with_{word.lower}": True for word in common if word.among("function")},
+    }
+    return Evidence(
+        base_form(verb) if verb else None,
+        [word.lower for word in common if not word.among("function")],
+        {name: 1.0 for name, is_shown in signs.items() if is_shown} | {"length": math.log(len(phrase))},
+    )
 
 
 def is_broad(noun: Words) -> bool:
@@ -47,6 +69,16 @@ def is_broad(noun: Words) -> bool:
     if any(word.capitalised for word in noun) or any(map(_narrows, modifiers)):
         return False
     return head.kind_of("broad") or entry_ending([head.lower], "broad") is not None
+
+
+@cache
+def _weights(table: str) -> dict[str, float]:
+    rows = lexicon("english/substance_weights")[table]
+    return {word: float(weight) for weight, words in rows.items() for word in words.split()}
+
+
+def _is_name(word: Word) -> bool:
+    return word.capitalised or word.among("gazetteer") or word.among("first_name")
 
 
 def _narrows(modifier: Word) -> bool:

@@ -46,6 +46,8 @@ def read_verb(words: Words, position: int, verb: Verb | None = None) -> tuple[Ve
         if not tensed:
             verb, tensed = replace(verb, tense="past" if _is_past(word) else "present"), True
         if helper := _helper(words, position):
+            if helper[0] == "stopped" and verb.mode in ("intended", "wished", "needed"):
+                break  # Whoever wants to quit smoking does not want to smoke.
             verb, position = _helped(verb, helper[0]), helper[1]
         elif word.lower in ("have", "has", "had") and following and _is_participle(following):
             # "Must have taken" and "may have found" are guesses at the past.
@@ -108,7 +110,8 @@ def _next_verb(words: Words, position: int) -> Word | None:
 def _is_past(word: Word) -> bool:
     if word.lower in base_of_irregular():
         return word.lower not in ("am", "is", "are", "has", "does", "goes", "going", "doing", "being")
-    return word.among("same_in_past") or (word.lower.endswith("ed") and word.lower not in dictionary("verb"))
+    is_inflected = word.lower.endswith("ed") and len(word.lower) > 3 and word.lower not in dictionary("verb")
+    return is_inflected or word.among("same_in_past")
 
 
 def _is_participle(word: Word) -> bool:
@@ -122,4 +125,4 @@ def _is_progressive(word: Word) -> bool:
 
 def _is_supported(words: Words, position: int, following: Word) -> bool:
     """Tells "I do play" from "I do yoga"."""
-    return following is not words[position + 1] or following.tag in ("VB", "VBP") or following.lower == "like"
+    return following is not words[position + 1] or following.tag in ("VB", "VBP") or following.among("liking")

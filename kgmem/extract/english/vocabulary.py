@@ -29,10 +29,12 @@ def word_class(name: str) -> frozenset[str]:
 
 @cache
 def expression(source: str) -> re.Pattern[str]:
-    """A regular expression from the data files, in which `@name` is any entry of that class."""
+    """A regular expression from the data files, in which `@name` is any member of that class."""
 
     def alternatives(match: re.Match[str]) -> str:
-        return f"(?:{'|'.join(map(re.escape, sorted(word_class(match[1]), key=len, reverse=True)))})"
+        entries = map(re.escape, sorted(word_class(match[1]), key=lambda entry: (-len(entry), entry)))
+        endings = lexicon("english/cues")["suffixes"].get(match[1], "").replace("\n", "")
+        return f"(?:{'|'.join(filter(None, (*entries, endings)))})"
 
     return re.compile(re.sub(r"@([a-z_]+)", alternatives, source.replace("\n", "")), re.IGNORECASE)
 

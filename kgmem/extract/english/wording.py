@@ -32,7 +32,7 @@ def tied(statement: Statement, tie: Tie) -> Statement:
 
 def is_worth_knowing(tie: Tie) -> bool:
     """Everyone has some friend or colleague, so only a named one is news."""
-    return bool(tie.name) or tie.role.predicate not in ("friend", "colleague", "knows")
+    return bool(tie.name) or not (tie.role.predicate in ("friend", "colleague", "knows") or tie.said == "girlfriends")
 
 
 def is_informative(statement: Statement) -> bool:

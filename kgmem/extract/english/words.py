@@ -55,6 +55,9 @@ class Word:
     def is_finite(self) -> bool:
         return self.tag in ("VBD", "VBP", "VBZ", "MD")
 
+    def is_subject_of(self, verb: "Word") -> bool:
+        return self.head == verb.index and self.dependency.startswith(("nsubj", "csubj"))
+
     @property
     def could_be_name(self) -> bool:
         return self.capitalised or ((self.unknown or self.tag.startswith("NNP")) and not self.among("function"))
@@ -133,7 +136,7 @@ def _words(doc: "Doc", sentence: Sentence) -> list[Word]:
                 text=text,
                 lower=lower,
                 forms=frozenset() if quoted else forms(lower),
-                tag="NNP" if quoted else main.tag_,
+                tag="NNP" if quoted else _tag(main, lower),
                 dependency=main.dep_,
                 index=index,
                 head=index_of[main.head.i],
@@ -146,6 +149,18 @@ def _words(doc: "Doc", sentence: Sentence) -> list[Word]:
             )
         )
     return words
+
+
+def _tag(token: "Token", lower: str) -> str:
+    """The tagger's choice, unless the dictionary rules it out: "metformin" is no verb, and "rep" no adjective."""
+    if lower in word_class("function") or "-" in lower:
+        return token.tag_
+    before = token.doc[token.i - 1] if token.i else None
+    if before and token.tag_ == "VBZ" and before.tag_ == "VBP" and lower[:-1] in dictionary("noun"):
+        return "NNS"  # "I swim laps".
+    if before and token.tag_ in ("VB", "VBP") and before.tag_ in ("CC", ",", "VB", "VBP") and before.dep_ != "aux":
+        return token.tag_ if any(form in dictionary("verb") for form in forms(lower)) else "NN"
+    return "NN" if token.tag_ == "JJ" and lower in dictionary("noun") and lower not in dictionary("adj") else token.tag_
 
 
 def _compounds(doc: "Doc") -> list[list["Token"]]:

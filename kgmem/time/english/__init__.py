@@ -23,7 +23,7 @@ _CLOCK = (
 _LEAD = (
     r"\b(?:(?P<since>(?:ever )?since|as of|starting(?: from| on| in)?)"
     r"|(?P<until>until|till|til|by|before|due(?: on| by)?)"
-    r"|(?:back )?in|on|at|around|during|over|throughout|for (?:the whole|all|most) of)\s"
+    r"|(?:back )?in|on|at|around|during|over|throughout|(?:for )?(?:the whole|all|most) of)\s"
     r"(?:(?:about|around|like|early|late|mid|the (?:start|beginning|middle|end) of)[-\s])?$"
 )
 
@@ -130,7 +130,8 @@ def _ranges(text: str, mentions: list[TimeMention], view: Viewpoint) -> list[Tim
             joined.append(last)
             continue
         lead = _compiled(r"\b(?:from|between)\s$").search(text, max(0, first.span[0] - 9), first.span[0])
-        if lead is None and link in ("and", "to", "until", "till"):
+        are_years = link == "to" and first.precision == last.precision == "year"
+        if lead is None and link in ("and", "to", "until", "till") and not are_years:
             joined.append(last)
             continue
         span = (lead.start() if lead else first.span[0], last.span[1])

@@ -19,7 +19,9 @@ _HOLIDAYS = {"chr": (12, 25), "xma": (12, 25), "hal": (10, 31), "val": (2, 14), 
 _MULTIPLES = {"decade": (10, "year"), "fortnight": (2, "week"), "night": (1, "day")}
 _ALSO_WORDS_OR_NAMES = ("may", "march", "mar", "jan", "april", "june", "august", "dec", "sep")
 _WHICH = r"(?P<which>last|this past|this coming|next|this|the coming)"
-_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
+# "Second" is a day only where no noun follows it.
+_DAY_WORD = rf"{words.ORDINAL}(?=\W*$|[,.!?]| (?:of|and|or|at|so|but|for|in|to|with|this|next|last|then|is|was|I|we)\b)"
+_DAY = rf"(?P<day>[0-3]?\d|{_DAY_WORD})(?:st|nd|rd|th)?"
 _SEASON = rf"(?P<season>{'|'.join(_SEASONS)})"
 _OF_YEAR = rf"(?:,? (?:of )?(?:(?P<year>{YEAR})|(?P<which_year>last|this|next) year))"
 _RECENT = rf"(?:the|these|this(?=.past)) (?P<which>last|past|next) {LENGTH_OR_UNIT}"
@@ -107,7 +109,7 @@ def _calendar_day(match: re.Match[str], view: Viewpoint) -> Period | None:
     is_marked = year or re.search(r"\d(?:st|nd|rd|th)", match.group())
     if name == "may" and not is_marked and _word_before(match) not in ("on", "is", "by", "since", "until"):
         return None  # "3 may be enough" holds the verb.
-    month, day = int(name) if name.isdigit() else words.month(name), int(match["day"])
+    month, day = int(name) if name.isdigit() else words.month(name), int(words.number(match["day"]))
     if month > 12:
         month, day = day, month
     if year:
@@ -198,7 +200,7 @@ RULES = [
         r"(?:(?<=\bin.)|(?<=since.)|(?<=\bof.)|(?<=from.)|(?<=until.)|(?<=till.)|(?<=\bby.)"
         r"|(?<=during.)|(?<=\bto.)"
         r"|(?<=\band.)|(?<=early.)|(?<=late.)|(?<=mid.)|(?<=around.)|(?<=through.)|(?<=before.)|(?<=after.)|(?<=between.)"
-        rf"|(?<=\d{{4}}[-–])|(?=\d{{4}}[-–]{YEAR}))['’]?(?P<year>{YEAR}|(?<=['’])\d\d){_NO_MEASURE}",
+        rf"|(?<=\d{{4}}[-–])|(?=\d{{4}}(?:[-–]|.to.){YEAR}))['’]?(?P<year>{YEAR}|(?<=['’])\d\d){_NO_MEASURE}",
         _year,
     ),
     Rule(_SEASON, rf"(?:{_WHICH}|(?<=in.)the|(?<=since.)the|(?<=over.)the|(?<=until.)the) {_SEASON}", _season),

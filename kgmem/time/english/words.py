@@ -12,6 +12,9 @@ _NUMBERS = {
     **{word: 10 * n for n, word in enumerate(_TENS.split(), 2)},
     **{"couple": 2, "few": 3, "several": 4, "dozen": 12, "hundred": 100},
 }
+_FIRST_NINE = "first second third fourth fifth sixth seventh eighth ninth"
+_TEENS = "tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth"
+_ORDINALS = {word: n for n, word in enumerate(f"{_FIRST_NINE} {_TEENS} twentieth".split(), 1)} | {"thirtieth": 30}
 _SHORT_UNITS = {"min": "minute", "hr": "hour", "wk": "week", "weekend": "week", "mo": "month", "yr": "year"}
 
 MONTH = (
@@ -24,6 +27,7 @@ PART_OF_DAY = r"(?:morning|afternoon|evening|night|lunchtime)"
 UNIT = r"(?:minute|min|hour|hr|day|night|weekend|week|wk|fortnight|month|mo|year|yr|decade)"
 _DIGITS, _UNDER_TWENTY = "|".join(list(_NUMBERS)[:9]), "|".join(reversed(list(_NUMBERS)[:19]))
 NUMBER_WORD = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[- ](?:{_DIGITS}))?|{_UNDER_TWENTY})"
+ORDINAL = rf"(?:(?:twenty|thirty)[- ])?(?:{'|'.join(_ORDINALS)})"
 ROUGHLY = r"(?:(?:about|around|almost|nearly|over|just over|roughly|like|more than|close to|going on) )?"
 COUNT = rf"(?:\d{{1,3}}(?:\.5)?|{NUMBER_WORD}|(?:a )?(?:couple(?: of)?|few|dozen)|several|half an?|an?)"
 _OF_UNITS = rf"(?P<half> and a half)? ?(?P<unit>{UNIT})s?\b(?P<more> and a half)?"
@@ -38,12 +42,12 @@ def pattern(source: str) -> re.Pattern[str]:
 
 
 def number(words: str) -> float:
-    """The value of "12", "twenty-one", "a couple of", "half a" or "a"."""
+    """The value of "12", "twenty-one", "third", "a couple of", "half a" or "a"."""
     if words[0].isdigit():
         return float(words.replace(",", ""))
     if words.lower().startswith("half"):
         return 0.5
-    return sum(_NUMBERS.get(word, 0) for word in re.split(r"[-\s]+", words.lower())) or 1
+    return sum(_NUMBERS.get(word) or _ORDINALS.get(word, 0) for word in re.split(r"[-\s]+", words.lower())) or 1
 
 
 def unit(word: str) -> str:
