@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from kgmem.extract.chinese import tags
+from kgmem.extract.chinese.patterns import any_of
 from kgmem.extract.chinese.people import is_personal_name
 from kgmem.extract.chinese.phrase import Phrase
 from kgmem.resources import lexicon
@@ -63,7 +64,7 @@ class Kind:
             return None
         # "我妈" is someone in particular.
         is_vague = phrase.without("我(?={kin})").has("{vague}") and not phrase.fits("{familiar}|{place}")
-        if not phrase or is_vague or (self.reject and phrase.has(self.reject)):
+        if not phrase or is_vague or (self.reject and phrase.has(any_of(self.reject))):
             return None
         if known:
             phrase = phrase.group(known, "it") if known.groupdict().get("it") else phrase
@@ -83,10 +84,7 @@ def kind(name: str) -> Kind:
 
 
 def _items(phrase: Phrase) -> list[Phrase]:
-    # Neither "和朋友一起爬山" nor "鲁迅和老舍的小说" is a list.
-    if phrase.has(
-        "^[和跟与在把给]|一起|中.*的|^[^的、]+[和与、][^、和的]+的[^、和]+$|^[^和与、]+的[^和与、]+[和与](?!.*{familiar})[^的]+$"
-    ):
+    if phrase.has("{no_list}"):
         return [phrase]
     return phrase.split("{and}|(?<=[房车机脑猫狗])(?=[一两][辆台套部])")
 

@@ -78,5 +78,5 @@ def _compiled(source: str, options: dict[str, Any]) -> Rule:
         slots.append(slot)
         return f"(?P<{slot.group}>{slot.kind.shape})"
 
-    needs = [need.split("|") for need in options.get("needs", ())]
-    return Rule(regex=pattern(_SLOT.sub(capture, source)), slots=slots, **options | {"needs": needs})
+    options["needs"] = [need.split("|") for need in options.get("needs", ())]
+    return Rule(regex=pattern(_SLOT.sub(capture, source)), slots=slots, **options)
