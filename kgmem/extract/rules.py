@@ -11,7 +11,7 @@ from kgmem.text import is_chinese
 class SpacyExtractor:
     """Reads English and Chinese with no LLM. Each language's pipeline is loaded when first needed."""
 
-    name = "spacy-1"
+    name = "spacy-2"
 
     def extract(self, turns: Sequence[Turn], catalogue: Catalogue) -> list[list[Statement]]:
         in_chinese = [_is_in_chinese(turn) for turn in turns]

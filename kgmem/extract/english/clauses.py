@@ -86,7 +86,10 @@ class Analysis:
         grades = following in ("JJ", "VBN", "RB", "JJR", "RBR") or lower_at(self._parsed, word.index + 1) == "into"
         if word.lower == "only":
             return word.index > 0 and self._parsed[word.index - 1].tag in ("VBP", "VBZ", "PRP")
-        return word.among("adverb") or (word.among("degree") and grades)
+        if word.lower == "so" and any(later.tag.startswith("NN") for later in self._parsed[word.index + 2 :][:1]):
+            return False  # It links clauses in "so easy recipes only".
+        is_degree = word.among("degree") or (word.lower.endswith("ly") and word.tag == "RB" and following == "JJ")
+        return word.among("adverb") or (is_degree and grades)
 
     def _clauses(self) -> Iterator[Clause]:
         starts = self._starts()

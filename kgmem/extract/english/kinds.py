@@ -121,7 +121,8 @@ def _bare_name(phrase: Phrase) -> str | None:
 
 
 def _job(phrase: Phrase) -> str | None:
-    if any(word.among("not_job_modifier") for word in phrase.core) or phrase.entry("not_job"):
+    is_judged = any(word.among("not_job_modifier") for word in phrase.core)
+    if (is_judged and phrase.text.lower() not in word_class("job")) or phrase.entry("not_job"):
         return None
     return _of_class(phrase, "job")
 
@@ -235,7 +236,7 @@ def _named_employer(phrase: Phrase) -> str | None:
 
 def _concrete(phrase: Phrase) -> str | None:
     is_pointed_at = phrase.determiner == "the" and not (is_named_in(phrase.core) or phrase.entry("unique"))
-    is_noun = phrase.head.tag.startswith("NN") or is_named_in(phrase.core)
+    is_noun = phrase.head.tag.startswith("NN") or phrase.head.dependency == "dobj" or is_named_in(phrase.core)
     return _noun(phrase) if is_noun and not is_pointed_at else None
 
 

@@ -148,7 +148,7 @@ def _ends(element: _Literal | str, words: Words, position: int) -> Iterator[int]
     elif element == "...":
         yield position
         for skipped, word in enumerate(ahead, 1):
-            if word.among("clause_link") or word.among("negation") or word.lower in (";", "?", "!"):
+            if word.among("clause_link") or word.among("negation") or word.lower in (";", "?", "!", "me"):
                 return
             yield position + skipped
     elif element == "^":

@@ -184,7 +184,8 @@ def _opens_activity(words: Words, start: int) -> bool:
     if start >= len(words) or words[start].capitalised:
         return False
     word = words[start]
-    return word.lower.endswith("ing") and word.tag == "VBG" and not word.among("function")
+    is_verb = word.tag == "VBG" or (lower_at(words, start - 1) == "time" and _is_verb_form(word))
+    return word.lower.endswith("ing") and is_verb and not word.among("function")
 
 
 def _after_determiners(words: Words, position: int) -> int:
@@ -194,7 +195,7 @@ def _after_determiners(words: Words, position: int) -> int:
         if lower_at(words, measure + 1) == "of" and words[measure].kind_of("measure"):
             position = measure + 2  # "Two cups of tea".
             continue
-        for length in (3, 2, 1):
+        for length in (4, 3, 2, 1):
             if " ".join(word.lower for word in words[position : position + length]) in determiners:
                 break
         else:

@@ -51,7 +51,7 @@ def all_rules() -> tuple[Rule, ...]:
                 for kind in get_args(Kind)
                 for source in row.get(kind, ())
             ]
-    return tuple(sorted(rules, key=lambda rule: (rule.fallback, "VERB" in rule.predicates)))
+    return tuple(sorted(rules, key=lambda rule: (rule.fallback, -rule.confidence * rule.fallback)))
 
 
 @cache

@@ -161,6 +161,7 @@ READERS: dict[str, Callable[[Words, int], Filling]] = {
     "famous": _famous,
     "relation": _relations,
     "category": _category,
+    "round": _verb_of("routine_verb"),
     "act": _verb_of("deed"),
     "pursuing": _pursuing,
     "training": _spelled("training"),

@@ -17,6 +17,7 @@ _SOMEONE = ("patient", "pronoun", "pet", "ex", "relative")
 _VETTED = {
     "undertaking": ("action", LIKELY),
     "project": ("task", LIKELY),
+    "routine": ("round", LIKELY),
     "deed": ("act", LIKELY),
     "errand": ("task", POSSIBLE),
 }

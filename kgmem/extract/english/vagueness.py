@@ -49,6 +49,8 @@ def is_vague_action(words: Words, *, needs_object: bool = False) -> bool:
     verb, rest = words[0], words[1:]
     if "be" in verb.forms and any(entry_ending([word.lower], "job") or word.kind_of("being") for word in rest):
         return False
+    if verb.lower == "be" and 0 < len(rest) < 4 and rest[-1].tag == "JJ" and not _points(rest):
+        return substance(words) < EVEN  # "Be debt free", and not "be honest".
     if len(words) == 2 and f"{base_form(verb)} {rest[0].lower}" in word_class("pastime"):
         return False
     # In "the book I read reminds me" the second verb is the book's.

@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from kgmem.extract.english.prose import QUOTATION, Sentence
-from kgmem.extract.english.vocabulary import base_of_irregular, forms, word_class
+from kgmem.extract.english.vocabulary import base_of_irregular, entry_ending, forms, word_class
 from kgmem.extract.pipelines import load_pipeline
 
 if TYPE_CHECKING:
@@ -160,7 +160,8 @@ def _tag(token: "Token", lower: str) -> str:
         return "NNS"  # "I swim laps".
     if before and token.tag_ in ("VB", "VBP") and before.tag_ in ("CC", ",", "VB", "VBP") and before.dep_ != "aux":
         return token.tag_ if any(form in dictionary("verb") for form in forms(lower)) else "NN"
-    return "NN" if token.tag_ == "JJ" and lower in dictionary("noun") and lower not in dictionary("adj") else token.tag_
+    is_noun = lower in dictionary("noun") or entry_ending([lower], "medication") is not None
+    return "NN" if token.tag_ == "JJ" and is_noun and lower not in dictionary("adj") else token.tag_
 
 
 def _compounds(doc: "Doc") -> list[list["Token"]]:

@@ -200,6 +200,7 @@ RULES = [
         r"(?:(?<=\bin.)|(?<=since.)|(?<=\bof.)|(?<=from.)|(?<=until.)|(?<=till.)|(?<=\bby.)"
         r"|(?<=during.)|(?<=\bto.)"
         r"|(?<=\band.)|(?<=early.)|(?<=late.)|(?<=mid.)|(?<=around.)|(?<=through.)|(?<=before.)|(?<=after.)|(?<=between.)"
+        r"|(?<=spent.)(?=\d{4}.\w+ing\b)"
         rf"|(?<=\d{{4}}[-–])|(?=\d{{4}}(?:[-–]|.to.){YEAR}))['’]?(?P<year>{YEAR}|(?<=['’])\d\d){_NO_MEASURE}",
         _year,
     ),
