@@ -32,6 +32,8 @@ def written(moment):
         ("last weekend", "2024-06-08", "2024-06-10", "day", "at"),
         ("last week", "2024-06-03", "2024-06-10", "week", "at"),
         ("the week before last", "2024-05-27", "2024-06-03", "week", "at"),
+        ("two Fridays ago", "2024-05-31", "2024-06-01", "day", "at"),
+        ("two Mondays ago", "2024-06-03", "2024-06-04", "day", "at"),
         ("on May ninth", "2024-05-09", "2024-05-10", "day", "at"),
         ("the twenty-first of March", "2024-03-21", "2024-03-22", "day", "at"),
         ("all of 2019", "2019-01-01", "2020-01-01", "year", "at"),

@@ -56,7 +56,10 @@ def _could_state_a_fact(text: str, message: str) -> bool:
 
 def _read_turn(turn: Turn, sentences: list[tuple[Sentence, Words]], look_back: int) -> Discourse:
     discourse = Discourse(turn, lambda: _read_previous(turn, look_back))
+    read_to = 0
     for sentence, words in sentences:
+        discourse.note_strangers(turn.episode.text[read_to : sentence.span[0]])
+        read_to = sentence.span[1]
         found = [revisions.in_full(each, discourse) for each in SentenceReader(sentence, words, discourse).read()]
         said = turn.episode.text[max(0, sentence.span[0] - 40) : sentence.span[1]]
         found = found or list(revisions.replaced_value(sentence, discourse))

@@ -56,7 +56,7 @@ def measured(analysis: Analysis, discourse: Discourse, subjects: dict[int, str])
             continue  # A difference: "up by $20".
         if _is_target(amount, clause, analysis):
             found = _goal(base, amount, analysis, discourse)
-        elif amount.rate or clause.verb.negated or clause.verb.mode in ("intended", "wished", "needed"):
+        elif amount.rate or clause.verb.negated or clause.verb.mode != "plain":
             continue
         elif amount.is_money:
             found = _purchase(base, amount, clause, analysis, discourse, clause.start in subjects)

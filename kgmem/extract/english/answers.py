@@ -75,6 +75,8 @@ def _filled_in(question: str, answer: str) -> list[str]:
     fragment = cue("answer_padding").sub("", answer).strip(" .!,")
     if not fragment or cue("no_fragment").match(fragment):
         return []
+    if re.match(r"I (?!am\b)", standardise(fragment)):
+        return []  # "Took up golf" is a sentence of its own.
     fragment = cue("afterthought").sub("", fragment)
     if len(fragment.split()) > _LONGEST_ANSWER or "?" in fragment:
         return []

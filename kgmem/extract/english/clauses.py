@@ -135,7 +135,7 @@ class Analysis:
                 verb_at = next((at for at in range(later + 1, len(words)) if words[at].is_finite), None)
                 if verb_at is None or words[verb_at].index > subject.head or subject.tag in ("WDT", "WP"):
                     return None
-                if any(between.lower in _SUBJECT_PRONOUNS for between in words[position:verb_at]):
+                if any(between.lower in (*_SUBJECT_PRONOUNS, "you") for between in words[position:verb_at]):
                     return None
                 return verb_at if opens or subject.tag == "PRP" else None
         return None

@@ -3,11 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 
 from kgmem.extract.english.people import Person
 from kgmem.extract.english.phrases import Phrase
+from kgmem.extract.english.vocabulary import cue
 from kgmem.extract.protocol import Turn
 from kgmem.model import USER, Statement
+
+_STRANGER = Person("")
 
 
 @dataclass
@@ -33,10 +37,21 @@ class Discourse:
     def antecedent(self, gender: str) -> Person | None:
         """Who "he" or "she" is."""
         if self.people:
-            return next((person for person in reversed(self.people) if person.could_be(gender)), None)
-        if self.previous and (person := self.previous.antecedent(gender)):
+            person = next((person for person in reversed(self.people) if person.could_be(gender)), None)
+            return None if person is _STRANGER else person
+        if self.previous and not self._was_interrupted() and (person := self.previous.antecedent(gender)):
             return replace(person, context=(*person.context, self.previous.turn.episode.id))
         return None
+
+    def note_strangers(self, text: str) -> None:
+        """After "a neighbour" or a bare "Winston!", "he" is not whoever was spoken of before."""
+        if cue("stranger").search(text):
+            self.people.append(_STRANGER)
+
+    def _was_interrupted(self) -> bool:
+        """Whether another person has brought someone up since the speaker's last message."""
+        since = takewhile(lambda episode: episode.speaker != self.turn.episode.speaker, reversed(self.turn.earlier))
+        return any(episode.from_person and cue("other_party").search(episode.text) for episode in since)
 
     def mention(self, person: Person) -> None:
         if person.subject != self.speaker:

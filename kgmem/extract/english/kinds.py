@@ -48,7 +48,8 @@ def _of_class(phrase: Phrase, word_class: str) -> str | None:
 
 def _trait(phrase: Phrase) -> str | None:
     """In "I am sorry, man" the noun is only who is spoken to."""
-    if phrase.determiner == "the" or (not phrase.determiner and phrase.head.kind_of("form_of_address")):
+    is_figure = not phrase.determiner or any(word.among("judging") for word in phrase.core)
+    if phrase.determiner == "the" or (is_figure and phrase.head.kind_of("form_of_address")):
         return None
     if phrase.head.lower == "person" and phrase.core[1:] and phrase.core[-2].among("trait"):
         return phrase.core[-2].text
@@ -121,7 +122,8 @@ def _bare_name(phrase: Phrase) -> str | None:
 
 
 def _job(phrase: Phrase) -> str | None:
-    is_judged = any(word.among("not_job_modifier") for word in phrase.core)
+    is_counted = any(word.tag == "CD" for word in phrase.core) and "old" not in phrase.text
+    is_judged = is_counted or any(word.among("not_job_modifier") for word in phrase.core)
     if (is_judged and phrase.text.lower() not in word_class("job")) or phrase.entry("not_job"):
         return None
     return _of_class(phrase, "job")
@@ -146,7 +148,7 @@ def _medication(phrase: Phrase) -> str | None:
         if entry := entry_ending([word.lower for word in words[:end]], "medication"):
             return written(words[end - len(entry.split()) : end])
     if words and words[-1].kind_of("drug_form"):
-        return written(words) if words[1:] else None
+        return written(words) if words[1:] and not words[-2].among("judging") else None
     # A bare number is no dose: "on Court 5".
     is_dosed = any(word not in words and word.lower[-1].isalpha() for word in phrase.core)
     is_unheard_of = len(words) == 1 and words[0].unknown and not (words[0].capitalised and phrase.determiner == "the")
@@ -299,7 +301,7 @@ KINDS: dict[str, Test] = {
     "condition_free": lambda phrase: (
         phrase.text[:-5] if phrase.text.lower().endswith(("-free", " free")) and not phrase.entry("diet") else None
     ),
-    "mood": _entry("mood"),
+    "mood": lambda phrase: _entry("mood")(phrase) if phrase.head.tag != "NNS" else None,
     "feeling": _entry("feeling"),
     "diet": _entry("diet", "after_diet"),
     "language": _entry("language", "after_language"),
@@ -312,7 +314,7 @@ KINDS: dict[str, Test] = {
     "product": _but_not("any_product", "medication", "diet", "gazetteer"),
     "any_product": _first_of("tool", "device", "unquoted_name", "aid"),
     "unquoted_name": lambda phrase: None if phrase.head.quoted else _name(phrase),
-    "played": _but_not("any_played", "position"),
+    "played": _but_not("any_played", "position", "gazetteer"),
     "any_played": _first_of("game_title", "game", "instrument", "name", "specific"),
     "game_title": lambda phrase: phrase.text if lower_at(phrase.tail, 0) == "of" and not phrase.determiner else None,
 }

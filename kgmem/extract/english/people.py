@@ -50,7 +50,11 @@ class Person:
 
     def could_be(self, gender: str) -> bool:
         other = word_class("female" if gender == "male" else "male")
-        return not self.ties or self.ties[-1].role.name not in other
+        if not self.ties:
+            return True
+        tie = self.ties[-1]
+        is_several = tie.name is None and tie.said.endswith("s") and not tie.role.name.endswith("s")
+        return not is_several and tie.role.name not in other
 
 
 Antecedent = Callable[[str], Person | None]
@@ -97,7 +101,13 @@ def _is_compound(words: Words, position: int) -> bool:
     if position == len(words) or words[position].capitalised or words[position].after_time:
         return False
     word = words[position]
-    is_noun = word.tag == "NN" and not word.unknown and not word.among("first_name") and word.lower not in _roles()
+    is_plural = word.tag == "NNS" and words[position - 1].head == word.index and word.dependency in ("dobj", "pobj")
+    is_noun = (
+        (word.tag == "NN" or is_plural)
+        and not word.unknown
+        and not word.among("first_name")
+        and word.lower not in _roles()
+    )
     return word.kind_of("after_role") or (is_noun and not word.among("function") and not word.kind_of("stative"))
 
 

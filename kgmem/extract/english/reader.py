@@ -43,6 +43,8 @@ class SentenceReader:
             seen.add(clause.start)
             statements = list(self._introductions(clause.start))
             subject = self._subject(clause)
+            if is_new:
+                self._discourse.note_strangers(clause.text)
             statements += self._introductions(clause.end)
             applied = list(self._free(clause)) if is_new else []
             is_understood = any(s.confidence > INFERRED and wording.is_informative(s) for s in applied)
@@ -193,7 +195,13 @@ class SentenceReader:
         if tie is None:
             is_named = holder.subject != self._discourse.speaker and "name" not in values
             return Tie(self._discourse.speaker, people.Role("", "has_pet"), "", holder.subject) if is_named else None
-        return replace(tie, name=values["name"][0].text) if "name" in values else tie
+        if "name" not in values:
+            return tie
+        name = values["name"][0].text
+        if tie.name and tie.name not in name:
+            self._discourse.mention(Person(name))  # Then "her name" was someone else's.
+            return None
+        return replace(tie, name=name)
 
     def _note_topic(self, clause: Clause, subject: Person | None) -> None:
         """Takes the clause's object, else a subject that is a thing, as what "it" means next."""

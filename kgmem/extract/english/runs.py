@@ -9,7 +9,7 @@ from kgmem.extract.english.people import Person, Tie
 from kgmem.extract.english.phrases import action_end, noun_phrase
 from kgmem.extract.english.vagueness import is_vague_action
 from kgmem.extract.english.vocabulary import cue
-from kgmem.extract.english.words import Words, base_form, dictionary, lower_at, written
+from kgmem.extract.english.words import POSSESSIVES, Words, base_form, dictionary, lower_at, written
 from kgmem.time.english.words import NUMBER_WORD, number
 
 _AGES = range(2, 111)
@@ -92,6 +92,8 @@ def _relations(words: Words, position: int) -> Filling:
     values: list[Value] = []
     while found := noun_phrase(words, position):
         phrase, end = found
+        if phrase.determiner in POSSESSIVES and not any(word.kind_of("pet") for word in phrase.core):
+            break  # A mention says whose they are: "she lives with my sister".
         start = end - len(phrase.core)
         roles = (people.role_at(words, at) for at in range(start, end))
         if (role := next(filter(None, roles), None)) and not any(w.among("disowning") for w in phrase.core):

@@ -145,12 +145,21 @@ class Slots:
                 if found := [value for value in values[:count] if value]:
                     yield found, items[count - 1][1]
 
+    def _could_be_drug(self, phrase: Phrase) -> bool:
+        """A safety fact never fades, so an unknown word needs talk of medicine around it: not "I'm on Tinder"."""
+        turn = self.discourse.turn
+        is_medical = any(cue("medical").search(episode.text) for episode in (turn.episode, *turn.earlier[-1:]))
+        is_taken = any(word.kind_of("taking") for word in self.clause.predicate[:1]) and not phrase.determiner
+        return is_medical or is_taken or as_kind(phrase, "known_medication") is not None
+
     def _value(self, slot_type: str, phrase: Phrase) -> Value | None:
         context: tuple[str, ...] = ()
         # In "her asthma is gone" nothing else says that it is not the speaker's.
         if self.anywhere and phrase.determiner in ("his", "her", "their", "your") and not phrase.is_pronoun:
             return None
         if slot_type == "thing" and not self.retracting and _is_one_occasion(phrase, self.clause):
+            return None
+        if slot_type == "medication" and not self.retracting and not self._could_be_drug(phrase):
             return None
         if slot_type == "just_named" and not phrase.is_pronoun:
             return None
@@ -172,7 +181,7 @@ def _is_one_occasion(phrase: Phrase, clause: Clause) -> bool:
     """Whoever "loved sitting there" tells of one afternoon, and not of a taste."""
     is_past = clause.verb.tense == "past" and clause.verb.mode == "plain" and not clause.says("long_ago")
     is_deed = phrase.head.tag == "VBG" and not phrase.head.kind_of("activity_verb")
-    return is_past and is_deed and phrase.text.islower() and not phrase.entry("pastime")
+    return is_past and (is_deed or phrase.determiner == "the") and phrase.text.islower() and not phrase.entry("pastime")
 
 
 def _is_cut_short(item: tuple[Phrase, int], words: Words) -> bool:
@@ -189,6 +198,8 @@ def _is_unfinished(item: tuple[Phrase, int], words: Words) -> bool:
     last, following = phrase.words[-1], words[end : end + 2]
     if len(following) < 2 or last.capitalised:
         return False
+    if following[0].lower == "of" and following[1].among("deictic"):
+        return True  # "The sound of that".
     if following[0].lower == ",":
         return last.tag == "JJ" and following[1].tag in ("JJ", "VBN") and end + 2 < len(words)
     return last.tag == "NNS" and following[0].lower in ("that", "where") and following[1].tag != "NN"

@@ -27,7 +27,8 @@ def is_vague(phrase: Phrase) -> bool:
     if phrase.head.among("unique") or (phrase.head.lower in ("people", "places") and phrase.core[1:]):
         return False
     if phrase.head.kind_of("vague"):
-        return not phrase.core[1:] or substance(words, is_action=False) < EVEN  # "Rainy days" says enough.
+        is_modified = bool(phrase.core[1:]) and all(word.tag != "CD" for word in phrase.core)
+        return not is_modified or substance(words, is_action=False) < EVEN  # "Rainy days" says enough.
     return phrase.head.tag in ("RB", "JJR", "JJS", "CD", "PRP", "VBN")
 
 

@@ -8,6 +8,7 @@ from kgmem.resources import lexicon
 
 _FILES = ("function_words", "content_words", "names", "substance")
 _ENDINGS = (("ies", "y"), ("ied", "y"), ("ves", "f"), ("es", ""), ("s", ""), ("ed", ""), ("ed", "e"))
+_BEFORE_ES = ("s", "x", "z", "ch", "sh", "o")
 _LONGEST_ENTRY = 4
 
 
@@ -56,7 +57,9 @@ def forms(word: str) -> frozenset[str]:
     found = {word, base_of_irregular().get(word, word)}
     for ending, base in (*_ENDINGS, ("ing", ""), ("ing", "e")):
         root = word.removesuffix(ending)
-        if root != word and len(root + base) > 2 and not (ending == "s" and root.endswith("s")):
+        # "Hives" is no plural of "HIV", nor "rates" of "rat".
+        is_misread = root.endswith("s") if ending == "s" else ending == "es" and not root.endswith(_BEFORE_ES)
+        if root != word and len(root + base) > 2 and not is_misread:
             found.add(root + base)
             if ending in ("ed", "ing") and root[-1] == root[-2]:
                 found.add(root[:-1])

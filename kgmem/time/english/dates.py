@@ -171,6 +171,12 @@ def _weekday(match: re.Match[str], view: Viewpoint) -> Period:
     return _nearest(match, view, [calendar.weekday_of_week(view.now, wanted, weeks) for weeks in (-1, 0, 1)])
 
 
+def _weekdays_ago(match: re.Match[str], view: Viewpoint) -> Period:
+    wanted = words.weekday(match["name"])
+    weeks = int(words.number(match["count"])) - (wanted < view.now.weekday())
+    return calendar.weekday_of_week(view.now, wanted, -weeks)
+
+
 def _weekend(match: re.Match[str], view: Viewpoint) -> Period:
     weekends = [calendar.weekend(calendar.weekday_of_week(view.now, 5, weeks)) for weeks in (-1, 0, 1)]
     return weekends[-1] if _step(match["which"]) > 0 else _nearest(match, view, weekends)
@@ -225,6 +231,7 @@ RULES = [
         r"(?: (?:of )?(?P<week_after>last|this|next) week)?",
         _weekday,
     ),
+    Rule("days ago", rf"(?P<count>{words.COUNT}) (?P<name>{WEEKDAY})s ago", _weekdays_ago),
     Rule("weekend", rf"(?:{_WHICH}|(?<=over.)the|(?<=\b(?:at|on|by).)the) weekend", _weekend),
     Rule(
         "week|month|year",
