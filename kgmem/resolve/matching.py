@@ -86,7 +86,8 @@ def retracts(retraction: Filed, assertion: Filed) -> bool:
     if predicate.safety:
         return False
     if not said.object:
-        same_role = said.qualifier is not None and said.qualifier == stated.qualifier
+        # One with a referent, such as "my other cat", means that one alone.
+        same_role = said.qualifier is not None and said.qualifier == stated.qualifier and not said.referent
         return same_role or predicate.cardinality == "single"
     if retraction.literal or (predicate.category == "identity" and _is_another_name(retraction, assertion)):
         return False

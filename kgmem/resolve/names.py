@@ -9,6 +9,8 @@ from kgmem.model import Claim
 from kgmem.text import entity_key
 
 _POSSESSIVE = "'s "
+_BROAD_ROLES = {"spouse": ("wife", "husband"), "partner": ("girlfriend", "boyfriend", "fiancé", "fiancée")}
+"""One person may be called by either, and only one person holds such a role at a time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,11 @@ class Role:
     name: str
     exclusive: bool
     """A later holder replaces an earlier one, as with a wife but not with a sister."""
+
+
+def words_for(role: str) -> list[str]:
+    """What the holder of a role may be called: a wife is a spouse, and a spouse may be a wife."""
+    return [role, *_BROAD_ROLES.get(role, ()), *(broad for broad, narrow in _BROAD_ROLES.items() if role in narrow)]
 
 
 def names_a_role(claim: Claim, catalogue: Catalogue) -> bool:
@@ -74,7 +81,8 @@ class Names:
                 self._merged[key] = alias.entity
         self._holders: dict[str, list[Role]] = {}
         for role in roles:
-            self._holders.setdefault(entity_key(role.role), []).append(role)
+            for word in words_for(role.role):
+                self._holders.setdefault(entity_key(word), []).append(role)
 
     def resolve(self, mention: str, said_at: datetime) -> str:
         """The name of whom `mention` meant when it was said; the mention itself if that is not certain."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from kgmem.model import Claim, Precision
 from kgmem.resolve.matching import retracts
+from kgmem.resolve.names import words_for
 from kgmem.resolve.slots import Filed, value_key
 from kgmem.time.instants import period_end
 
@@ -54,10 +55,16 @@ def same_value(a: Filed, b: Filed) -> bool:
     details = ((x.amount, y.amount), (x.unit, y.unit), (x.recurrence, y.recurrence))
     return (
         x.predicate == y.predicate
-        and value_key(a.object_key, a.predicate) == value_key(b.object_key, b.predicate)
+        and (value_key(a.object_key, a.predicate) == value_key(b.object_key, b.predicate) or _is_one_partner(a, b))
         and all(left is None or right is None or left == right for left, right in details)
         and (_due_within(x, y) or _due_within(y, x))
     )
+
+
+def _is_one_partner(a: Filed, b: Filed) -> bool:
+    """A "spouse" does not replace a "wife" while neither has a name."""
+    are_unnamed = all(item.claim.referent and item.object == item.claim.object for item in (a, b))
+    return are_unnamed and b.claim.qualifier in words_for(a.claim.qualifier or "")[1:]
 
 
 def _due_within(inner: Claim, outer: Claim) -> bool:

@@ -82,13 +82,15 @@ class Version:
         said = sorted(claims, key=lambda claim: (claim.said_at, claim.position))
         dated = [claim for claim in said if claim.due]
         dated = [claim for claim in dated if claim.due_precision == "exact"] or dated
+        # A wife who is later called a spouse stays a wife.
+        narrowest = sorted(said, key=lambda claim: claim.qualifier != claim.predicate)
         ender = self.ended_by.claim.episode_id if self.ended_by else None
         return Fact(
             id=self.id,
             subject=founder.subject,
             predicate=founder.claim.predicate,
             object=founder.object,
-            qualifier=_last_given(said, "qualifier"),
+            qualifier=_last_given(narrowest, "qualifier"),
             valid_from=self.valid_from,
             valid_to=self.valid_to,
             precision=self.founder.precision,

@@ -52,8 +52,9 @@ def measured(analysis: Analysis, discourse: Discourse, subjects: dict[int, str])
             amount=amount.value,
             unit=amount.unit,
         )
-        if lower_at(analysis.words, amount.start - 1) == "by":
-            continue  # A difference: "up by $20".
+        before, after = lower_at(analysis.words, amount.start - 1), lower_at(analysis.words, amount.end)
+        if before == "by" or after in ("more", "less", "extra", "cheaper"):
+            continue  # A difference: "up by $20", "$20 more".
         if _is_target(amount, clause, analysis):
             found = _goal(base, amount, analysis, discourse)
         elif amount.rate or clause.verb.negated or clause.verb.mode != "plain":
@@ -97,7 +98,8 @@ def _is_target(amount: Amount, clause: Clause, analysis: Analysis) -> bool:
     if clause.verb.tense != "present" and clause.verb.mode == "plain":
         # "I set a goal of 8,000 steps" names one; "I walked 9,000 steps, past my daily goal" does not.
         return clause.says("sets_target")
-    is_aimed = clause.verb.mode in ("wished", "intended", "needed") or bool(cue("aim").search(analysis.text))
+    is_aimed = clause.verb.mode in ("wished", "intended", "needed") and not clause.says("owed")
+    is_aimed = is_aimed or bool(cue("aim").search(analysis.text))
     if amount.is_money and not amount.rate:
         return after == "budget" or bool(cue("own_budget").search(clause.text))
     return is_aimed and bool(amount.rate or clause.says("target"))

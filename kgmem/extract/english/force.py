@@ -16,6 +16,8 @@ def force_of(sentence: str, words: Words, clause: range, text: str) -> Force:
     is_question = is_question or (sentence.endswith("?") and bool(cue("asks_about").search(before)))
     if is_question or cue("unasserted").search(before) or cue("joking").search(sentence):
         return "none"
+    if cue("purpose").search(before) and cue("enabled").search(text):
+        return "none"
     if cue("dreads").search(before) and cue("might").search(text):
         return "none"
     if cue("reported").search(before) and not cue("trusted_report").search(before):

@@ -28,10 +28,12 @@ class Tie:
     said: str
     """The speaker's words for the role: "mum", "two cats"."""
     name: str | None = None
+    which: str = ""
+    """What sets them apart from others in the role: "other", "youngest"."""
 
     @property
     def referent(self) -> str:
-        return self.name or f"{self.owner}'s {self.role.name}"
+        return self.name or f"{self.owner}'s {f'{self.which} {self.role.name}'.lstrip()}"
 
     @property
     def object(self) -> str:
@@ -136,7 +138,8 @@ def named_after(words: Words, position: int) -> tuple[str | None, int]:
     following = words[end] if end < len(words) else None
     is_set_off = start > position and not announced
     # In "I told my sister, Tom agreed" the name is no apposition.
-    if end == start + announced or (is_set_off and following and following.is_finite and position > 3):
+    # Nor is it in "Dad, Tom asked", where Dad is spoken to.
+    if end == start + announced or (is_set_off and following and following.is_finite and position not in (2, 3)):
         return None, position
     closes = is_set_off and following and following.lower in (",", ")")
     return written(words[start + announced : end]), end + bool(closes and _goes_on(words, end + 1))
@@ -213,6 +216,8 @@ def _relative(words: Words, position: int, owner: Person) -> tuple[Person, int] 
     role, start, end = found
     names, after = names_after(words, end)
     said = role.name if names[1:] else written(words[start:end]).lower()
-    ties = [Tie(owner.subject, role, said, name) for name in names or [None]]
+    which = "" if names else " ".join(word.lower for word in words[position:start] if word.among("singling_out"))
+    said = f"{which} {said}".lstrip()
+    ties = [Tie(owner.subject, role, said, name, which) for name in names or [None]]
     person = replace(owner, subject=ties[0].referent, ties=(*owner.ties, *ties))
     return (lower_at(words, after) == "'s" and _relative(words, after + 1, person)) or (person, after)

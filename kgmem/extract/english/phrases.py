@@ -137,7 +137,8 @@ def _with_shared_head(items: list[tuple[Phrase, int]]) -> list[tuple[Phrase, int
 def _ends_in_object(phrase: Phrase) -> bool:
     """Whoever likes reading about a subject likes the subject, so that list may go on."""
     is_activity = phrase.head.tag in ("VBG", "TO") and all(word.lower != "about" for word in phrase.tail)
-    return is_activity and bool(phrase.tail) and phrase.tail[-1].tag == "NNS"
+    is_plural_or_own = bool(phrase.tail) and (phrase.tail[-1].tag == "NNS" or phrase.tail[-1].kind_of("bare_role"))
+    return is_activity and is_plural_or_own
 
 
 def action_end(words: Words, verb: int, stop_at: tuple[str, ...] = ()) -> int:
@@ -146,12 +147,14 @@ def action_end(words: Words, verb: int, stop_at: tuple[str, ...] = ()) -> int:
     while end < len(words) and end - verb < _LONGEST_ACTION:
         word = words[end]
         is_purpose = word.tag == "TO" and end > verb + 2 and word.lower == "to" and _is_verb(words, end + 1)
+        is_purpose = is_purpose and not _needs_infinitive(words[verb], words[end - 1])
         is_relative = word.lower == "that" and word.tag != "DT" and any(w.is_finite for w in words[end + 1 : end + 4])
         is_relative = is_relative or (
             word.is_finite and word.among("auxiliary") and words[end - 1].lower != "that" and end > verb + 1
         )
         is_break = word.is_punctuation and word.lower not in ("'", "&", "%")
         is_break = is_break or (word.after_time and words[end - 1].among("dangling") and end > verb + 1)
+        is_break = is_break or (word.after_time and word.lower == "instead")
         is_link = (word.lower in stop_at or word.among("clause_link")) and not _joins_alike(words, end)
         is_link = is_link and not (word.lower == "how" and end == verb + 1 and lower_at(words, end + 1) == "to")
         if is_link or is_break or is_purpose or is_relative or words[verb].is_subject_of(word):
@@ -164,6 +167,11 @@ def action_end(words: Words, verb: int, stop_at: tuple[str, ...] = ()) -> int:
     while end > verb + 1 and words[end - 1].among("dangling"):
         end -= 1
     return end
+
+
+def _needs_infinitive(verb: Word, last: Word) -> bool:
+    """In "take my family to see the lakes" and "teach my son to swim" the infinitive is the point."""
+    return verb.kind_of("steers_someone") and (last.kind_of("animate") or last.among("household") or last.capitalised)
 
 
 def _joins_alike(words: Words, position: int, tags: tuple[str, ...] = ("NN", "JJ")) -> bool:

@@ -26,7 +26,6 @@ class SentenceReader:
         self._analysis = Analysis(sentence.text, words, discourse.turn)
         self._words = self._analysis.words
         self._subjects: dict[int, Person | None] = {}
-        self._people: dict[int, tuple[Person, int] | None] = {}
         self._mentioned_to = 0
         self._has_tied = False
         forms = frozenset().union(*(word.forms for word in self._words))
@@ -63,11 +62,7 @@ class SentenceReader:
             yield replace(statement, span=self._sentence.span, context=context)
 
     def _person_at(self, position: int) -> tuple[Person, int] | None:
-        """Read once only: after Tom is mentioned, the "her" of "her husband Tom" would be looked for anew."""
-        if position not in self._people:
-            discourse = self._discourse
-            self._people[position] = people.person_at(self._words, position, discourse.speaker, discourse.antecedent)
-        return self._people[position]
+        return self._discourse.person_at(self._words, position)
 
     def _subject(self, clause: Clause) -> Person | None:
         position = clause.subject
@@ -109,7 +104,8 @@ class SentenceReader:
                 continue
             person, self._mentioned_to = found
             self._discourse.mention(person)
-            if not cue("absent").search(self._sentence.text[: word.offset]):
+            is_spoken_to = cue("calls_brother").search(self._sentence.text) and person.ties[0].said == "brother"
+            if not is_spoken_to and not cue("absent").search(self._sentence.text[: word.offset]):
                 ties = list(filter(wording.is_worth_knowing, person.ties))
                 # Nor is the son of some friend news.
                 for tie in ties if ties == list(person.ties) else [tie for tie in ties if tie.name]:
@@ -176,12 +172,8 @@ class SentenceReader:
                 elif predicate == "SAME":
                     yield from revisions.switched(base, values["former"][0].text, self._discourse)
                 elif predicate != "TIE":
-                    yield from wording.worded(
-                        replace(base, predicate=predicate),
-                        clause,
-                        self._sentence.text,
-                        self._discourse.turn.episode.text,
-                    )
+                    statement = replace(base, predicate=predicate)
+                    yield from wording.worded(statement, clause, self._sentence.text, self._discourse)
                 elif (tie := self._tie(value, values, subject)) and wording.is_worth_knowing(tie):
                     yield wording.tied(base, tie)
                     self._discourse.mention(Person(tie.referent, (tie,)))

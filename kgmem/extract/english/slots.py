@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from kgmem.extract.english import people
 from kgmem.extract.english.clauses import Clause, Time
 from kgmem.extract.english.discourse import Discourse
 from kgmem.extract.english.kinds import OPEN_KINDS, as_kind
@@ -53,8 +52,8 @@ class Slots:
         elif position >= len(words):
             return
         elif slot_type in ("person", "owner"):
-            read = people.person_at if slot_type == "person" else people.owner_at
-            if found := read(words, position, self.discourse.speaker, self.discourse.antecedent):
+            read = self.discourse.person_at if slot_type == "person" else self.discourse.owner_at
+            if found := read(words, position):
                 yield [Value(found[0].subject, person=found[0], context=found[0].context)], found[1]
         elif slot_type in _SOMEONE:
             yield from self._someone(slot_type, words, position)
@@ -86,7 +85,7 @@ class Slots:
     def _someone(self, slot_type: str, words: Words, position: int) -> Filling:
         """A person or pet as an object: "me" or "him" for a patient, a former partner, a pet."""
         speaker = self.discourse.speaker
-        found = people.person_at(words, position, speaker, self.discourse.antecedent)
+        found = self.discourse.person_at(words, position)
         if words[position].lower == "me" and slot_type == "patient":
             found = Person(speaker), position + 1
         if found is None or (slot_type != "patient" and found[0].subject == speaker):
@@ -141,6 +140,8 @@ class Slots:
             if slot_type == "choice" and len(items) == 2 and lower_at(words, position - 1) == "is":
                 yield [Value(written(words[position : items[1][1]]))], items[1][1]  # "Mac and cheese".
             values = [self._value(slot_type, phrase) for phrase, _ in items]
+            if slot_type == "place" and values and values[0] is None:
+                return  # "Lived on pizza and Red Bull".
             for count in range(len(items), 0, -1):
                 if found := [value for value in values[:count] if value]:
                     yield found, items[count - 1][1]
@@ -189,6 +190,8 @@ def _is_cut_short(item: tuple[Phrase, int], words: Words) -> bool:
     phrase, end = item
     if phrase.head.tag == "VBG" and end < len(words) and not phrase.head.kind_of("activity_verb"):
         return any(map(words[end].among, ("preposition", "pronoun", "deictic", "determiner")))
+    if lower_at(words, end) == "of" and lower_at(words, end + 1).endswith("ing") and phrase.determiner == "the":
+        return True
     return phrase.head.kind_of("medium") and lower_at(words, end) in ("that", "which", "about", "with")
 
 
@@ -196,6 +199,14 @@ def _is_unfinished(item: tuple[Phrase, int], words: Words) -> bool:
     """Whether what follows is needed: "methods that are safe", "quiet, sunny rooms"."""
     phrase, end = item
     last, following = phrase.words[-1], words[end : end + 2]
+    if (
+        last.tag == "VBG"
+        and phrase.tail
+        and phrase.head.tag != "VBG"
+        and following
+        and following[0].among("determiner")
+    ):
+        return True  # "The sound of getting a kayak".
     if len(following) < 2 or last.capitalised:
         return False
     if following[0].lower == "of" and following[1].among("deictic"):

@@ -57,6 +57,8 @@ def is_vague_action(words: Words, *, needs_object: bool = False) -> bool:
     # In "the book I read reminds me" the second verb is the book's.
     if verb.kind_of("empty_verb") or _points(rest) or (rest and rest[0].is_finite and rest[1:]):
         return True
+    if rest and rest[-1].lower in ("some", "any"):
+        return True
     content = [word for word in rest if word.capitalised or not word.among("function")]
     nouns = [word for word in content if word.tag.startswith(("NN", "VBG", "CD")) or word.kind_of("activity_verb")]
     if not nouns and needs_object:

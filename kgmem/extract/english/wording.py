@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kgmem.extract.english.clauses import Clause
+from kgmem.extract.english.discourse import Discourse
 from kgmem.extract.english.people import Tie
 from kgmem.extract.english.vocabulary import cue, expression
 from kgmem.extract.english.words import base_form, lower_at
@@ -26,7 +27,7 @@ def tied(statement: Statement, tie: Tie) -> Statement:
         predicate=tie.role.predicate,
         object=tie.object if names_it else tie.name or "",
         qualifier=tie.role.name or None,
-        referent=tie.referent if names_it and (is_pet or not tie.name) else None,
+        referent=tie.referent if tie.which or (names_it and (is_pet or not tie.name)) else None,
     )
 
 
@@ -45,15 +46,15 @@ def is_loose(statement: Statement) -> bool:
     return statement.stance == "holds" and statement.predicate in ("did", "habit", "plans", "goal", "todo")
 
 
-def worded(statement: Statement, clause: Clause, sentence: str, message: str) -> Iterator[Statement]:
+def worded(statement: Statement, clause: Clause, sentence: str, discourse: Discourse) -> Iterator[Statement]:
     if statement.predicate == "VERB":
         yield replace(statement, predicate=_own_verb(clause))
-    elif statement.predicate == "name" and "'s " in statement.subject:
-        return  # A relative's name is the object of the tie.
+    elif statement.predicate == "name" and statement.subject != discourse.speaker:
+        return  # A relative's name is the object of the tie, and anyone else already goes by theirs.
     elif statement.predicate == "mood" and statement.stance == "past":
         return  # Everyone was nervous once.
     elif statement.predicate in _TASTES:
-        yield from _taste(statement, sentence, message)
+        yield from _taste(statement, sentence, discourse.turn.episode.text)
     elif statement.predicate in _INTENTIONS and statement.stance != "holds":
         # One word would name every task that has it.
         if len(terms(statement.object)) > 1 or statement.object.istitle() or clause.says("calls_off"):
