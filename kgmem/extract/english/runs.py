@@ -83,6 +83,8 @@ def _clear_name(words: Words, position: int) -> Filling:
     if end > position and not word.kind_of("known_thing") and lower_at(words, end) != "'s":
         is_adjective = word.lower in dictionary("adj") and (word.tag != "NNP" or word.among("describing"))
         is_word = is_adjective or word.lower.endswith(("ing", "ed")) or word.text.isupper()
+        if position == 0 and lower_at(words, end) == "here":  # "Chaos here" has a capital like any other opening.
+            is_word = is_word or any(word.lower in dictionary(kind) for kind in ("noun", "adj"))
         if word.among("first_name") or (word.capitalised and not is_word and not word.quoted):
             yield [Value(written(words[position:end]))], end
 
