@@ -61,9 +61,6 @@ class SentenceReader:
             context = tuple(dict.fromkeys((*self._sentence.context, *statement.context)))
             yield replace(statement, span=self._sentence.span, context=context)
 
-    def _person_at(self, position: int) -> tuple[Person, int] | None:
-        return self._discourse.person_at(self._words, position)
-
     def _subject(self, clause: Clause) -> Person | None:
         position = clause.subject
         if position is None:
@@ -80,7 +77,7 @@ class SentenceReader:
             is_object = self._has_tied and (before.could_be_name or people.role_at([before], 0))
             follows_person = (is_object or self._mentioned_to >= position - 1) and self._discourse.people
             return self._discourse.people[-1] if follows_person else None
-        found = self._person_at(position)
+        found = self._discourse.person_at(self._words, position)
         if found is None or found[1] >= len(self._words):
             return None
         # In "my sister's flat is small" the subject is the flat.
@@ -93,7 +90,8 @@ class SentenceReader:
         position = self._mentioned_to
         while position < end:
             word = self._words[position]
-            found = self._person_at(position) if word.lower in POSSESSIVES or word.capitalised or not position else None
+            may_open = word.lower in POSSESSIVES or word.capitalised or not position
+            found = self._discourse.person_at(self._words, position) if may_open else None
             if (
                 found is None
                 or not found[0].ties
