@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 from kgmem import Memory
 from kgmem.engine.embedders import Embedding
 
+DATA = Path(__file__).with_name("data")
 _BATCH = 500
 
 
@@ -18,6 +20,10 @@ class Question:
     """Message ids for each piece of evidence. Any one of its messages finds a piece."""
     as_of: datetime
     category: str = ""
+    quotes: tuple[str, ...] = ()
+    """For each piece, the words in it that answer, where those are known."""
+    stale: tuple[str, ...] = ()
+    """Words that name an earlier answer."""
 
     def recall(self, found: Iterable[str]) -> float:
         ids = set(found)
@@ -45,3 +51,15 @@ def message(
     key: str, session: str, at: datetime, text: str, *, role: str = "user", name: str | None = None
 ) -> dict[str, Any]:
     return {"id": key, "session_id": session, "timestamp": at, "role": role, "name": name, "content": text}
+
+
+def written_questions(chat: Conversation) -> list[Question]:
+    """Our model-written questions about a public chat. Their evidence is `message:start:end`, and holds no text."""
+    as_of, questions = max(m["timestamp"] for m in chat.messages) + timedelta(days=1), []
+    for line in (DATA / "questions" / f"{chat.user_id}.txt").read_text(encoding="utf-8").splitlines():
+        kind, text, cited = line.split(" | ")
+        places = [tuple(map(int, place.split(":"))) for place in cited.split()]
+        evidence = tuple(frozenset([chat.messages[number]["id"]]) for number, _, _ in places)
+        quotes = tuple(chat.messages[number]["content"][start:end] for number, start, end in places)
+        questions.append(Question(text, evidence, as_of, kind, quotes))
+    return questions

@@ -66,23 +66,26 @@ class Hybrid:
 
 
 class Table:
-    """Mean recall by ranker and by category of question."""
+    """The mean of each row's values, for all questions and by their category."""
 
     def __init__(self) -> None:
-        self._recalls: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        self._values: defaultdict[str, defaultdict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+
+    def add(self, row: str, question: Question, value: float) -> None:
+        for category in {"all", question.category} - {""}:
+            self._values[row][category].append(value)
 
     def measure(self, rankers: Mapping[str, Ranker], questions: list[Question]) -> None:
         for question in questions:
             for name, ranker in rankers.items():
-                recall = question.recall(ranker(question))
-                for category in {"all", question.category} - {""}:
-                    self._recalls[name][category].append(recall)
+                self.add(name, question, question.recall(ranker(question)))
 
     def __str__(self) -> str:
-        counts = next(iter(self._recalls.values()), {})
+        counts = next(iter(self._values.values()), {})
         columns = sorted(counts, key=lambda category: (category != "all", category))
-        lines = [["ranker", *(f"{c} ({len(counts[c])})" for c in columns)], ["---"] * (len(columns) + 1)]
-        lines += [[name, *(f"{mean(found[c]):.3f}" for c in columns)] for name, found in self._recalls.items()]
+        lines = [["", *(f"{c} ({len(counts[c])})" for c in columns)], ["---"] * (len(columns) + 1)]
+        for row, values in self._values.items():
+            lines.append([row, *(f"{mean(values[c]):.3f}" if c in values else "" for c in columns)])
         return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
