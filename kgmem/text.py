@@ -15,6 +15,9 @@ from kgmem.resources import lexicon
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
 _LATIN_WORD = re.compile(r"[A-Za-z]+")
+_LETTER, _LAST_LATIN = re.compile(r"[^\W\d_]"), "\u036f"
+# Two fifths of English words are stop words. Other languages share a few, such as "a", "no" and "in".
+_ENGLISH_STOP_WORDS, _FEWEST_WORDS, _JUDGED_CHARACTERS = 0.17, 5, 1_000
 # "+" and "#" stay on a word, so that C, C++ and C# are three things.
 _TOKEN = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:['.][^\W_{HAN}]+)*[+#]*")
 _SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')\]]*(?=\s)|[。！？]+[”」）]*|$)", re.MULTILINE)
@@ -56,6 +59,17 @@ def is_chinese(text: str) -> bool:
     """Whether Chinese is the text's main language. A character weighs as much as an English word."""
     characters = len(_HAN_CHARACTER.findall(text))
     return characters > 0 and characters >= len(_LATIN_WORD.findall(text))
+
+
+def is_english(text: str) -> bool | None:
+    """Whether the text is English, by its script and its share of stop words. None if it is too short to tell."""
+    letters = _LETTER.findall(text[:_JUDGED_CHARACTERS])
+    if 2 * sum(letter > _LAST_LATIN for letter in letters) > len(letters):
+        return False
+    words = [word for word in fold(text[:_JUDGED_CHARACTERS]).split() if word.strip(".,!?").replace("'", "").isalpha()]
+    if len(words) < _FEWEST_WORDS:
+        return None
+    return sum(word in _stop_words() for word in words) >= _ENGLISH_STOP_WORDS * len(words)
 
 
 def fold(text: str) -> str:

@@ -8,25 +8,28 @@ from kgmem.embed.loading import load_embedder
 from kgmem.embed.protocol import Embedder
 from kgmem.errors import InputError, ModelError
 from kgmem.model import Entry
-from kgmem.text import is_chinese
+from kgmem.text import is_chinese, is_english
 from kgmem.time.instants import now
 
 ENTRY = "embedder:"
 ENGLISH = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# Two thresholds, so that a user near one is not embedded again and again.
-_SHARE_TO_SWITCH, _SHARE_TO_STAY = 0.2, 0.1
+# Staying takes half of what switching does, so that a user near the line is not embedded again and again.
+_SHARE_TO_SWITCH, _EASE_TO_STAY = 0.2, 2
 
 
 @dataclass(frozen=True, slots=True)
 class Embedding:
-    """The embedder that made a user's vectors, and the mix of scripts that it has met."""
+    """The embedder that made a user's vectors, and the mix of languages that it has met."""
 
     name: str | None = None
     chosen: bool = False
-    """It was named by the caller, and so does not follow the script."""
+    """It was named by the caller, and so does not follow the language."""
     messages: int = 0
     chinese: int = 0
+    english: int = 0
+    foreign: int = 0
+    """Messages in any other language. Short ones count as neither."""
 
     @classmethod
     def stored_in(cls, entries: Mapping[str, Entry]) -> "Embedding":
@@ -36,16 +39,24 @@ class Embedding:
         return Entry(id=ENTRY, value=asdict(self), recorded_at=now())
 
     def after(self, texts: Iterable[str]) -> "Embedding":
-        scripts = [is_chinese(text) for text in texts]
-        return replace(self, messages=self.messages + len(scripts), chinese=self.chinese + sum(scripts))
+        read = [(is_chinese(text), is_english(text)) for text in texts]
+        return replace(
+            self,
+            messages=self.messages + len(read),
+            chinese=self.chinese + sum(chinese for chinese, _ in read),
+            english=self.english + sum(english is True for _, english in read),
+            foreign=self.foreign + sum(english is False for _, english in read),
+        )
 
     @property
     def suited(self) -> str:
         """The embedder that the user should have."""
         if self.name and self.chosen:
             return self.name
-        share = _SHARE_TO_STAY if self.name == MULTILINGUAL else _SHARE_TO_SWITCH
-        return MULTILINGUAL if self.chinese and self.chinese >= share * self.messages else ENGLISH
+        ease = _EASE_TO_STAY if self.name == MULTILINGUAL else 1
+        enough = max(1, _SHARE_TO_SWITCH * self.messages / ease)
+        mostly_foreign = self.foreign >= enough and self.foreign * ease > self.english
+        return MULTILINGUAL if self.chinese >= enough or mostly_foreign else ENGLISH
 
 
 def checked_embedder(choice: object) -> str | Embedder:

@@ -22,7 +22,7 @@ from kgmem.errors import InputError
 from kgmem.extract.protocol import Extractor
 from kgmem.model import Added, Claim, Episode, Statement, Vector
 
-# A larger memory whose script changes is left to consolidation, so that `add` stays quick.
+# A larger memory whose language changes is left to consolidation, so that `add` stays quick.
 _REEMBEDDED_AT_ONCE = 200
 
 
@@ -163,10 +163,10 @@ def _screen_replies(
 
 
 def _embedding_for(engine: Engine, user_id: str, stored: Embedding, texts: list[str]) -> Embedding:
-    """The user's embedding once `texts` are counted. A small memory follows a change of script at once."""
+    """The user's embedding once `texts` are counted. A small memory follows a change of language at once."""
     embedding = engine.embedders.assigned(stored.after(texts))
-    follows_script = engine.embedders.chosen_name is None and stored.messages <= _REEMBEDDED_AT_ONCE
-    if follows_script and embedding.suited != embedding.name:
+    follows_language = engine.embedders.chosen_name is None and stored.messages <= _REEMBEDDED_AT_ONCE
+    if follows_language and embedding.suited != embedding.name:
         reembed(engine, user_id, embedding.suited)
         return replace(embedding, name=embedding.suited)
     return embedding

@@ -13,7 +13,7 @@ from kgmem.store.protocol import NO_HEAD, Reader
 
 
 def reembed(engine: Engine, user_id: str, embedder: str | Embedder, *, chosen: bool = False) -> int:
-    """Embeds all the user's records again, and returns their number. `chosen` stops it following the script."""
+    """Embeds all the user's records again, and returns their number. `chosen` stops it following the language."""
     model = load_embedder(embedder) if isinstance(embedder, str) else embedder
     catalogue = engine.shared().catalogue
     done: dict[tuple[str, str], Vector] = {}
@@ -35,7 +35,7 @@ def reembed(engine: Engine, user_id: str, embedder: str | Embedder, *, chosen: b
                 return len(texts)
 
 
-def follow_script(engine: Engine, user_id: str) -> int:
+def follow_language(engine: Engine, user_id: str) -> int:
     """Changes to the default embedder that suits the user's languages, unless one was chosen."""
     with engine.read(user_id) as reader:
         embedding = engine.profile(reader)[1]

@@ -7,7 +7,7 @@ from kgmem.embed.vectors import embed_passages
 from kgmem.engine.core import Engine
 from kgmem.engine.embedders import Embedding
 from kgmem.engine.ledger import Ledger
-from kgmem.engine.reembed import follow_script
+from kgmem.engine.reembed import follow_language
 from kgmem.errors import ModelError
 from kgmem.lifecycle.amounts import Amounts, Series
 from kgmem.lifecycle.author import Author
@@ -51,7 +51,7 @@ class _Snapshot:
 
 def consolidate(engine: Engine, user_id: str, as_of: object) -> Consolidated:
     """Raises a `ModelError` if the LLM failed, after storing extracts in place of what it did not write."""
-    follow_script(engine, user_id)
+    follow_language(engine, user_id)
     rules = engine.shared().catalogue.digest, _RULES, engine.llm and engine.llm.model
     with engine.read(user_id) as reader:
         settings = engine.profile(reader)[0]

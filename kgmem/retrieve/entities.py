@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from kgmem.model import Fact
-from kgmem.retrieve.query import Query
+from kgmem.query import Query
 from kgmem.retrieve.words import keywords
 from kgmem.text import tokens
 

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from kgmem.query import DAY
 from kgmem.retrieve.arrays import Array, greatest
 from kgmem.retrieve.importance import Importances
 from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
-from kgmem.retrieve.query import DAY
 from kgmem.retrieve.scan import PRIOR
 from kgmem.retrieve.subgraph import RELATIONS, Graph, Subgraph
 from kgmem.retrieve.traits import TRAITS

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from kgmem.engine.working_set import Changes, WorkingSet
 from kgmem.model import Entry
-from kgmem.retrieve.query import Query
+from kgmem.query import Query
 from kgmem.retrieve.words import asking_weight, keywords
 from kgmem.text import digest, fold
 

@@ -9,12 +9,12 @@ import numpy as np
 from kgmem.embed.protocol import Embedder
 from kgmem.engine.working_set import WorkingSet
 from kgmem.model import USER, Kind
+from kgmem.query import DAY, Period, Query
 from kgmem.retrieve.arrays import Array, greatest
 from kgmem.retrieve.calibration import calibration
 from kgmem.retrieve.dense import whole
 from kgmem.retrieve.entities import names_in
 from kgmem.retrieve.index import EPISODE, SEMANTIC, SEMANTIC_VOICE, Index
-from kgmem.retrieve.query import DAY, Period, read_query
 from kgmem.retrieve.words import keywords
 from kgmem.text import entity_key
 from kgmem.time import instants
@@ -39,8 +39,10 @@ class Filters:
 class Scan:
     """A query against every row. Unless it says otherwise, an array has a value for each row of the index."""
 
-    def __init__(self, memory: WorkingSet, embedder: Embedder, text: str, moment: datetime, filters: Filters) -> None:
-        self.memory, self.moment = memory, moment
+    def __init__(
+        self, memory: WorkingSet, embedder: Embedder, query: Query, moment: datetime, filters: Filters
+    ) -> None:
+        self.memory, self.query, self.moment = memory, query, moment
         self.index = index = memory.view(Index)
         self.visible = index.known_from.data <= moment.timestamp()
         if moment >= instants.now() - _CALL_TIME:
@@ -50,7 +52,6 @@ class Scan:
         # Semantic nodes stay out of all statistics, so that consolidation moves no other hit.
         self.counted = self.visible & (index.kind.data != SEMANTIC)
         self.last_said = min(moment.timestamp(), index.said.data.max(where=self.counted, initial=-inf))
-        self.query = read_query(text, moment, memory.settings, self.last_said)
         self.voice_counts = np.bincount(index.voice.data[self.counted], minlength=len(index.voices) + 2)
         self._find_facts()
         self._find_speakers()
@@ -144,12 +145,12 @@ class Scan:
         """Keeps the periods that bear on this memory, each weighed by how few messages it leaves."""
         self.periods: list[Period] = []
         self.timely = np.zeros(len(self.visible), dtype=np.float32)
-        if not self.query.periods:
+        if not self.query.times:
             return
         said, facts = self.index.said.data, self.index.facts
         times = said[self.messages]
         first = min(times.min(initial=inf), facts.dated.data[:, 0].min(where=self.visible[facts.row.data], initial=inf))
-        for period in self.query.periods:
+        for period in self.query.periods(self.last_said):
             if period.weight < 1 and period.end < first:
                 continue
             share = (np.count_nonzero((period.start <= times) & (times < period.end)) + 1) / (len(times) + 2 * PRIOR)

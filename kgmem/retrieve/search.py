@@ -8,6 +8,7 @@ import numpy as np
 from kgmem.engine.core import Engine
 from kgmem.engine.working_set import WorkingSet
 from kgmem.model import Hit, Kind
+from kgmem.query import Query
 from kgmem.retrieve import rerank
 from kgmem.retrieve.arrays import Array
 from kgmem.retrieve.features import graph_of
@@ -57,7 +58,13 @@ def subgraph_for(
     """None if nothing had been stored by `moment`."""
     if not (memory.episodes or memory.facts):
         return None
-    scan = Scan(memory, engine.embedders.of(memory.embedding), query, moment, filters or Filters())
+    scan = Scan(
+        memory,
+        engine.embedders.of(memory.embedding),
+        Query.read(query, moment, memory.settings),
+        moment,
+        filters or Filters(),
+    )
     return Subgraph(scan, kinds or KINDS, k) if scan.eligible.any() else None
 
 

@@ -7,12 +7,12 @@ from math import log1p
 import numpy as np
 
 from kgmem.engine.settings import Settings
+from kgmem.lifecycle.language import normal
 from kgmem.model import Episode
+from kgmem.query import seconds
 from kgmem.resources import lexicon
 from kgmem.retrieve.arrays import Array, Column
-from kgmem.retrieve.query import seconds
 from kgmem.retrieve.words import pattern
-from kgmem.text import fold
 from kgmem.time.expressions import find_times
 from kgmem.time.instants import local
 
@@ -57,7 +57,7 @@ class Traits:
 
 
 def _traits(text: str) -> list[float]:
-    known, folded, mixed = lexicon("queries")["traits"], fold(text), not text.isascii()
+    known, folded, mixed = lexicon("queries")["traits"], normal(text), not text.isascii()
     asks = "?" in folded
     return [
         *(log1p(min(6, len(pattern(known[name], mixed).findall(folded)))) / 1.5 for name in _COUNTED),

@@ -5,19 +5,39 @@ from collections.abc import Mapping
 from functools import cache
 
 from kgmem.resources import lexicon
-from kgmem.text import HAN, stem, terms
+from kgmem.text import HAN, fold, stem, terms
+from kgmem.time.chinese.script import simplified
 
 _CHARACTER = re.compile(f"[{HAN}]")
 _PAIR = re.compile(f"[{HAN}]{{2}}")
+# Hebrew, Arabic, the scripts of India, Thai, Lao, Burmese, Khmer, kana and Hangul.
+_UNSPACED = re.compile(
+    "[\u05d0-\u05ea\u0620-\u065f\u066e-\u06d3\u0900-\u0963\u0971-\u0eff\u1000-\u109f\u1780-\u17d3"
+    "\u3041-\u30fa\u30fc\uac00-\ud7a3]+"
+)
+# Where the parts of a compound meet: ledgerEntry, HTTPServer, ledger.entry, l'allergie.
+_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})\.(?=[A-Za-z]{2})|['’](?=\w{3})")
 
 
 def keywords(text: str) -> list[str]:
-    """`kgmem.text.terms` with irregular forms made one, and each Chinese character on its own too."""
+    """The terms of the text, with irregular forms made one and the parts of compounds added.
+
+    Where a script does not set words apart, short runs of characters stand for them.
+    """
+    if _JOINT.search(text):
+        text = " ".join([text, *(_JOINT.sub(" ", word) for word in text.split() if _JOINT.search(word))])
     same = _same_words()
-    found = [same.get(term, term) for term in terms(text)]
     if text.isascii():
-        return found
-    return [term for term in found if not is_character(term)] + _CHARACTER.findall(text)
+        return [same.get(term, term) for term in terms(text)]
+    text = simplified(fold(text))
+    found = [same.get(term, term) for term in terms(_UNSPACED.sub(" ", text)) if not is_character(term)]
+    return found + _CHARACTER.findall(text) + [gram for run in _UNSPACED.findall(text) for gram in _grams(run)]
+
+
+def _grams(run: str) -> list[str]:
+    # A Korean word of one syllable is the start of a run: 집 in 집에서.
+    first = [run[0]] if len(run) == 1 or "가" <= run[0] <= "힣" else []
+    return first + [run[at : at + size] for size in (2, 3) for at in range(len(run) - size + 1)]
 
 
 def is_character(keyword: str) -> bool:

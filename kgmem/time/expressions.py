@@ -7,7 +7,13 @@ from kgmem.time import chinese, english
 from kgmem.time.mention import Tense, TimeMention
 
 
-def find_times(text: str, now: datetime, *, week_start: int = 0, tense: Tense = "past") -> list[TimeMention]:
-    """The text's time expressions in order, read as of `now`. `tense` decides which "Friday" is meant."""
-    find = chinese.find_times if is_chinese(text) else english.find_times
-    return find(text, now, week_start=week_start, tense=tense)
+def find_times(
+    text: str, now: datetime, *, week_start: int = 0, tense: Tense = "past", bare_holidays: bool = False
+) -> list[TimeMention]:
+    """The text's time expressions in order, read as of `now`.
+
+    `tense` decides which "Friday" is meant. With `bare_holidays`, "my Halloween costume" names a date too.
+    """
+    if is_chinese(text):
+        return chinese.find_times(text, now, week_start=week_start, tense=tense)
+    return english.find_times(text, now, week_start=week_start, tense=tense, bare_holidays=bare_holidays)

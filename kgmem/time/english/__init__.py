@@ -41,9 +41,11 @@ def _hint(source: str) -> re.Pattern[str]:
     return re.compile(source)
 
 
-def find_times(text: str, now: datetime, *, week_start: int = 0, tense: Tense = "past") -> list[TimeMention]:
+def find_times(
+    text: str, now: datetime, *, week_start: int = 0, tense: Tense = "past", bare_holidays: bool = False
+) -> list[TimeMention]:
     """The text's time expressions in order, read as of `now`. `tense` decides which "Friday" is meant."""
-    view = Viewpoint(now, week_start, tense)
+    view = Viewpoint(now, week_start, tense, bare_holidays)
     lowered = text.lower()
     mentions = _longest([*_dates(text, lowered, view), *_repeats(text, lowered, view)])
     if _hint(r"\d|noon|mid|at ").search(lowered):

@@ -34,6 +34,8 @@ class Viewpoint(NamedTuple):
     now: datetime
     week_start: int
     tense: Tense
+    bare_holidays: bool = False
+    """Whether "Halloween" is a date even where no "at" or "last" leads up to it."""
 
 
 class Rule(NamedTuple):
@@ -152,7 +154,9 @@ def _season(match: re.Match[str], view: Viewpoint) -> Period:
     return _yearly(match, view, in_year)
 
 
-def _holiday(match: re.Match[str], view: Viewpoint) -> Period:
+def _holiday(match: re.Match[str], view: Viewpoint) -> Period | None:
+    if match["lead"] is None and not view.bare_holidays:
+        return None
     month, day = _HOLIDAYS[match["name"][:3].lower()]
     if match["eve"]:
         month, day = (12, 31) if day == 1 else (month, day - 1)
@@ -214,7 +218,7 @@ RULES = [
     Rule(_SEASON, rf"(?:the )?{_SEASON}{_OF_YEAR}", _season),
     Rule(
         "mas|hallow|valent|new y",
-        rf"(?:{_WHICH} |(?<=\bat.)|(?<=\bon.)|(?<=\bby.)|(?<=since.)|(?<=until.)|(?<=before.))"
+        rf"(?P<lead>{_WHICH} |(?<=\bat.)|(?<=\bon.)|(?<=\bby.)|(?<=since.)|(?<=until.)|(?<=before.))?"
         r"(?P<name>christmas|xmas|halloween|valentine['’]?s|new year['’]?s)(?: (?P<eve>eve)| day)?",
         _holiday,
     ),
