@@ -56,10 +56,16 @@ def message(
 def written_questions(chat: Conversation) -> list[Question]:
     """Our model-written questions about a public chat. Their evidence is `message:start:end`, and holds no text."""
     as_of, questions = max(m["timestamp"] for m in chat.messages) + timedelta(days=1), []
-    for line in (DATA / "questions" / f"{chat.user_id}.txt").read_text(encoding="utf-8").splitlines():
+    for line in data_lines(f"questions/{chat.user_id}.txt"):
         kind, text, cited = line.split(" | ")
         places = [tuple(map(int, place.split(":"))) for place in cited.split()]
         evidence = tuple(frozenset([chat.messages[number]["id"]]) for number, _, _ in places)
         quotes = tuple(chat.messages[number]["content"][start:end] for number, start, end in places)
         questions.append(Question(text, evidence, as_of, kind, quotes))
     return questions
+
+
+def data_lines(pattern: str) -> list[str]:
+    """The lines of the files in `benchmarks/data` that match."""
+    texts = (path.read_text(encoding="utf-8") for path in sorted(DATA.glob(pattern)))
+    return [line for text in texts for line in text.splitlines() if line.strip()]

@@ -12,7 +12,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from benchmarks.conversations import Conversation, Question, message
+from benchmarks.conversations import Conversation, Question, data_lines, message
+from kgmem.text import is_chinese
+from kgmem.time.instants import read_instant
 
 FILLER_LINES = 300
 _ROLES = {"u": "user", "a": "assistant"}
@@ -40,13 +42,13 @@ def load(path: Path, filler: Filler, lines: Sequence[int] = (FILLER_LINES,)) -> 
     return [_conversation(life, filler, lines[number % len(lines)]) for number, life in enumerate(lives)]
 
 
-def preferences(paths: Sequence[Path], filler: Filler, sizes: Sequence[tuple[int, int]]) -> list[Conversation]:
+def preferences(name: str, filler: Filler, sizes: Sequence[tuple[int, int]]) -> list[Conversation]:
     """People who state preferences, and half a year later make requests that need them.
 
-    They take turns at `sizes`: how many preferences each states, and among how many filler lines.
+    `name` is how their files' names start. They take turns at `sizes`: how many preferences each states, and among how many filler lines.
     """
     by_topic = defaultdict(list)
-    for line in (line for path in paths for line in path.read_text(encoding="utf-8").splitlines() if line):
+    for line in data_lines(f"preferences/{name}*"):
         topic, *row = line.split(" | ")
         by_topic[topic].append(row)
     # Dealt out a topic at a time, so that one person seldom contradicts themselves.
@@ -59,17 +61,20 @@ def preferences(paths: Sequence[Path], filler: Filler, sizes: Sequence[tuple[int
     people: list[Conversation] = []
     while rows:
         count, lines = sizes[len(people) % len(sizes)]
-        people.append(_conversation(_stating(f"{paths[0].stem}-{len(people)}", rows[:count]), filler, lines))
+        people.append(_conversation(_stating(f"{name}-{len(people)}", rows[:count]), filler, lines))
         del rows[:count]
     return people
 
 
 def _stating(name: str, rows: list[list[str]]) -> dict[str, Any]:
+    language, noted = (
+        ("zh", "好的，我记下了。") if is_chinese(rows[0][0]) else ("en", "Noted, I will keep that in mind.")
+    )
     days = random.Random(name).sample(range(120), len(rows))
     messages = [
         {"role": role, "content": text, "timestamp": _FIRST_DAY + timedelta(days=day), "session_id": str(day)}
         for day, (stated, _) in sorted(zip(days, rows, strict=True))
-        for role, text in (("user", stated), ("assistant", "Noted, I will keep that in mind."))
+        for role, text in (("user", stated), ("assistant", noted))
     ]
     as_of = messages[-1]["timestamp"] + _HALF_A_YEAR
     probes = [
@@ -77,7 +82,7 @@ def _stating(name: str, rows: list[list[str]]) -> dict[str, Any]:
         for stated, requests in rows
         for query in requests.split(" ;; ")
     ]
-    return {"id": f"preferences-{name}", "language": "en", "messages": messages, "probes": probes}
+    return {"id": f"preferences-{name}", "language": language, "messages": messages, "probes": probes}
 
 
 def _read(path: Path) -> Iterator[dict[str, Any]]:
@@ -101,14 +106,23 @@ def _parsed(text: str) -> dict[str, Any]:
             )
         else:
             at += timedelta(minutes=1)
-            messages.append({"role": _ROLES[row[0]], "content": row[3:], "timestamp": at, "session_id": f"{at:%F}"})
+            speaker, _, text = row.partition(": ")
+            who = {"role": _ROLES[speaker]} if speaker in _ROLES else {"role": "user", "name": speaker}
+            messages.append({**who, "content": text, "timestamp": at, "session_id": f"{at:%F}"})
     name, language = head.split()
     return {"id": name, "language": language, "messages": messages, "probes": probes}
 
 
 def _conversation(life: dict[str, Any], filler: Filler, lines: int) -> Conversation:
     own = [
-        message(f"m{number}", m["session_id"], _instant(m["timestamp"]), m["content"], role=m["role"])
+        message(
+            f"m{number}",
+            m["session_id"],
+            read_instant(m["timestamp"], UTC, name="timestamp"),
+            m["content"],
+            role=m["role"],
+            name=m.get("name"),
+        )
         for number, m in enumerate(life["messages"])
     ]
     chance, first, last = random.Random(life["id"]), own[0]["timestamp"], own[-1]["timestamp"]
@@ -120,7 +134,7 @@ def _conversation(life: dict[str, Any], filler: Filler, lines: int) -> Conversat
         Question(
             probe["query"],
             tuple(frozenset(m["id"] for m in own if text.lower() in m["content"].lower()) for text in probe["must"]),
-            _instant(probe["as_of"]),
+            read_instant(probe["as_of"], UTC, name="as_of", day_end=True),
             probe.get("kind") or "other",
             tuple(probe["must"]),
             tuple(probe.get("stale", ())),
@@ -128,7 +142,3 @@ def _conversation(life: dict[str, Any], filler: Filler, lines: int) -> Conversat
         for probe in life["probes"]
     ]
     return Conversation(f"life-{life['id']}", sorted(own + strangers, key=lambda m: m["timestamp"]), questions)
-
-
-def _instant(value: str | datetime) -> datetime:
-    return datetime.fromisoformat(value) if isinstance(value, str) else value

@@ -27,6 +27,7 @@ from kgmem.facade.upkeep import Upkeep
 from kgmem.limits import checked_count, checked_ids, checked_key
 from kgmem.llm import ChatModel
 from kgmem.model import Added, Episode
+from kgmem.retrieve.search import Searcher
 from kgmem.store import open_store
 from kgmem.time.instants import When, read_weekday, read_zone
 
@@ -68,10 +69,11 @@ class Memory(Facts, Retrieval, Prompt, Lifecycle, Erasure, Configuration, Upkeep
             raise InputError(f"scorer must be 'gnn' or 'rules', not {scorer!r}.")
         if token_counter is not None and not callable(token_counter):
             raise InputError("token_counter must be a function from a text to its number of tokens.")
-        self._count_tokens, self._scorer, self._reranker = token_counter, scorer, reranker
+        self._count_tokens = token_counter
         extractors, embedders = _extractors(extractor), Embedders(embedder)
         defaults = Settings(timezone=timezone, week_start=week_start.lower())
         self._engine = Engine(open_store(url, auth=auth), extractors, embedders, defaults, llm)
+        self._searcher = Searcher(self._engine, scorer, reranker)
 
     def add(
         self,

@@ -40,8 +40,8 @@ class Period:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Query:
     text: str
-    now: datetime
-    """The moment that it is asked at, in the user's zone."""
+    moment: datetime
+    """When it is asked."""
     chinese: bool
     times: tuple[TimeMention, ...]
     timeless: str
@@ -85,7 +85,7 @@ class Query:
         timeless = without_times(text, found)
         return cls(
             text=text,
-            now=now,
+            moment=moment,
             chinese=is_chinese(text),
             times=times,
             timeless=timeless,
@@ -110,9 +110,9 @@ class Query:
 
     def _periods(self, mention: TimeMention, last_said: float) -> Iterator[Period]:
         start, end = seconds(mention)
-        if mention.relation == "since" and end < self.now.timestamp():
-            yield Period(start, self.now.timestamp(), 0.6)
-        if not _names_no_year(normal(self.text[slice(*mention.span)]), mention, self.now):
+        if mention.relation == "since" and end < self.moment.timestamp():
+            yield Period(start, self.moment.timestamp(), 0.6)
+        if not _names_no_year(normal(self.text[slice(*mention.span)]), mention, self.moment):
             yield Period(start, end)
             return
         # "In April" may be any April, and most likely the last one that the memory knows of.

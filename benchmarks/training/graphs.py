@@ -5,27 +5,29 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.context import consolidated, holds
 from benchmarks.conversations import Conversation, Question
-from benchmarks.recall import opened
-from kgmem.model import Episode
+from kgmem.model import Episode, Fact
+from kgmem.query import Query
 from kgmem.retrieve.examples import Example, Ranking
 from kgmem.retrieve.features import graph_of
 from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
 from kgmem.retrieve.rules import rule_scores
-from kgmem.retrieve.search import returnable, subgraph_for
+from kgmem.retrieve.search import subgraph_for
 from kgmem.retrieve.subgraph import Subgraph
 
 # A fact or node counts as evidence if it cites some. That is often so by chance, so it weighs less.
 _WEIGHTS = {EPISODE: 1.0, FACT: 0.3, SEMANTIC: 0.1}
+_CONTEXT_WEIGHT = 0.5
 
 
 def examples_of(conversation: Conversation, stores: Path) -> list[Example]:
     """One for each question, after extraction and consolidation."""
-    with opened(conversation, stores) as memory:
-        memory.consolidate(user_id=conversation.user_id, as_of=max(q.as_of for q in conversation.questions))
+    with consolidated(conversation, stores) as memory:
         engine = memory._engine
         with engine.working_set(conversation.user_id) as working_set:
-            found = ((q, subgraph_for(engine, working_set, q.text, moment=q.as_of)) for q in conversation.questions)
+            read = ((q, Query.read(q.text, q.as_of, working_set.settings)) for q in conversation.questions)
+            found = ((question, subgraph_for(engine, working_set, query)) for question, query in read)
             return [_example(question, subgraph) for question, subgraph in found if subgraph]
 
 
@@ -36,13 +38,21 @@ def without_edges(examples: Iterable[Example]) -> list[Example]:
 
 
 def _example(question: Question, subgraph: Subgraph) -> Example:
-    graph, nodes, rankings = graph_of(subgraph), returnable(subgraph, None), []
-    cites = [{record.id} if isinstance(record, Episode) else set(record.sources) for record in subgraph.records]
-    for kind, weight in _WEIGHTS.items():
-        own = nodes[graph.kinds[nodes] == kind]
-        found = ([node for node in own if not cites[node].isdisjoint(piece)] for piece in question.evidence)
-        pieces = [np.array(piece) for piece in found if piece]
+    """Rankings of each kind apart, as search may be asked for them, and of messages and facts as a context has them."""
+    graph, nodes, records = graph_of(subgraph), subgraph.returnable, subgraph.records
+    cites = [{record.id} if isinstance(record, Episode) else set(record.sources) for record in records]
+    citing = [
+        np.array([n for n in nodes if not cites[n].isdisjoint(piece)], dtype=np.intp) for piece in question.evidence
+    ]
+    texts = [record.object if isinstance(record, Fact) else record.text for record in records]
+    # An earlier value is neither what is needed nor beside the point.
+    stale = [node for node in nodes if any(holds(texts[node], old) for old in question.stale)]
+    wrong, wanted = np.setdiff1d(nodes, [*stale, *(node for piece in citing for node in piece)]), len(citing)
+    rankings = []
+    for kind, weight in _WEIGHTS.items() if wanted else ():
+        pieces = [own for piece in citing if len(own := piece[graph.kinds[piece] == kind])]
         if pieces or kind == EPISODE:
-            wrong = np.setdiff1d(own, [node for piece in pieces for node in piece])
-            rankings.append(Ranking(pieces, wrong, len(question.evidence), weight))
+            rankings.append(Ranking(pieces, wrong[graph.kinds[wrong] == kind], wanted, weight))
+    pieces = [own for piece in citing if len(own := piece[graph.kinds[piece] == EPISODE])]
+    rankings.append(Ranking(pieces, wrong[graph.kinds[wrong] != SEMANTIC], wanted, _CONTEXT_WEIGHT, absolute=True))
     return Example(graph, rule_scores(graph), rankings)

@@ -35,14 +35,18 @@ def passage(episode: Episode) -> str:
 
 
 def chunks(text: str) -> list[str]:
-    """The text in pieces that an embedder reads to the end, cut between sentences where it can be."""
+    return [text[start:end] for start, end in chunk_spans(text)]
+
+
+def chunk_spans(text: str) -> list[tuple[int, int]]:
+    """The pieces of a text that an embedder reads to the end, cut between sentences where it can be."""
     size = _CHUNK_CHARACTERS[is_chinese(text)]
     if len(text) <= size:
-        return [text]
+        return [(0, len(text))]
     pieces: list[tuple[int, int]] = []
     for first, last in sentence_spans(text):
         for start in range(first, last, size):
             end = min(start + size, last)
             fits = pieces and end - pieces[-1][0] <= size
             pieces.append((pieces.pop()[0] if fits else start, end))
-    return [text[start:end] for start, end in pieces] or [text[:size]]
+    return pieces or [(0, size)]

@@ -19,6 +19,8 @@ class Settings:
     """The speaker whom the profile and the core memory are about."""
     never_store: tuple[str, ...] = ()
     """Predicates and categories whose facts, and the sentences that state them, are not kept."""
+    fading: bool = True
+    """Whether memories lose rank and go to the archive as time passes."""
 
     @property
     def zone(self) -> tzinfo:

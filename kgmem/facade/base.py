@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from kgmem.engine.core import Engine
+from kgmem.retrieve.search import Searcher
 
 
 class Part:
     _engine: Engine
     _count_tokens: Callable[[str], int] | None
-    _scorer: str
-    _reranker: str | None
+    _searcher: Searcher

@@ -24,6 +24,7 @@ class Configuration(Part):
         week_start: str | None = None,
         owner: str | None = None,
         never_store: Iterable[str] | None = None,
+        fading: bool | None = None,
     ) -> Settings:
         """Stores the given settings for one user, and returns all of them.
 
@@ -33,6 +34,7 @@ class Configuration(Part):
             owner: The named speaker whom the profile and the core memory are about.
             never_store: Predicates or categories ("health"). From now on their facts are dropped, and the
                 sentences that state or echo them are cut from messages.
+            fading: False keeps old memories from losing rank and from going to the archive.
         """
         changes: dict[str, Any] = {}
         if timezone is not None:
@@ -44,6 +46,10 @@ class Configuration(Part):
             changes["owner"] = checked_id(owner, "owner")
         if never_store is not None:
             changes["never_store"] = self._known_kinds(checked_ids(never_store, "never_store"))
+        if fading is not None:
+            if not isinstance(fading, bool):
+                raise InputError("fading must be True or False.")
+            changes["fading"] = fading
         if changes:
             with self._engine.write(user_id) as ledger:
                 stored = next((entry.value for entry in ledger.records.get(Entry, [settings.ENTRY])), {})

@@ -1,6 +1,6 @@
 """What is kept at hand and what is let fade: pins, blocks, policies and the archive."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from kgmem.errors import InputError
 from kgmem.facade.base import Part
@@ -10,7 +10,7 @@ from kgmem.lifecycle.marks import BLOCKS, PINS, Policy, policy_id, triple_key
 from kgmem.lifecycle.retention import Decay
 from kgmem.limits import MESSAGE_CHARACTERS, checked_count, checked_id, checked_text
 from kgmem.model import Entry, Episode, Fact, Hit, Semantic
-from kgmem.retrieve.search import search
+from kgmem.query import Query
 from kgmem.store.protocol import SHARED
 from kgmem.text import digest
 from kgmem.time.instants import When, now
@@ -94,7 +94,9 @@ class Keeping(Part):
             if query is None:
                 records = tiers.cold(memory, moment)[page]
                 return [tiers.as_hit(r, memory, moment, "archive", decay.retention(r)) for r in records]
-            hits = search(self._engine, memory, query, k=_SEARCH_DEPTH, moment=moment, scorer=self._scorer)
+            hits = replace(self._searcher, reranker=None).search(
+                memory, Query.read(query, moment, memory.settings), k=_SEARCH_DEPTH
+            )
             # Search leaves out what has ended unless the query speaks of the past.
             ranked = {hit.id: hit for hit in (*tiers.ended_matches(memory, moment, query), *hits)}
             found = ((hit, tiers.record_by_id(memory, hit.id)) for hit in ranked.values())

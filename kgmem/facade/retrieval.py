@@ -7,10 +7,10 @@ from kgmem.engine.settings import Settings
 from kgmem.errors import InputError
 from kgmem.facade.base import Part
 from kgmem.model import Episode, Fact, Hit, Kind, Semantic
+from kgmem.query import Query
 from kgmem.retrieve import weights
 from kgmem.retrieve.feedback import Feedback
 from kgmem.retrieve.scan import KINDS, Filters
-from kgmem.retrieve.search import search
 from kgmem.retrieve.training import Trained, train
 from kgmem.time.instants import When
 
@@ -49,17 +49,9 @@ class Retrieval(Part):
             raise InputError(f"k must be a whole number from 1 to {_MOST_HITS:,}.")
         wanted = _kinds(kinds)
         with self._engine.working_set(user_id) as memory:
-            return search(
-                self._engine,
-                memory,
-                query,
-                k=k,
-                kinds=wanted,
-                moment=memory.settings.moment(as_of),
-                scorer=self._scorer,
-                reranker=self._reranker,
-                filters=_filters(memory.settings, tags, session_id, since, until),
-            )
+            asked = Query.read(query, memory.settings.moment(as_of), memory.settings)
+            filters = _filters(memory.settings, tags, session_id, since, until)
+            return self._searcher.search(memory, asked, k=k, kinds=wanted, filters=filters)
 
     def feedback(
         self,

@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
-from math import exp
+from math import exp, tanh
 from typing import Literal
 
+from kgmem.embed.probes import LASTING, probes_for
 from kgmem.engine.working_set import Changes, WorkingSet
 from kgmem.lifecycle.index import FactIndex
 from kgmem.lifecycle.marks import Marks, Policy, policy_id, triple_key
@@ -43,13 +44,13 @@ class Decay:
     def __init__(self, memory: WorkingSet, moment: datetime) -> None:
         self._memory, self._moment = memory, moment
         self._marks, self._index = memory.view(Marks), memory.view(FactIndex)
-        self._stressed = memory.view(_Stressed)
+        self._messages = memory.view(_MessageTraits)
         self._owner = entity_key(memory.settings.owner)
         self._weights = lexicon("lifecycle")["importance"]
         self._policies: dict[str, tuple[float, bool]] = {}
 
     def importance(self, record: Recalled) -> float:
-        """From 0 to 1. A message matters as much as the facts in it that still stand."""
+        """From 0 to 1. A message matters as much as it seems to, or as the facts in it that still stand."""
         if self.is_pinned(record):
             return 1.0
         if isinstance(record, Semantic):
@@ -57,9 +58,11 @@ class Decay:
         if isinstance(record, Fact):
             own, sources = self._policy(record.predicate)[0], record.sources
         else:
-            own, sources = self._weights["messages"]["user" if record.from_person else "other"], (record.id,)
+            weights, sources = self._weights["messages"], (record.id,)
+            own = weights["user" if record.from_person else "other"]
+            own += (weights["lasting"] - own) * self._messages.lasts(self._memory, record)
             own = max([own, *(self._policy(fact.predicate)[0] for fact in self._standing_in(record))])
-        if any(self._stressed.has(self._memory, source) for source in sources):
+        if any(self._messages.is_stressed(self._memory, source) for source in sources):
             return float(max(own, self._weights["stressed"]["importance"]))
         return own
 
@@ -112,7 +115,7 @@ class Decay:
         )
 
     def _never_fades(self, record: Recalled) -> bool:
-        if self.is_pinned(record):
+        if self.is_pinned(record) or not self._memory.settings.fading:
             return True
         if isinstance(record, Episode):
             return any(self._memory.catalogue[fact.predicate].safety for fact in self._standing_in(record))
@@ -167,21 +170,32 @@ class Decay:
         return self._policies[name]
 
 
-class _Stressed:
-    """Which messages ask to be remembered. Each is read once, when it is first needed."""
+class _MessageTraits:
+    """A view of what makes a message matter besides its facts. Each is read once, when it is first needed."""
 
     def __init__(self) -> None:
-        self._known: dict[str, bool] = {}
+        self._stressed: dict[str, bool] = {}
+        self._lasting: dict[str, float] = {}
 
     def update(self, memory: WorkingSet, changes: Changes) -> None:
-        for key in changes.episodes:
-            self._known.pop(key, None)
+        for key in changes.episodes | changes.vectors:
+            self._stressed.pop(key, None)
+            self._lasting.pop(key, None)
 
-    def has(self, memory: WorkingSet, episode_id: str) -> bool:
-        if episode_id not in self._known:
+    def is_stressed(self, memory: WorkingSet, episode_id: str) -> bool:
+        """Whether it asks to be remembered."""
+        if episode_id not in self._stressed:
             episode = memory.episodes.get(episode_id)
-            self._known[episode_id] = bool(episode and episode.from_person and _cue().search(fold(episode.text)))
-        return self._known[episode_id]
+            self._stressed[episode_id] = bool(episode and episode.from_person and _cue().search(fold(episode.text)))
+        return self._stressed[episode_id]
+
+    def lasts(self, memory: WorkingSet, episode: Episode) -> float:
+        """From 0 to 1, how surely it says something that lasts, whether or not a fact was read from it."""
+        if episode.id not in self._lasting:
+            vector = memory.vectors.get(episode.id) if episode.from_person else None
+            odds = probes_for(memory.embedding.name).log_odds([vector]).item(LASTING) if vector else 0.0
+            self._lasting[episode.id] = max(0.0, tanh(odds / 2))
+        return self._lasting[episode.id]
 
 
 @cache

@@ -19,6 +19,8 @@ class Ranking:
     wanted: int
     """How many pieces there are, with those that the subgraph missed."""
     weight: float = 1.0
+    absolute: bool = False
+    """The pieces should also score above `NEUTRAL`. If none is wanted, every node should score below it."""
 
     def places(self, scores: Array) -> Array:
         """Where each piece's best node would stand among the hits, from 0."""

@@ -27,9 +27,13 @@ FEATURES = (
     *("outdated", "importance", "feedback"),
     *("query_length", "query_dated", "query_names_speaker", "monologue"),
     *(f"query_{name}" for name in INTENTS),
+    *("lasting", "change", "lasting_rank", "follows_up", "followed_up", "repeats_earlier", "echoed_later"),
+    *("query_needs_memory", "query_best_match", "query_best_closeness", "query_best_coverage", "query_assistant"),
+    *("need", "need_rank", "memory_size", "lasting_share"),
 )  # fmt: skip
 COLUMN = {name: column for column, name in enumerate(FEATURES)}
 _PASSES_RELEVANCE = np.array([name in ("answers", "states", "stated_in") for name in RELATIONS])
+_SUMMED_UP = ("match", "closeness", "coverage")
 _ENDED_BY_A_SPEAKER = ("superseded", "retracted", "corrected")
 
 Features = Mapping[str, Array | float]
@@ -37,8 +41,10 @@ Features = Mapping[str, Array | float]
 
 def graph_of(subgraph: Subgraph) -> Graph:
     features = np.empty((len(FEATURES), len(subgraph.rows)), dtype=np.float32)
-    parts = (_meaning, _words, _sitting, _speakers, _times, _form, _knowledge, _query)
+    parts = (_meaning, _history, _words, _sitting, _speakers, _times, _form, _knowledge, _query)
     values = {name: value for part in parts for name, value in part(subgraph).items()}
+    counted = subgraph.kinds != SEMANTIC
+    values |= {f"query_best_{name}": np.max(values[name], where=counted, initial=0) for name in _SUMMED_UP}
     for column, name in enumerate(FEATURES):
         features[column] = values[name]
     edges = subgraph.edges(features[COLUMN["asks"]] > 0)
@@ -47,18 +53,18 @@ def graph_of(subgraph: Subgraph) -> Graph:
 
 def _meaning(g: Subgraph) -> Features:
     scan, counted = g.scan, g.kinds != SEMANTIC
-    meaning = g.vectors @ g.query_vector
+    meaning = g.vectors @ g.centring.query
     exemplars, resemblance = g.exemplars
     # Pseudo-relevance feedback: likeness to the best messages but itself.
     weights = np.exp(g.match[exemplars] - g.match[exemplars].max(initial=0)) * (
         np.arange(len(g.rows))[:, None] != exemplars
     )
+    need = g.vectors @ scan.probes.towards_needs(g.centring.query)
     ranked = np.sort(g.match[g.kinds == EPISODE])
-    ahead = len(ranked) - np.searchsorted(ranked, g.match, side="right")
     return {
         "match": g.match / 2,
         "similarity": np.clip(scan.similarity[g.rows], -3, 7) / 2,
-        "closeness": np.clip(g.closeness, -1, 2),
+        "closeness": np.clip(scan.scale.closeness(scan.vector, g.centring.plain(g.rows)), -1, 2),
         "meaning": meaning
         / np.sqrt((np.square(meaning[counted]).sum() + PRIOR * 0.01) / (counted.sum() + PRIOR))
         / 1.5,
@@ -66,8 +72,37 @@ def _meaning(g: Subgraph) -> Features:
         "distinctness": np.clip(
             4 * np.log(g.distinctness / (g.distinctness[counted].mean() if counted.any() else 1)), -2, 2
         ),
-        "rank": 1 - np.log1p(ahead) / 4,
+        "need": 4 * need,
+        "need_rank": _standing(need, need[g.kinds == EPISODE]),
+        "rank": _standing(g.match, ranked),
         "behind_best": np.minimum(ranked.max(initial=0) - g.match, 6) / 3,
+    }
+
+
+def _standing(values: Array, rivals: Array) -> Array:
+    """1 for a value that no rival exceeds, and less the more of them do."""
+    return np.asarray(1 - np.log1p(len(rivals) - np.searchsorted(np.sort(rivals), values, side="right")) / 4)
+
+
+def _history(g: Subgraph) -> Features:
+    """Whether a message lasts, and where it stands among the earlier and later ones on its subject."""
+    index, size = g.scan.index, len(g.rows)
+    lasting, change = np.tanh(index.odds.data[g.rows].T / 3)
+    old, new, chance = g.updated
+    # Among strangers' requests, the best match that is about the user may be far down the list.
+    rivals = g.match[lasting > 0]
+    weight = np.exp(np.minimum(0, g.match - rivals.max(initial=0)))
+    exemplars, resemblance = g.exemplars
+    gap = index.said.data[g.rows, None] - index.said.data[g.rows[exemplars]]
+    return {
+        "lasting": lasting,
+        "change": change,
+        "lasting_rank": _standing(g.match, rivals),
+        "follows_up": 3 * greatest(new, np.sqrt(chance * weight[old]), size),
+        "followed_up": 2 * greatest(old, chance, size),
+        "repeats_earlier": 2 * resemblance.max(axis=1, where=gap > DAY / 2, initial=0),
+        "echoed_later": 2 * resemblance.max(axis=1, where=gap < -DAY / 2, initial=0),
+        "lasting_share": np.log1p(len(rivals)) / 2 - 1,
     }
 
 
@@ -216,6 +251,9 @@ def _query(g: Subgraph) -> Features:
         "query_dated": bool(scan.periods),
         "query_names_speaker": bool(scan.speaker_names),
         "monologue": np.count_nonzero(scan.voice_counts[2:]) == 1,
+        "query_needs_memory": np.tanh(scan.probes.needs_memory(scan.vector) / 3),
+        "query_assistant": "reply" in scan.query.intents,
+        "memory_size": np.log1p(np.count_nonzero(scan.messages)) / 3 - 1.5,
         **{f"query_{name}": name in scan.query.intents for name in INTENTS},
     }
 

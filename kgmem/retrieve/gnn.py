@@ -1,5 +1,6 @@
 """The graph network in PyTorch Geometric, and how it learns. Only training imports this module."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 from kgmem.retrieve.examples import Example
 from kgmem.retrieve.geometric import RGCNConv, scatter
 from kgmem.retrieve.index import EPISODE
-from kgmem.retrieve.network import INPUTS, LAYERS, REACH, Network, inputs
+from kgmem.retrieve.network import INPUTS, LAYERS, NEUTRAL, REACH, Network, inputs
 from kgmem.retrieve.subgraph import RELATIONS
 
 WIDTH = 32
@@ -23,11 +24,14 @@ _MESSAGE_RESTRAINT, _KNOWLEDGE_RESTRAINT = 0.03, 0.3
 class Gnn(nn.Module):
     """Two relational layers with skip connections. Untrained, it adds nothing to the rule score."""
 
-    def __init__(self) -> None:
+    reach: Tensor
+
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.read = nn.Linear(len(INPUTS), WIDTH)
-        self.layers = nn.ModuleList(RGCNConv(WIDTH, WIDTH, len(RELATIONS)) for _ in range(LAYERS))
-        self.write = nn.Linear(WIDTH, 1)
+        self.register_buffer("reach", torch.tensor([REACH]))
+        self.read = nn.Linear(len(INPUTS), width)
+        self.layers = nn.ModuleList(RGCNConv(width, width, len(RELATIONS)) for _ in range(LAYERS))
+        self.write = nn.Linear(width, 1)
         self.dropout = nn.Dropout(0.1)
         for parameter in self.write.parameters():
             nn.init.zeros_(parameter)
@@ -39,7 +43,7 @@ class Gnn(nn.Module):
         state = self.read(features).relu()
         for layer in self.layers:
             state = state + layer(self.dropout(state), edges[:2], edges[2]).relu()
-        return REACH * torch.tanh(self.write(state)[:, 0] / REACH)
+        return self.reach * torch.tanh(self.write(state)[:, 0] / self.reach)
 
     def network(self) -> Network:
         return Network({name: tensor.numpy().copy() for name, tensor in self.state_dict().items()})
@@ -55,7 +59,8 @@ def fit(
     order, steps = random.Random(seed), 0
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        model, averaged = Gnn(), Gnn()
+        width = start.width if start else WIDTH
+        model, averaged = Gnn(width), Gnn(width)
         if start:
             model.load(start)
         optimiser = torch.optim.AdamW(model.parameters(), lr=rate, weight_decay=0.0 if start else 0.1)
@@ -86,13 +91,16 @@ def _loss(model: Gnn, batch: Sequence[Example]) -> Tensor:
     right, right_in = _grouped([piece + start for ranking, start in rankings for piece in ranking.pieces])
     of_ranking = [number for number, (ranking, _) in enumerate(rankings) for _ in ranking.pieces]
     weights = torch.tensor([rankings[number][0].weight / rankings[number][0].wanted for number in of_ranking])
-    rivals = scatter(scores[wrong].exp(), wrong_in, dim_size=len(rankings)).add(1e-6).log()
-    losses = nn.functional.softplus(rivals[of_ranking] - scatter(scores[right], right_in, reduce="max"))
+    rivals = scatter(scores[wrong].exp(), wrong_in, dim_size=len(rankings)).add(1e-6)
+    neutral = torch.tensor([math.exp(NEUTRAL) * ranking.absolute for ranking, _ in rankings])
+    best = scatter(scores[right], right_in, dim_size=len(of_ranking), reduce="max")
+    missed = weights * nn.functional.softplus((rivals + neutral).log()[of_ranking] - best)
+    needless = nn.functional.softplus(rivals[[not ranking.wanted for ranking, _ in rankings]].log() - NEUTRAL)
     kinds = np.concatenate([example.graph.kinds for example in batch])
     restraint = torch.from_numpy(np.where(kinds == EPISODE, _MESSAGE_RESTRAINT, _KNOWLEDGE_RESTRAINT))
-    return (weights * losses).sum() / len(batch) + (restraint * corrections.square()).mean()  # type: ignore[no-any-return]
+    return (missed.sum() + needless.sum()) / len(batch) + (restraint * corrections.square()).mean()  # type: ignore[no-any-return]
 
 
 def _grouped(groups: list[np.ndarray]) -> tuple[Tensor, Tensor]:
-    numbers = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-    return torch.from_numpy(np.concatenate(groups)), torch.from_numpy(numbers)
+    numbers = np.repeat(np.arange(len(groups)), np.array([len(group) for group in groups], dtype=np.intp))
+    return torch.from_numpy(np.concatenate([*groups, np.zeros(0, np.intp)])), torch.from_numpy(numbers)

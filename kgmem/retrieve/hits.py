@@ -3,12 +3,16 @@
 import numpy as np
 
 from kgmem.catalogue import Catalogue
+from kgmem.lifecycle.retention import Recalled
 from kgmem.model import Episode, Fact, Hit
+from kgmem.retrieve import rerank
 from kgmem.retrieve.arrays import Array
-from kgmem.retrieve.features import COLUMN, FEATURES, relevance
-from kgmem.retrieve.rules import WEIGHTS, edge_gains
+from kgmem.retrieve.features import COLUMN, FEATURES, graph_of, relevance
+from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
+from kgmem.retrieve.network import Network
+from kgmem.retrieve.rules import WEIGHTS, edge_gains, rule_scores
 from kgmem.retrieve.scan import KINDS
-from kgmem.retrieve.subgraph import RELATIONS, Graph, Subgraph
+from kgmem.retrieve.subgraph import RELATIONS, Subgraph
 from kgmem.time.instants import written
 
 _SHOWN = [(name, COLUMN[name]) for name in FEATURES if name in WEIGHTS]
@@ -24,9 +28,16 @@ _STEPS = {
 }
 
 
-class Explainer:
-    def __init__(self, subgraph: Subgraph, graph: Graph, rules: Array, scores: Array) -> None:
-        self._subgraph, self._graph, self._rules, self._scores = subgraph, graph, rules, scores
+class Scored:
+    """A subgraph with a score for each node."""
+
+    def __init__(self, subgraph: Subgraph, network: Network | None) -> None:
+        self.subgraph = subgraph
+        self.graph = graph = graph_of(subgraph)
+        self._rules = rule_scores(graph)
+        self._corrections = network.corrections(graph, self._rules) if network else np.zeros_like(self._rules)
+        self._reranked: dict[int, float] = {}
+        self.scores = self._rules + self._corrections
         self._scan = subgraph.scan
         self._relevance = relevance(graph)
         (sources, targets, _), gains = graph.edges, edge_gains(graph)
@@ -35,11 +46,30 @@ class Explainer:
         self._brought_by = dict(zip(targets[edges].tolist(), edges.tolist(), strict=True))
         """For a node with neighbours that match clearly better, the edge that gave it most."""
 
+    def best(self) -> Array:
+        """The nodes that may become hits, best first."""
+        nodes = self.subgraph.returnable
+        return np.asarray(nodes[np.argsort(-self.scores[nodes], kind="stable")])
+
+    def rerank(self, model: str, count: int) -> None:
+        """Adds a cross-encoder's opinion to the scores of the best nodes."""
+        nodes = self.best()[:count].tolist()
+        gains = rerank.gains(model, self._scan.query.text, [self.hit(node) for node in nodes])
+        self._reranked = dict(zip(nodes, map(float, gains), strict=True))
+        self.scores[nodes] += gains
+
+    def node_of(self, record: Recalled) -> int | None:
+        kind = EPISODE if isinstance(record, Episode) else FACT if isinstance(record, Fact) else SEMANTIC
+        row = self._scan.index.rows[kind].get(record.id)
+        return None if row is None or self.subgraph.node[row] < 0 else self.subgraph.node.item(row)
+
     def hit(self, node: int) -> Hit:
-        record, values = self._subgraph.records[node], self._graph.features[node].tolist()
-        score, rules = self._scores.item(node), self._rules.item(node)
+        record, values = self.subgraph.records[node], self.graph.features[node].tolist()
+        rules, network = self._rules.item(node), self._corrections.item(node)
         shown = {name: values[column] for name, column in _SHOWN if values[column]}
-        signals = {"relevance": self._relevance.item(node), "rules": rules, "network": score - rules, **shown}
+        signals = {"relevance": self._relevance.item(node), "rules": rules, "network": network, **shown}
+        if node in self._reranked:
+            signals["reranker"] = self._reranked[node]
         if isinstance(record, Fact):
             fact = record.read_at(self._scan.moment)
             text = _dated_sentence(fact, self._scan.memory.catalogue)
@@ -47,9 +77,9 @@ class Explainer:
             fact, text = None, record.text
         return Hit(
             id=record.id,
-            kind=KINDS[self._graph.kinds.item(node)],
+            kind=KINDS[self.graph.kinds.item(node)],
             text=text,
-            score=round(score, 4),
+            score=round(self.scores.item(node), 4),
             sources=(record.id,) if isinstance(record, Episode) else self._said_by_then(record.sources),
             at=record.said_at if isinstance(record, Episode) else record.valid_from,
             speaker=record.speaker if isinstance(record, Episode) else None,
@@ -64,17 +94,17 @@ class Explainer:
         return tuple(key for key in sources if key in episodes and episodes[key].said_at <= moment) or sources
 
     def _path(self, node: int) -> tuple[str, ...]:
-        record, scan = self._subgraph.records[node], self._scan
+        record, scan = self.subgraph.records[node], self._scan
         if isinstance(record, Fact) and (route := scan.walk.routes.get(record.subject_key)):
             hops = (f"{fact.qualifier or fact.predicate}: {fact.object}" for fact in route)
             return ("query", f"entity {route[0].subject}", *hops, f"{record.predicate}: {self._name(node)}")
-        if node in self._brought_by and not self._graph.features[node, COLUMN["asked"]]:
-            source, _, relation = self._graph.edges[:, self._brought_by[node]].tolist()
+        if node in self._brought_by and not self.graph.features[node, COLUMN["asked"]]:
+            source, _, relation = self.graph.edges[:, self._brought_by[node]].tolist()
             return ("query", self._matching(source), f"{_STEPS[RELATIONS[relation]]} {self._name(node)}")
         return ("query", self._matching(node))
 
     def _matching(self, node: int) -> str:
-        values = self._graph.features[node].tolist()
+        values = self.graph.features[node].tolist()
         reasons = {
             "meaning": values[COLUMN["similarity"]] > 0.5,
             "words": values[COLUMN["keywords"]] > 0,
@@ -86,7 +116,7 @@ class Explainer:
         return f"matches {self._name(node)} by {found}" if found else f"is nearest to {self._name(node)}"
 
     def _name(self, node: int) -> str:
-        return f"{KINDS[self._graph.kinds.item(node)]} {self._subgraph.records[node].id}"
+        return f"{KINDS[self.graph.kinds.item(node)]} {self.subgraph.records[node].id}"
 
 
 def _dated_sentence(fact: Fact, catalogue: Catalogue) -> str:

@@ -6,6 +6,7 @@ from math import inf
 
 import numpy as np
 
+from kgmem.embed.probes import probes_for
 from kgmem.engine.working_set import Changes, WorkingSet
 from kgmem.lifecycle.retention import Recalled
 from kgmem.model import USER, Episode, Fact, Vector
@@ -46,6 +47,8 @@ class Index:
         self.voices: dict[tuple[str, bool], int] = {}
         """By the speaker's entity key, and whether the speaker is a person."""
         self.embedded = Column(np.bool_)
+        self.odds = Column(np.float32, 2)
+        """What `kgmem.embed.probes` reads in a person's message. Zeros for any other row."""
         self.facts = FactColumns()
         self.stated: set[int] = set()
         """The facts without messages that were yet to begin when they were indexed."""
@@ -137,6 +140,8 @@ class Index:
         self._vectors.update(zip(keys, vectors, strict=True))
         start = len(self.embedded.data)
         self.embedded.extend([vector is not None for vector in vectors])
+        said = {at: v for at, (r, v) in enumerate(zip(records, vectors, strict=True)) if v and _from_person(r)}
+        self.odds.grow(len(records))[list(said)] = probes_for(memory.embedding.name).log_odds(list(said.values()))
         if self.dense is None and (first := next(filter(None, vectors), None)):
             self.dense = Dense(len(first.data) // 2 // first.rows)
             self.dense.extend([None] * start, self.voice.data[:start])
@@ -192,6 +197,10 @@ class FactColumns:
             if name in codes:
                 table[codes[name]] = weight
         return np.asarray(table[column.data])
+
+
+def _from_person(record: Recalled) -> bool:
+    return isinstance(record, Episode) and record.from_person
 
 
 def _indexed(episode: Episode) -> tuple[object, ...]:

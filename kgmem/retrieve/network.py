@@ -17,8 +17,11 @@ from kgmem.retrieve.subgraph import RELATIONS, Graph
 
 SHIPPED = Path(__file__).with_name("scorer.safetensors")
 LAYERS = 2
-REACH = 4.0
-"""The most that the network can add to a rule score, or take from it."""
+REACH = 8.0
+"""The most that a new network can add to a rule score, or take from it."""
+_FIRST_REACH = 4.0
+NEUTRAL = 5.0
+"""The score of saying nothing. Against it, a score is the log odds that the query needs the record."""
 INPUTS = (*(name for name in FEATURES if name != "feedback"), "rules")
 """Feedback acts through the rules alone: as an input it would give away the labels that it is made of."""
 
@@ -31,11 +34,16 @@ class Network:
     def __init__(self, tensors: Mapping[str, Matrix]) -> None:
         self.tensors = dict(tensors)
 
+    @property
+    def width(self) -> int:
+        return len(self.tensors["read.bias"])
+
     @classmethod
     def from_bytes(cls, data: bytes) -> "Network":
         """Inputs and relations that the weights were made without get a weight of zero."""
         try:
             tensors = load(data)
+            tensors.setdefault("reach", np.array([_FIRST_REACH], dtype=np.float32))
             names = json.loads(tensors.pop("names").tobytes())
             tensors["read.weight"] = _rearranged(tensors["read.weight"].T, names["inputs"], INPUTS).T
             for key in (f"layers.{layer}.weight" for layer in range(LAYERS)):
@@ -66,7 +74,7 @@ class Network:
             received = np.bincount(cells, messages.ravel(), minlength=size * width).reshape(size, width)
             own = state @ t[f"layers.{layer}.root"] + t[f"layers.{layer}.bias"]
             state = state + np.maximum(own + received.astype(np.float32), 0)
-        return np.asarray(REACH * np.tanh((state @ t["write.weight"][0] + t["write.bias"]) / REACH))
+        return np.asarray(t["reach"] * np.tanh((state @ t["write.weight"][0] + t["write.bias"]) / t["reach"]))
 
 
 def inputs(graph: Graph, rules: Array) -> Matrix:

@@ -1,7 +1,6 @@
 """An optional last pass, in which a cross-encoder reads the query beside each of the best hits."""
 
 import threading
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,26 +11,20 @@ from kgmem.errors import ModelError
 from kgmem.model import Hit
 
 DEPTH = 30
-_WEIGHT = 1.0
 _lock = threading.Lock()
 
 
-def rerank(name: str, query: str, hits: list[Hit]) -> list[Hit]:
-    """Adds the model's opinion to each score. It sees no dates and no neighbours, so it only adds."""
+def gains(name: str, query: str, hits: list[Hit]) -> list[float]:
+    """The model's opinion of each hit, to add to its score: the model sees no dates and no neighbours."""
     if len(hits) < 2:
-        return hits
+        return [0.0] * len(hits)
     pairs = [(query, f"{hit.speaker}: {hit.text}" if hit.speaker else hit.text) for hit in hits]
     # Its tokenizer must not be used by two threads at once.
     with _lock:
         opinions = np.asarray(_model(name).predict(pairs, activation_fn=lambda logits: logits), dtype=float)
     if opinions.ndim != 1:
         raise ModelError(f"The reranker {name!r} gives several scores a text. Name a cross-encoder for ranking.")
-    gains = _WEIGHT * (opinions - opinions.mean()) / max(float(opinions.std()), 1e-6)
-    scored = [
-        replace(hit, score=round(hit.score + gain, 4), signals={**hit.signals, "reranker": round(gain, 3)})
-        for hit, gain in zip(hits, gains.tolist(), strict=True)
-    ]
-    return sorted(scored, key=lambda hit: -hit.score)
+    return list((opinions - opinions.mean()) / max(float(opinions.std()), 1e-6))
 
 
 @cache

@@ -6,6 +6,7 @@ from math import inf
 
 import numpy as np
 
+from kgmem.embed.probes import probes_for
 from kgmem.embed.protocol import Embedder
 from kgmem.engine.working_set import WorkingSet
 from kgmem.model import USER, Kind
@@ -36,13 +37,15 @@ class Filters:
     until: datetime | None = None
 
 
+NO_FILTERS = Filters()
+
+
 class Scan:
     """A query against every row. Unless it says otherwise, an array has a value for each row of the index."""
 
-    def __init__(
-        self, memory: WorkingSet, embedder: Embedder, query: Query, moment: datetime, filters: Filters
-    ) -> None:
-        self.memory, self.query, self.moment = memory, query, moment
+    def __init__(self, memory: WorkingSet, embedder: Embedder, query: Query, filters: Filters) -> None:
+        self.memory, self.query = memory, query
+        self.moment = moment = query.moment
         self.index = index = memory.view(Index)
         self.visible = index.known_from.data <= moment.timestamp()
         if moment >= instants.now() - _CALL_TIME:
@@ -127,6 +130,7 @@ class Scan:
     def _match_vector(self, embedder: Embedder) -> None:
         index, voice = self.index, self.index.voice.data
         self.vector = np.asarray(embedder.embed([self.query.text], query=True), dtype=np.float32)[0]
+        self.probes = probes_for(embedder.name)
         self.scale = scale = calibration(embedder, len(self.vector), self.query.chinese)
         self.cosine, self.chunks = np.zeros(len(voice), dtype=np.float32), np.zeros(0, dtype=np.intp)
         if index.dense:
@@ -171,7 +175,7 @@ class Scan:
         return found
 
     def _passing(self, filters: Filters) -> Array:
-        if filters == Filters():
+        if filters == NO_FILTERS:
             return self.visible
         index, said = self.index, self.index.said.data
         since = filters.since.timestamp() if filters.since else -inf

@@ -7,13 +7,16 @@ from functools import cached_property
 
 import numpy as np
 
-from kgmem.embed.protocol import Matrix, unit_rows
+from kgmem.embed.probes import LASTING
+from kgmem.embed.protocol import Matrix
 from kgmem.lifecycle.validity import stands
 from kgmem.model import Fact, Kind, Semantic
 from kgmem.retrieve.arrays import Array, best, greatest
+from kgmem.retrieve.centring import Centring
 from kgmem.retrieve.feedback import Verdicts
 from kgmem.retrieve.index import EPISODE, SEMANTIC
-from kgmem.retrieve.scan import PRIOR, Scan
+from kgmem.retrieve.scan import KINDS, Scan
+from kgmem.retrieve.updates import Updates
 
 RELATIONS = (
     "follows",
@@ -29,15 +32,18 @@ RELATIONS = (
     "supersedes",
     "superseded_by",
     "derived_from",
+    "updates",
+    "updated_by",
 )
 """What the target of an edge is to its source: a turn `answers` the question before it. `continues` and
-`leads_to` skip a turn, and so mostly join one speaker's turns."""
+`leads_to` skip a turn, and so mostly join one speaker's turns. `updates` is a later message on the subject."""
 
 _CODE = {name: code for code, name in enumerate(RELATIONS)}
 _MESSAGES, _FACTS, _HISTORY, _NODES = 56, 24, 6, 8
 _SHORTLIST, _WIDELY_EXPANDED = 4, 12
 _EXEMPLARS, _RESEMBLANCE = 8, 0.3
 _MOST_PER_ENTITY = 6
+_FOLLOWED_UP, _LEAST_CHANCE = 24, 0.04
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +77,11 @@ class Subgraph:
         near = [before[messages], after[messages], before[before[top]], after[after[top]]]
         others = [row for fact in facts.tolist() for row in self._ends_of_sources(fact)]
         others += [table[key] for key in self.verdicts for table in index.rows[:SEMANTIC] if key in table]
+        self.centring = Centring(scan)
+        self.updates = Updates(scan, self.centring, messages)
+        chances = self.updates.chances(messages[:_FOLLOWED_UP])
+        old, new = np.nonzero(chances > _LEAST_CHANCE)
+        near.append(self.updates.rows[new])
         rows = np.unique(np.concatenate([messages, facts, *near, np.array(others + nodes, dtype=np.intp)]))
         rows = rows[scan.visible[rows]]
         self.rows: Array = rows[np.lexsort((self._ties[rows], index.kind.data[rows]))]
@@ -79,11 +90,16 @@ class Subgraph:
         self.node = np.full(size, -1, dtype=np.int32)
         """For each row of the index its node, or -1."""
         self.node[self.rows] = np.arange(len(self.rows))
+        wanted = np.array([kind in kinds for kind in KINDS])
+        self.returnable = np.flatnonzero(scan.eligible[self.rows] & wanted[self.kinds])
+        """The nodes that may become hits. The others are only their context."""
         self.match = scan.match[self.rows]
         self.traits = index.traits.of(self.rows, index.records)
         self.facts = [(i, record) for i, record in enumerate(self.records) if isinstance(record, Fact)]
         self.openings, self.sitting = np.unique(sitting[self.rows], return_inverse=True)
-        self._centre()
+        self.vectors, self.distinctness = self.centring.centred(self.rows)
+        self.updated = (self.node[messages[old]], self.node[self.updates.rows[new]], chances[old, new])
+        """Nodes, the later nodes that may update them, and how likely that is."""
 
     def _domain(self) -> Array:
         """For each row, how much it and the talk around it use the words of the query's domain."""
@@ -105,6 +121,7 @@ class Subgraph:
         score = np.zeros(len(scan.visible), dtype=np.float32)
         sitting = index.sittings.opening.data[rows]
         score[rows] = scan.match[rows] + 2.5 * scan.timely[rows] + voice + 0.3 * self.sitting_best[sitting]
+        score[rows] += 0.3 * np.clip(index.odds.data[rows, LASTING], -3, 2)
         rows = best(rows, score[rows], self._ties, _SHORTLIST * count)
         return best(rows, score[rows] + 0.25 * scan.match[index.sittings.previous.data[rows]], self._ties, count)
 
@@ -136,30 +153,6 @@ class Subgraph:
         if len(said) > 2:
             said = [source for source in said if self.scan.visible[source]]
         return said[:1] + said[-1:]
-
-    def _centre(self) -> None:
-        """Takes from each vector what its voice's texts have in common, which leaves what it is about."""
-        scan, index = self.scan, self.scan.index
-        centre = scan.scale.centre
-        if index.dense is None:
-            self.vectors = np.zeros((len(self.rows), len(centre)), dtype=np.float32)
-            self.distinctness = np.ones(len(self.rows), dtype=np.float32)
-            self.closeness = np.zeros(len(self.rows), dtype=np.float32)
-        else:
-            later = np.flatnonzero(~scan.visible & (index.known_from.data < np.inf))
-            sums = index.dense.sums(index.voice.data, later)
-            counts = scan.voice_counts[: len(sums)]
-            centre = (sums[counts > 0].sum(axis=0) + PRIOR * centre) / (counts.sum() + PRIOR)
-            voices, voice = np.unique(index.voice.data[self.rows], return_inverse=True)
-            own = sums[voices] * (counts[voices, None] > 0)
-            centres = ((own + PRIOR * centre) / (counts[voices, None] + PRIOR)).astype(np.float32)
-            offsets = index.dense.vectors(self.rows, scan.chunks)
-            self.closeness = scan.scale.closeness(scan.vector, offsets)
-            offsets -= centres[voice]
-            self.distinctness = np.maximum(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)), 1e-6)
-            offsets *= (index.embedded.data[self.rows] / self.distinctness)[:, None]
-            self.vectors = offsets
-        self.query_vector = unit_rows((scan.vector - centre)[None].astype(np.float32))[0]
 
     @cached_property
     def exemplars(self) -> tuple[Array, Array]:
@@ -193,7 +186,10 @@ class Subgraph:
         exemplars, resemblance = self.exemplars
         apart = self.sitting[:, None] != self.sitting[exemplars]
         alike, exemplar = np.nonzero((resemblance > _RESEMBLANCE) & apart & (self.kinds == EPISODE)[:, None])
+        old, new, _ = self.updated
         parts = [
+            np.stack([old, new, np.full(len(old), _CODE["updates"])]),
+            np.stack([new, old, np.full(len(old), _CODE["updated_by"])]),
             np.stack([sources[relation, target], target, relation]),
             np.stack([exemplars[exemplar], alike, np.full(len(alike), _CODE["resembles"])]),
             np.array(self._knowledge_edges(), dtype=np.intp).reshape(-1, 3).T,

@@ -9,12 +9,13 @@ import numpy as np
 from kgmem.engine.core import Engine
 from kgmem.engine.working_set import WorkingSet
 from kgmem.model import Entry
+from kgmem.query import Query
 from kgmem.retrieve import weights
 from kgmem.retrieve.examples import Example, Ranking, quality
 from kgmem.retrieve.features import COLUMN, graph_of
 from kgmem.retrieve.feedback import FEEDBACK, Feedback
 from kgmem.retrieve.rules import rule_scores
-from kgmem.retrieve.search import returnable, subgraph_for
+from kgmem.retrieve.search import subgraph_for
 from kgmem.text import digest, tokens
 
 FEWEST_QUERIES = 20
@@ -93,10 +94,10 @@ def _example(engine: Engine, memory: WorkingSet, given: list[Feedback]) -> Examp
     verdicts: dict[str, bool] = {}
     for feedback in given:
         verdicts |= dict.fromkeys(feedback.useless, False) | dict.fromkeys(feedback.useful, True)
-    subgraph = subgraph_for(engine, memory, given[-1].query, moment=given[-1].at)
+    subgraph = subgraph_for(engine, memory, Query.read(given[-1].query, given[-1].at, memory.settings))
     if subgraph is None:
         return None
-    graph, nodes = graph_of(subgraph), returnable(subgraph, None)
+    graph, nodes = graph_of(subgraph), subgraph.returnable
     graph.features[:, COLUMN["feedback"]] = 0
     useful, useless = ([n for n in nodes if verdicts.get(subgraph.records[n].id) is v] for v in (True, False))
     if not useful:

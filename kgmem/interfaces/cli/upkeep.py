@@ -72,14 +72,17 @@ def configure(
     week_start: Annotated[str | None, Option(help="The first day of the week.")] = None,
     owner: Annotated[str | None, Option(help="The named speaker whom the profile is about.")] = None,
     never_store: Annotated[str | None, Option(help="Predicates or categories, with commas between.")] = None,
+    fading: Annotated[bool | None, Option(help="Whether old trivia loses rank and goes to the archive.")] = None,
     as_json: Json = False,
 ) -> None:
     """Show or change a user's settings."""
     kinds = None if never_store is None else never_store.replace(",", " ").split()
     with Memory(url) as memory:
-        found = memory.configure(user_id=user, timezone=timezone, week_start=week_start, owner=owner, never_store=kinds)
-    row = (found.timezone, found.week_start, found.owner, ", ".join(found.never_store))
-    print_json(found) if as_json else print_table(("timezone", "week start", "owner", "never store"), [row])
+        found = memory.configure(
+            user_id=user, timezone=timezone, week_start=week_start, owner=owner, never_store=kinds, fading=fading
+        )
+    row = (found.timezone, found.week_start, found.owner, ", ".join(found.never_store), "on" if found.fading else "off")
+    print_json(found) if as_json else print_table(("timezone", "week start", "owner", "never store", "fading"), [row])
 
 
 @commands.command()

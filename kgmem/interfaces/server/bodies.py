@@ -121,6 +121,7 @@ class Configure(Body):
     week_start: str | None = None
     owner: str | None = None
     never_store: Names | None = None
+    fading: bool | None = None
 
 
 class Erasure(Body):

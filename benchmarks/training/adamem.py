@@ -1,26 +1,18 @@
-"""Reads the permissively licensed sets that the shipped weights are trained on.
-
-AdaMem is galaxyChen/AdaMem, MIT. RealMem is AvatarMemory/RealMemBench, Apache-2.0.
-"""
+"""Reads AdaMem (galaxyChen/AdaMem, MIT), which the shipped weights are trained on."""
 
 import json
 import random
 import re
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from benchmarks.conversations import Conversation, Question, message
 from kgmem.text import terms
 
-# RealMem's replies run to pages. Their openings are enough to learn how an echo ranks against its source.
-_REPLY_CHARACTERS = 280
-_TURN_CHARACTERS = 560
 
-
-def adamem(folder: Path) -> Conversation:
+def load(folder: Path) -> Conversation:
     """One story. Its labels name sessions, in which the user's turn that best states the answer is taken."""
     sessions: dict[str, list[dict[str, Any]]] = {}
     week_ends = {}
@@ -40,28 +32,6 @@ def adamem(folder: Path) -> Conversation:
             questions.append(Question(qa["question"], evidence, week_ends[qa["test_week"]] + timedelta(hours=2)))
     questions += _half_remembered(_read(folder / "outline.json"), sessions, max(week_ends.values()))
     return Conversation(f"adamem-{folder.name}", [m for turns in sessions.values() for m in turns], questions)
-
-
-def realmem(path: Path) -> Conversation:
-    """One persona. A query is a later turn, and its evidence the turns whose memories the reply used."""
-    messages: list[dict[str, Any]] = []
-    sources, questions = {}, []
-    for chat in _read(path)["dialogues"]:
-        session, turns = chat["session_uuid"], chat["dialogue_turns"]
-        at = _day(chat["current_time"][:10])
-        at = max(at, messages[-1]["timestamp"] + timedelta(hours=1)) if messages else at
-        for asked, reply in pairwise(turns):
-            used = (sources.get((m["session_uuid"], m["content"])) for m in reply.get("memory_used") or ())
-            if asked["is_query"] and (evidence := tuple(frozenset([key]) for key in dict.fromkeys(used) if key)):
-                questions.append(Question(asked["content"][:_TURN_CHARACTERS], evidence, at - timedelta(minutes=1)))
-        ids = {}
-        for i, turn in enumerate(turns):
-            role, limit = ("user", _TURN_CHARACTERS) if turn["speaker"] == "User" else ("assistant", _REPLY_CHARACTERS)
-            ids[turn["content"]] = key = f"{session}:{len(messages)}:{i}"
-            messages.append(message(key, session, at, turn["content"][:limit], role=role))
-        for memory in chat["extracted_memory"]:
-            sources[session, memory["content"]] = ids.get(memory.get("source_content_snapshot"))
-    return Conversation(f"realmem-{path.name.partition('_dialogues')[0]}", messages, questions)
 
 
 def between_friends(stories: list[Conversation], names: tuple[str, str]) -> Conversation:

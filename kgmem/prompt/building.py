@@ -1,0 +1,172 @@
+"""Builds a context: the core, exact answers, and the best of what search finds with its companions."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from kgmem.embed.probes import LASTING
+from kgmem.engine.working_set import WorkingSet
+from kgmem.lifecycle import tiers
+from kgmem.lifecycle.agenda import is_awaited
+from kgmem.lifecycle.index import FactIndex
+from kgmem.lifecycle.language import content, has_cue
+from kgmem.lifecycle.marks import BLOCKS, Marks
+from kgmem.lifecycle.retention import Decay, Recalled
+from kgmem.model import Context, Episode, Fact, Hit
+from kgmem.prompt import answers, ranking
+from kgmem.prompt.gist import gist
+from kgmem.prompt.line import Line, Part, Section
+from kgmem.prompt.packing import Counter, Lines, pack
+from kgmem.prompt.ranking import Candidate
+from kgmem.prompt.recent import Recent
+from kgmem.prompt.wording import LineWriter
+from kgmem.query import Query
+from kgmem.retrieve.index import FACT, Index
+from kgmem.retrieve.search import Searcher
+from kgmem.time.instants import written
+
+_TOKENS_A_CANDIDATE, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 20, 20, 400
+_CORE_UPDATE = 0.25
+_PERSONAL = 0.0
+_LONGEST_ECHO = 400
+
+
+class ContextBuilder:
+    """Use it once, while the working set is open."""
+
+    def __init__(self, memory: WorkingSet, query: Query, recent: Recent, searcher: Searcher, max_tokens: int) -> None:
+        self._memory, self._query, self._recent, self._max_tokens = memory, query, recent, max_tokens
+        self._decay, self._facts = Decay(memory, query.moment), memory.view(FactIndex)
+        self._count = min(max(max_tokens // _TOKENS_A_CANDIDATE, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
+        self._scored = searcher.score(memory, query, k=self._count)
+        self._writer = LineWriter(memory, query, self._scored and self._scored.subgraph.scan)
+        self._lines: dict[str, list[Line]] = {}
+        """By the id of their record."""
+        self._reasons: dict[str, str] = {}
+        self._sums_money = False
+
+    def build(self, count: Counter) -> Context:
+        query, scored = self._query, self._scored
+        found = ranking.candidates(scored, self._decay, self._count) if scored and not query.is_small_talk else []
+        due = []
+        if answers.asks_for_agenda(query):
+            due = answers.due(self._memory, query)
+            # The agenda has answered for whatever has a date.
+            found = [c for c in found if not (query.times and self._is_scheduled(c.record))]
+        safety, pinned, profile, doubtful = self._core({c.record.id for c in found if c.worth >= 1})
+        computed = self._computed() + self._by_rule(due, "falls due", Section.COMPUTED)
+        lines = Lines(
+            safety=safety, pinned=pinned, profile=profile, computed=computed, ranked=self._ranked(found), spare=doubtful
+        )
+        text, shown = pack(lines, query.moment, self._max_tokens, count)
+        records = {line.record.id: line.record for line in shown if line.record}
+        return Context(text, [self._hit(record) for record in records.values()])
+
+    def _core(self, asked: set[str]) -> list[list[Line]]:
+        """Safety facts, blocks and pins, the profile, and its doubtful facts. What is `asked` for comes first."""
+        memory, moment = self._memory, self._query.moment
+        safety = tiers.owners_facts(memory, tiers.safety_predicates(memory), moment)
+        blocks = sorted(memory.view(Marks).entries[BLOCKS].values(), key=lambda entry: entry.value["name"])
+        pins = [r for r in tiers.pinned(memory) if tiers.exists_at(r, memory, moment) and self._decay.tier(r) == "hot"]
+        profile = sorted(tiers.identity(memory, moment), key=lambda fact: fact.id not in asked)
+        groups = [
+            self._by_rule(sorted(safety, key=lambda fact: fact.id not in asked), "core", Section.SAFETY),
+            [self._block(entry.value, entry.recorded_at) for entry in blocks if entry.value.get("text")]
+            + self._by_rule(pins, "pinned", Section.CORE),
+            self._by_rule(filter(self._seems_personal, profile), "core", Section.CORE),
+            self._by_rule(profile, "core", Section.CORE),
+        ]
+        self._follow_up([line for lines in groups for line in lines if isinstance(line.record, Fact | Episode)])
+        return groups
+
+    def _seems_personal(self, fact: Fact) -> bool:
+        """False if it was only read from messages that seem to say nothing lasting, such as a pasted task."""
+        index = self._memory.view(Index)
+        sources = index.sources[index.rows[FACT][fact.id]]
+        return not sources or index.odds.data[sources, LASTING].max() >= _PERSONAL
+
+    def _follow_up(self, lines: list[Line]) -> None:
+        """Gives the core's lines the later messages that may have changed them."""
+        if self._scored and lines:
+            graph = self._scored.subgraph
+            records = [line.record for line in lines if line.record]
+            for line, later in zip(lines, ranking.later_messages(records, graph, _CORE_UPDATE), strict=True):
+                line.companions = self._companions(later)
+
+    def _computed(self) -> list[Line]:
+        memory, query, say = self._memory, self._query, self._writer.say
+        # A sum that is not stored has no id that feedback or a pin could name.
+        lines = [_note(written(n.valid_from or query.moment), n.text) for n in answers.sums(memory, query)]
+        self._sums_money = bool(lines) and has_cue("money", query.text)
+        for saved in answers.task_states(memory, query):
+            text = say("checkpoint", task=saved.task, outcome=saved.outcome, text=saved.note)
+            lines.append(_note(written(saved.at), text.rstrip(": ：")))
+        return lines
+
+    def _ranked(self, found: list[Candidate]) -> list[Line]:
+        lines = []
+        for candidate in found:
+            # Facts that say all that their message does say it better: dated, and marked when they end.
+            for record in self._facts_that_say_it(candidate.record) or [candidate.record]:
+                for line in self._lines_of(record) if not self._is_in_prompt(record) else ():
+                    line.worth = max(line.worth, candidate.worth)
+                    line.companions += self._companions(candidate.companions)
+                    lines.append(line)
+        return list(dict.fromkeys(lines))
+
+    def _by_rule(self, records: Iterable[Recalled], reason: str, section: Section) -> list[Line]:
+        lines = []
+        for record in records:
+            if record.id not in self._reasons and (section == Section.SAFETY or not self._is_in_prompt(record)):
+                self._reasons[record.id] = reason
+                lines += self._lines_of(record)
+        for line in lines:
+            line.section = section
+        return lines
+
+    def _companions(self, records: Iterable[Recalled]) -> list[Line]:
+        return [self._lines_of(record)[0] for record in records if not self._is_in_prompt(record)]
+
+    def _lines_of(self, record: Recalled) -> list[Line]:
+        if record.id not in self._lines:
+            remark = self._writer.say("uncounted") if self._is_uncounted(record) else ""
+            self._lines[record.id] = self._writer.lines(record, remark)
+        return self._lines[record.id]
+
+    def _block(self, block: dict[str, str], recorded_at: datetime) -> Line:
+        moment, text = self._query.moment, self._writer.say("block", name=block["name"], text=block["text"])
+        return _note(written(min(recorded_at.astimezone(moment.tzinfo), moment)), text, Section.CORE)
+
+    def _hit(self, record: Recalled) -> Hit:
+        if self._scored and (node := self._scored.node_of(record)) is not None:
+            return self._scored.hit(node)
+        return tiers.as_hit(record, self._memory, self._query.moment, self._reasons.get(record.id, "companion"))
+
+    def _facts_that_say_it(self, record: Recalled) -> list[Fact]:
+        """The facts of a message, if they hold and it says no more than they do."""
+        if not isinstance(record, Episode) or len(record.text) > _LONGEST_ECHO:
+            return []
+        facts = sorted(self._facts.stated_in(record.id), key=lambda fact: fact.id)
+        if not facts or any(fact.status_at(self._query.moment) != "current" for fact in facts):
+            return []
+        stated = content(" ".join(map(self._memory.catalogue.sentence, facts)))
+        return facts if gist(record.text).terms <= stated else []
+
+    def _is_scheduled(self, record: Recalled) -> bool:
+        return isinstance(record, Fact) and record.id in self._facts.dated and is_awaited(record, self._query.moment)
+
+    def _is_uncounted(self, record: Recalled) -> bool:
+        """Whether it names a price that the sums beside it do not include."""
+        if not (self._sums_money and isinstance(record, Episode) and record.from_person):
+            return False
+        return has_cue("price", record.text) and all(fact.amount is None for fact in self._facts.stated_in(record.id))
+
+    def _is_in_prompt(self, record: Recalled) -> bool:
+        if isinstance(record, Episode):
+            return self._recent.has(record) or self._recent.says(record.text)
+        if isinstance(record, Fact) and record.status_at(self._query.moment) == "current":
+            return any(self._recent.has(self._memory.episodes.get(key)) for key in record.sources)
+        return False
+
+
+def _note(label: str, text: str, section: Section = Section.COMPUTED) -> Line:
+    return Line(section=section, label=label, parts=[Part(text)])

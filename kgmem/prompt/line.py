@@ -1,0 +1,93 @@
+"""One line of a context, of which the packer may quote only some parts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
+from itertools import accumulate
+
+from kgmem.lifecycle.retention import Recalled
+from kgmem.model import Episode, Fact
+from kgmem.prompt.escaping import escape
+from kgmem.prompt.gist import gist
+
+
+class Section(IntEnum):
+    """In the order in which they are shown."""
+
+    SAFETY = 0
+    CORE = 1
+    COMPUTED = 2
+    FACTS = 3
+    KNOWLEDGE = 4
+    MESSAGES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    text: str
+    share: float = 1.0
+    """The probability that it holds what its line is needed for."""
+    span: tuple[int, int] = (0, 0)
+    """Where it stands in its message."""
+
+
+@dataclass(eq=False, kw_only=True)
+class Line:
+    section: Section
+    label: str
+    """Its date, and whether it still holds. It comes first, where the text cannot imitate it."""
+    speaker: str = ""
+    """What leads up to a quotation: "user said: "."""
+    parts: list[Part]
+    """The best first."""
+    record: Recalled | None = None
+    worth: float = 0.0
+    """The odds that the query needs it."""
+    companions: list["Line"] = field(default_factory=list)
+    """The lines without which it would mislead."""
+
+    @cached_property
+    def lead(self) -> str:
+        label = escape(self.label).replace("[", "(").replace("]", ")")
+        return f"- [{label}] {self.speaker}" if label else f"- {self.speaker}"
+
+    def written(self, numbers: Iterable[int]) -> str:
+        """The line with those of its parts, and "…" wherever some of a message is left out."""
+        parts = sorted((self.parts[number] for number in numbers), key=lambda part: part.span)
+        if not isinstance(self.record, Episode):
+            return self.lead + parts[0].text
+        pieces, said, at = [], self.record.text, 0
+        for part in parts:
+            skipped = said[at : part.span[0]]
+            pieces += [" … " if skipped.strip() else skipped, said[slice(*part.span)]]
+            at = part.span[1]
+        return self.lead + "".join(pieces).lstrip() + (" …" if said[at:].strip() else "")
+
+    def best_parts(self, share: float) -> set[int]:
+        """The fewest parts, three at most, whose shares add up to `share`."""
+        before = accumulate((part.share for part in self.parts[:2]), initial=0.0)
+        return {number for number, total in zip(range(len(self.parts)), before, strict=False) if total < share}
+
+    def repeats(self, other: "Line") -> bool:
+        """Whether it adds nothing to a context that has `other`."""
+        mine, theirs = self.record, other.record
+        if not isinstance(theirs, Episode) or mine is theirs:
+            return False
+        if isinstance(mine, Fact):
+            is_plain = not (mine.due or mine.recurrence or mine.valid_to) and len(other.parts) == 1
+            return is_plain and theirs.id in mine.sources
+        same_speaker = isinstance(mine, Episode) and mine.speaker == theirs.speaker
+        return same_speaker and gist(self.parts[0].text).is_like(gist(other.parts[0].text))
+
+    def place(self) -> tuple[int, float, int, int]:
+        """Where it is shown. Messages read best in the order in which they were said."""
+        if self.section == Section.MESSAGES and isinstance(self.record, Episode):
+            return self.section, self.record.said_at.timestamp(), self.record.position, self.parts[0].span[0]
+        return self.section, 0, 0, 0
+
+    def bare(self) -> "Line":
+        return replace(self, label="", companions=[])
+
+    def cut(self, length: int) -> "Line":
+        return replace(self, parts=[Part(f"{self.parts[0].text[:length]}…")])

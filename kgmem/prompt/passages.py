@@ -1,0 +1,102 @@
+"""Cuts a message into passages, and estimates which of them a query needs."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import exp, log1p
+
+from kgmem.embed.vectors import chunk_spans, matrix, passage
+from kgmem.model import Episode
+from kgmem.retrieve.scan import Scan
+from kgmem.retrieve.words import keywords
+from kgmem.text import is_chinese, memoised, sentence_spans
+
+Span = tuple[int, int]
+
+WEIGHTS = {"words": 1.26, "meaning": 1.09, "first": 0.34, "asks": -0.51, "number": 1.0, "name": 0.81, "length": 1.13}
+"""Of a softmax over a message's passages. `benchmarks.training.passages` fits them."""
+
+# In characters, for alphabets and for Chinese. A shorter passage means little alone.
+_SHORTEST, _LONGEST, _KEPT_WHOLE = (32, 10), (200, 60), (120, 30)
+_PAUSES = (re.compile(r"[,;:]\s+|[，；、—]"), re.compile(r"\s+"))
+_NUMBER, _NAME = re.compile(r"\d"), re.compile(r"(?<=[a-z,] )[A-Z][a-z]")
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    span: Span
+    keywords: frozenset[str]
+    traits: dict[str, float]
+    """The features that no query changes."""
+
+
+@memoised
+def passages(text: str) -> tuple[Passage, ...]:
+    """Mostly sentences. A run-on one is cut at a pause, and a very short one stays with its neighbour."""
+    chinese, spans = is_chinese(text), list[Span]()
+    if len(text) <= _KEPT_WHOLE[chinese]:
+        return (_passage(text, 0, len(text)),)
+    for start, end in _pieces(text, _LONGEST[chinese]):
+        joins = spans and min(spans[-1][1] - spans[-1][0], 2 * (end - start)) < _SHORTEST[chinese]
+        fits = spans and end - spans[-1][0] <= _LONGEST[chinese] + _SHORTEST[chinese]
+        spans.append((spans.pop()[0] if joins and fits else start, end))
+    return tuple(_passage(text, *span) for span in spans)
+
+
+def shares(parts: Sequence[Passage], episode: Episode, scan: Scan | None) -> list[float]:
+    """For each passage, the probability that it is the one that answers, if its message does."""
+    if len(parts) == 1 or scan is None:
+        return [1 / len(parts)] * len(parts)
+    odds = [exp(sum(WEIGHTS[name] * row[name] for name in WEIGHTS)) for row in features(parts, episode, scan)]
+    total = sum(odds)
+    return [value / total for value in odds]
+
+
+def features(parts: Sequence[Passage], episode: Episode, scan: Scan) -> list[dict[str, float]]:
+    weights = dict(zip(scan.matches.words, scan.matches.weights.tolist(), strict=True))
+    shared = [sum(weights[word] for word in sorted(part.keywords.intersection(weights))) for part in parts]
+    most = max(shared) + 0.05
+    return [
+        {**part.traits, "words": words / most, "meaning": likeness}
+        for part, words, likeness in zip(parts, shared, _meaning(parts, episode, scan), strict=True)
+    ]
+
+
+def _meaning(parts: Sequence[Passage], episode: Episode, scan: Scan) -> list[float]:
+    """How much less like the query each passage's chunk is than the message's best, in standard deviations."""
+    vector = scan.memory.vectors.get(episode.id)
+    if vector is None or vector.rows == 1:
+        return [0.0] * len(parts)
+    embedded, cosines = passage(episode), matrix(vector) @ scan.vector
+    starts, name = _chunk_starts(embedded), len(embedded) - len(episode.text)
+    gaps = ((cosines - cosines.max()) / scan.scale.spread).tolist()
+    return [gaps[min(bisect_right(starts, name + sum(part.span) // 2), len(gaps)) - 1] for part in parts]
+
+
+@memoised
+def _chunk_starts(text: str) -> list[int]:
+    return [start for start, _ in chunk_spans(text)]
+
+
+def _pieces(text: str, longest: int) -> Iterator[Span]:
+    for start, end in sentence_spans(text):
+        while end - start > longest:
+            ends = ([match.end() for match in p.finditer(text, start + longest // 3, start + longest)] for p in _PAUSES)
+            cut = next((found[-1] for found in ends if found), start + longest)
+            yield start, cut
+            start = cut
+        yield start, end
+
+
+def _passage(text: str, start: int, end: int) -> Passage:
+    said = text[start:end].strip()
+    words = frozenset(keywords(said))
+    traits = {
+        "first": start == 0,
+        "asks": said.endswith(("?", "？")),
+        "number": bool(_NUMBER.search(said)),
+        "name": bool(_NAME.search(said)),
+        "length": log1p(len(words)),
+    }
+    return Passage((start, end), words, traits)

@@ -1,0 +1,91 @@
+"""What each record is worth to a query, and which others must come with it."""
+
+from dataclasses import dataclass, field
+from math import exp
+
+import numpy as np
+
+from kgmem.lifecycle.retention import Decay, Recalled
+from kgmem.model import Episode, Fact, Semantic
+from kgmem.retrieve.hits import Scored
+from kgmem.retrieve.index import EPISODE, FACT
+from kgmem.retrieve.network import NEUTRAL
+from kgmem.retrieve.scan import Scan
+from kgmem.retrieve.subgraph import Subgraph
+
+LEAST_WORTH = exp(-3.5)
+_FAR_BELOW_THE_BEST = exp(-7.0)
+# What fading can take from a score. A plan whose date has passed is known to be over, and loses more.
+_FADED, _LAPSED = 0.7, 3.0
+_OTHER_HALF, _SURE_UPDATE = 0.5, 0.5
+# A fact's message competes for the same room, and says more.
+_BESIDE_ITS_MESSAGE = 0.3
+
+
+@dataclass(slots=True)
+class Candidate:
+    record: Recalled
+    worth: float
+    """The odds that the query needs it."""
+    companions: list[Recalled] = field(default_factory=list)
+
+
+def candidates(scored: Scored, decay: Decay, count: int) -> list[Candidate]:
+    """The best `count` records and their companions, best first. Those that are worth too little are left out."""
+    graph, found = scored.subgraph, dict[int, Candidate]()
+    for node in scored.best()[:count].tolist():
+        record, worth = graph.records[node], exp(scored.scores.item(node) - NEUTRAL)
+        if worth >= LEAST_WORTH and _adds_to_its_sources(record):
+            lost = _LAPSED if decay.has_lapsed(record) else _FADED * (1 - decay.retention(record))
+            worth *= _BESIDE_ITS_MESSAGE if isinstance(record, Fact) and record.sources else 1
+            found[graph.rows.item(node)] = Candidate(record, worth * exp(-lost))
+    stating = [c for c in found.values() if isinstance(c.record, Fact) or _is_from_person(c.record)]
+    for candidate, later in zip(stating, later_messages([c.record for c in stating], graph, _SURE_UPDATE), strict=True):
+        candidate.companions += later
+    _add_exchanges(found, graph.scan)
+    ranked = sorted(found.values(), key=lambda candidate: -candidate.worth)
+    least = max(LEAST_WORTH, ranked[0].worth * _FAR_BELOW_THE_BEST) if ranked else 0
+    return [candidate for candidate in ranked if candidate.worth >= least]
+
+
+def later_messages(records: list[Recalled], graph: Subgraph, least: float) -> list[list[Recalled]]:
+    """For each fact or message, the messages that update it with a probability of more than `least`."""
+    index, found = graph.scan.index, list[list[Recalled]]([] for _ in records)
+    rows = np.array([index.rows[FACT if isinstance(r, Fact) else EPISODE][r.id] for r in records], dtype=np.intp)
+    for old, new in np.argwhere(graph.updates.chances(rows) > least).tolist():
+        record, later = records[old], index.records[graph.updates.rows[new]]
+        # To say a thing again is not to change it.
+        if not (isinstance(record, Fact) and later.id in record.sources):
+            found[old].append(later)
+    return found
+
+
+def _adds_to_its_sources(record: Recalled) -> bool:
+    """Extracts, stored sums and the profile only repeat what is found line by line, and cannot mark what is stale."""
+    return not isinstance(record, Semantic) or record.kind == "pattern" or bool(record.data.get("author"))
+
+
+def _add_exchanges(found: dict[int, Candidate], scan: Scan) -> None:
+    """A reply never comes without its question. The surer a hit, the more its other half is worth."""
+    index, total = scan.index, 1 + sum(candidate.worth for candidate in found.values())
+    for row, message, worth in [(row, c.record, c.worth) for row, c in found.items()]:
+        if not isinstance(message, Episode):
+            continue
+        before, after = index.sittings.previous.data.item(row), index.sittings.next.data.item(row)
+        is_answered = _asks(message) or (message.from_person and not _is_from_person(index.records[after]))
+        for other, belongs in ((before, _asks(index.records[before])), (after, is_answered)):
+            if belongs and other != row and scan.visible[other]:
+                half = found.setdefault(other, Candidate(index.records[other], 0.0))
+                half.worth = max(half.worth, _OTHER_HALF * worth * worth / total)
+    for row, candidate in found.items():
+        before = index.sittings.previous.data.item(row)
+        if before != row and not _is_from_person(candidate.record) and _is_from_person(index.records[before]):
+            candidate.companions.append(index.records[before])
+
+
+def _is_from_person(record: Recalled) -> bool:
+    return isinstance(record, Episode) and record.from_person
+
+
+def _asks(record: Recalled) -> bool:
+    return isinstance(record, Episode) and record.text.rstrip().endswith(("?", "？"))

@@ -1,0 +1,164 @@
+"""Words a record as dated lines, which say so if it no longer holds."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from itertools import groupby
+
+from kgmem.engine.working_set import WorkingSet
+from kgmem.lifecycle.agenda import times_due, worded_rule
+from kgmem.lifecycle.index import FactIndex
+from kgmem.lifecycle.language import Wording, content
+from kgmem.lifecycle.retention import Recalled
+from kgmem.model import FIRM, Episode, Fact, Precision
+from kgmem.prompt.line import Line, Part, Section
+from kgmem.prompt.passages import Span, passages, shares
+from kgmem.query import Query
+from kgmem.retrieve.scan import Scan
+from kgmem.text import sentence_spans
+from kgmem.time.instants import written
+
+_MOST_MARKS, _MOST_PARTS = 2, 12
+_CLAUSE_BREAK = re.compile(r"[,;]\s+|[，；]|\s+(?=(?:and|but)\s)")
+
+
+class LineWriter:
+    """`scan` tells what the query shares with a passage. Without one, all passages are alike."""
+
+    def __init__(self, memory: WorkingSet, query: Query, scan: Scan | None) -> None:
+        self._memory, self._moment, self._scan = memory, query.moment, scan
+        self._index = memory.view(FactIndex)
+        self.say = Wording(query.chinese)
+
+    def lines(self, record: Recalled, remark: str = "") -> list[Line]:
+        """One line, or for a message one more for each stretch that is outdated. `remark` joins a message's label."""
+        if isinstance(record, Episode):
+            return self._quotations(record, remark)
+        if isinstance(record, Fact):
+            label, text = self._fact_label(record), self._fact_text(record)
+            return [Line(section=Section.FACTS, label=label, parts=[Part(text)], record=record)]
+        label = written(record.valid_from or self._moment)
+        return [Line(section=Section.KNOWLEDGE, label=label, parts=[Part(record.text)], record=record)]
+
+    def _quotations(self, episode: Episode, remark: str) -> list[Line]:
+        say, text = self.say, episode.text
+        marked = [
+            (mark, replace(part, span=(start + part.span[0], start + part.span[1])) if start else part)
+            for (start, end), mark in self._stretches(episode)
+            for part in passages(text[start:end])
+        ]
+        chances = shares([part for _, part in marked], episode, self._scan)
+        by_mark: dict[str, list[Part]] = {}
+        for share, (mark, part) in sorted(zip(chances, marked, strict=True), key=lambda row: -row[0])[:_MOST_PARTS]:
+            by_mark.setdefault(mark, []).append(Part(text[slice(*part.span)], share, part.span))
+        speaker = say("said", speaker=say.person(episode.speaker), text="")
+        return [
+            Line(
+                section=Section.MESSAGES,
+                label=say.listed([written(episode.said_at), mark, remark], "semicolon"),
+                speaker=speaker,
+                parts=parts,
+                record=episode,
+            )
+            for mark, parts in by_mark.items()
+        ]
+
+    def _stretches(self, episode: Episode) -> list[tuple[Span, str]]:
+        """The whole message in stretches, each with a mark if it said what held then and does not now."""
+        text, facts = episode.text, sorted(self._index.stated_in(episode.id), key=lambda fact: fact.id)
+        marks = {fact.id: mark for fact in facts if (mark := self._mark_of(fact, episode))}
+        if not marks:
+            return [((0, len(text)), "")]
+        clauses = list(_clauses(text, [fact for fact in facts if fact.id not in marks]))
+        found: list[list[str]] = [[] for _ in clauses]
+        for fact in (fact for fact in facts if fact.id in marks):
+            shared = [len(content(fact.object) & content(text[slice(*span)])) for span in clauses]
+            for own in (own for own, count in zip(found, shared, strict=True) if count == max(shared)):
+                own.append(marks[fact.id])
+        labels = [self.say.listed(list(dict.fromkeys(own))[:_MOST_MARKS], "semicolon") for own in found]
+        runs = [(mark, list(run)) for mark, run in groupby(zip(clauses, labels, strict=True), key=lambda row: row[1])]
+        return [((run[0][0][0], run[-1][0][1]), mark) for mark, run in runs]
+
+    def _fact_label(self, fact: Fact) -> str:
+        say, status = self.say, fact.status_at(self._moment)
+        if fact.valid_from is None:
+            return say("formerly", date=written(fact.affirmed_at[0]))
+        start = _day(fact.valid_from, fact.precision)
+        if status == "ended" and fact.valid_to and not self._happened(fact):
+            dated = fact.end_reason == "expired" and fact.due is not None
+            phrase = "corrected" if fact.end_reason == "corrected" else "passed" if dated else "ended"
+            return say(phrase, span=start if dated else say.span(start, written(fact.valid_to)))
+        parts = [say("from", date=start) if status == "future" else start]
+        if status != "ended" and fact.end_reason == "expired" and fact.valid_to and not fact.due:
+            parts.append(say("until", date=written(fact.valid_to)))
+        if status == "contested" or fact.confidence < FIRM:
+            parts.append(say("unsure"))
+        return say.listed(parts)
+
+    def _fact_text(self, fact: Fact) -> str:
+        say, parts = Wording(self._memory.catalogue.is_in_chinese(fact, self._said(fact))), [self._sentence(fact)]
+        coming = next(times_due(fact, self._moment, self._memory.settings.zone), None)
+        if fact.recurrence:
+            parts.append(worded_rule(fact.recurrence, say))
+            if coming and fact.status_at(self._moment) != "ended":
+                parts.append(say("next", date=_due(*coming, say)))
+        elif fact.due:
+            parts.append(say("due" if coming else "overdue", date=_due(fact.due, fact.due_precision, say)))
+        return say.listed(parts)
+
+    def _sentence(self, fact: Fact) -> str:
+        return self._memory.catalogue.sentence(fact, self._said(fact))
+
+    def _said(self, fact: Fact) -> str:
+        episodes = self._memory.episodes
+        return next((episodes[key].text for key in fact.sources if key in episodes), "")
+
+    def _happened(self, fact: Fact) -> bool:
+        """Whether it is something done, which stays true when it is over."""
+        predicate = self._memory.catalogue[fact.predicate]
+        is_event = predicate.cardinality == "event" and predicate.category != "schedule"
+        return is_event and fact.end_reason == "expired"
+
+    def _mark_of(self, fact: Fact, episode: Episode) -> str:
+        """Empty unless the fact held when the message said it, and does not now."""
+        if fact.status_at(self._moment) != "ended" or not (fact.valid_from and fact.valid_to) or self._happened(fact):
+            return ""
+        told_as_past = fact.valid_to <= episode.said_at and fact.end_reason != "corrected"
+        if told_as_past and (fact.end_reason == "expired" or fact.end_sources == (episode.id,)):
+            return ""
+        return self._mark(fact, fact.valid_to)
+
+    def _mark(self, fact: Fact, ended: datetime) -> str:
+        if fact.end_reason == "expired" and fact.due:
+            return self.say("lapsed")
+        index, sentence = self._index, self._sentence
+        key = fact.subject_key
+        rivals = index.about(key, filter(None, (fact.predicate, self._memory.catalogue[fact.predicate].opposite)))
+        now = [f for f in rivals if f.slot == fact.slot and f.status_at(self._moment) == "current"]
+        if any((f.predicate, f.object_key, f.amount) == (fact.predicate, fact.object_key, fact.amount) for f in now):
+            return ""
+        if now:
+            return self.say("replaced", date=written(ended), fact=sentence(min(now, key=lambda f: f.id)))
+        return self.say("outdated", date=written(ended), fact=sentence(fact))
+
+
+def _clauses(text: str, standing: list[Fact]) -> Iterator[Span]:
+    """The sentences, of which one that also states a fact that still holds is cut into its clauses."""
+    for start, end in sentence_spans(text):
+        if any(content(fact.object) & content(text[start:end]) for fact in standing):
+            for pause in _CLAUSE_BREAK.finditer(text, start, end):
+                yield start, pause.end()
+                start = pause.end()
+        yield start, end
+
+
+def _day(moment: datetime, precision: Precision) -> str:
+    return written(moment, "day" if precision == "exact" else precision)
+
+
+def _due(moment: datetime, precision: Precision, say: Wording) -> str:
+    if precision == "week":
+        return say("week_of", date=written(moment))
+    day = say.weekday(moment.weekday()) if precision in ("day", "exact") else ""
+    return f"{day} {written(moment, precision)}".strip()
