@@ -103,8 +103,7 @@ def measure(name: str, data: Path, folder: Path, **options: str) -> Table:
             path = DATA / "lives" / ("development.jsonl" if name == "lives" else "unseen")
             return on_lives(lives.load(path, filler), folder, (200, 400, BUDGET), **options)
         case "preferences":
-            people = lives.preferences("unseen", filler, [(60, lives.FILLER_LINES)])
-            return on_evidence(people, folder, **options)
+            return on_evidence(lives.unseen_preferences(filler), folder, **options)
         case "locomo":
             return on_evidence(locomo.load(next((data / "locomo").glob("*.json"))), folder, **options)
         case _:

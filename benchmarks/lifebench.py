@@ -34,6 +34,12 @@ def load(folder: Path) -> Conversation:
     return Conversation(f"{folder.parent.name}-{folder.name}", messages, questions)
 
 
+def held_out(folder: Path) -> list[Conversation]:
+    """The users who have questions and are left out of training."""
+    folders = (path.parent for path in sorted(folder.glob("*/phone_data")))
+    return [user for own in folders if own.name not in TRAINING_USERS and (user := load(own)).questions]
+
+
 def _read(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
@@ -43,9 +49,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="The folder with one folder for each user, such as LifeBench/data.")
     add_store_option(parser)
     arguments = parser.parse_args()
-    folders = (path.parent for path in sorted(arguments.folder.glob("*/phone_data")))
-    users = [load(folder) for folder in folders if folder.name not in TRAINING_USERS]
-    print(compare([user for user in users if user.questions], arguments.stores))
+    print(compare(held_out(arguments.folder), arguments.stores))
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ from statistics import mean
 
 from benchmarks import locomo
 from benchmarks.conversations import Question
-from benchmarks.recall import Hybrid, Ranker, Table, add_store_option, opened, searcher, store_folder
-from benchmarks.simulated_life import PROBES, SLOTS, START, Life, Slot, simulate
+from benchmarks.recall import Hybrid, Table, add_store_option, opened, searcher, store_folder
+from benchmarks.simulated_life import PROBES, REMARKS, SLOTS, START, Life, Slot, simulate
 from kgmem import Memory
 
 DAYS = 1_825
@@ -33,6 +33,17 @@ def recall_by_delay(memory: Memory, user_id: str) -> Curves:
                 found = [probe.answer in text for probe, text in zip(probes, texts, strict=True)]
                 curves[f"{kind}, {how}"][delay] = mean(found)
     return curves
+
+
+def small_talk_quoted(memory: Memory, life: Life, *, fading: bool) -> float:
+    """Of the small talk that remarks on the last day bring into a context, the share that would be in the archive."""
+    user_id, moment = life.conversation.user_id, START + timedelta(days=DAYS)
+    faded = {hit.id for hit in memory.archive(user_id=user_id, as_of=moment, limit=sys.maxsize)}
+    memory.configure(user_id=user_id, fading=fading)
+    contexts = (memory.context(remark, user_id=user_id, as_of=moment, max_tokens=200) for remark in REMARKS)
+    quoted = [hit.id in faded for context in contexts for hit in context.hits if hit.text.startswith("The ")]
+    memory.configure(user_id=user_id, fading=True)
+    return mean(quoted)
 
 
 def current_by_day(memory: Memory, life: Life) -> Curves:
@@ -93,6 +104,8 @@ def simulated_years(folder: Path, plots: Path | None) -> None:
     with opened(life.conversation, folder) as memory:
         recall = recall_by_delay(memory, life.conversation.user_id)
         current, sizes = current_by_day(memory, life), tiers_by_day(memory, life)
+        faded = [small_talk_quoted(memory, life, fading=fading) for fading in (True, False)]
+    print("share of the quoted small talk that has faded: {:.2f}, and with fading off {:.2f}".format(*faded))
     print("recall after days:", *DELAYS)
     for name, values in recall.items():
         print(f"  {name}:", *(f"{value:.2f}" for value in values.values()))
@@ -107,29 +120,21 @@ def simulated_years(folder: Path, plots: Path | None) -> None:
 
 
 def aged_locomo(path: Path, folder: Path) -> Table:
-    """Recall@10 of search, and the share of the evidence that an 800-token context quotes or cites."""
+    """Recall@10 of search, before and after consolidation and three years on."""
     table = Table()
     for conversation in locomo.load(path):
         user_id, questions = conversation.user_id, conversation.questions
         with opened(conversation, folder) as memory:
             # A store that is used again may have been consolidated.
             memory.consolidate(user_id=user_id, as_of="1900-01-01")
-            search, context = searcher(memory, user_id), _in_context(memory, user_id)
+            search = searcher(memory, user_id)
             table.measure({"search": search}, questions)
             memory.consolidate(user_id=user_id, as_of=questions[0].as_of)
-            table.measure({"search, consolidated": search, "context, consolidated": context}, questions)
+            table.measure({"search, consolidated": search}, questions)
             later = [replace(question, as_of=question.as_of + _THREE_YEARS) for question in questions]
             memory.consolidate(user_id=user_id, as_of=later[0].as_of)
-            table.measure({"search, three years on": search, "context, three years on": context}, later)
+            table.measure({"search, three years on": search}, later)
     return table
-
-
-def _in_context(memory: Memory, user_id: str) -> Ranker:
-    def sources(question: Question) -> list[str]:
-        hits = memory.context(question.text, user_id=user_id, as_of=question.as_of).hits
-        return [source for hit in hits if hit.kind != "semantic" for source in hit.sources]
-
-    return sources
 
 
 def main() -> None:

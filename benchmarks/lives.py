@@ -66,6 +66,10 @@ def preferences(name: str, filler: Filler, sizes: Sequence[tuple[int, int]]) -> 
     return people
 
 
+def unseen_preferences(filler: Filler) -> list[Conversation]:
+    return preferences("unseen", filler, [(60, FILLER_LINES)])
+
+
 def _stating(name: str, rows: list[list[str]]) -> dict[str, Any]:
     language, noted = (
         ("zh", "好的，我记下了。") if is_chinese(rows[0][0]) else ("en", "Noted, I will keep that in mind.")

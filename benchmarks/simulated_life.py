@@ -93,6 +93,8 @@ _THINGS = ("printer", "queue", "traffic", "wifi", "kettle", "meeting room", "car
 _STATES = ("slow", "a mess", "fine", "noisy", "better", "hopeless", "busy", "freezing")
 _TIMES = ("today", "this morning", "again", "all afternoon")
 _CHATTER_A_DAY = 3
+REMARKS = tuple(form.format(thing) for thing in _THINGS for form in ("How has the {} been?", "Ugh, the {}."))
+"""Each touches on hundreds of messages of small talk, new and old."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """A query, read once for search and for a context: its words, its dates and what it asks for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
@@ -25,7 +25,6 @@ _MOST_PERIODS = 4
 _YEARS_BACK = 12
 _DATE_WORD_WEIGHT = 0.3
 _GENERIC = ("advice", "present", "former", "future", "own", "name", "when")
-_LOOKING_AHEAD = frozenset({"future", "advice", "agenda"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +66,7 @@ class Query:
         known, folded, mixed = lexicon("queries"), normal(text), not text.isascii()
         intents = {name for name, row in known["intents"].items() if pattern(row, mixed).search(folded)}
         now = local(moment, settings.zone)
-        tense: Tense = "future" if intents & _LOOKING_AHEAD and "past" not in intents else "past"
+        tense: Tense = "future" if _looks_ahead(intents) else "past"
         found = find_times(text, now, week_start=settings.first_weekday, tense=tense, bare_holidays=True)
         times = tuple(mention for mention in found if not mention.recurrence)[:_MOST_PERIODS]
         if any(mention.end < now - timedelta(days=1) for mention in times) and "advice" not in intents:
@@ -104,6 +103,10 @@ class Query:
         asks = self.words or self.times or self.predicates or self.intents - {"present"}
         return "greeting" in self.intents or not asks
 
+    @property
+    def looks_ahead(self) -> bool:
+        return _looks_ahead(self.intents)
+
     def periods(self, last_said: float) -> list[Period]:
         """The times to search in. `last_said` is the time of the newest memory, which settles "in April"."""
         return [period for mention in self.times for period in self._periods(mention, last_said)]
@@ -130,6 +133,10 @@ def seconds(mention: TimeMention) -> tuple[float, float]:
         start = period_start(mention.start, "day").timestamp()
         return start, max(start + DAY, mention.end.timestamp())
     return mention.start.timestamp(), max(mention.end.timestamp(), mention.start.timestamp() + 1)
+
+
+def _looks_ahead(intents: Set[str]) -> bool:
+    return "past" not in intents and not intents.isdisjoint(("future", "advice", "agenda"))
 
 
 def _predicates(asks: list[Row], wants_advice: bool) -> dict[str, float]:

@@ -16,8 +16,8 @@ HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
 _HAN_CHARACTER = re.compile(f"[{HAN}]")
 _LATIN_WORD = re.compile(r"[A-Za-z]+")
 _LETTER, _LAST_LATIN = re.compile(r"[^\W\d_]"), "\u036f"
-# Two fifths of English words are stop words. Other languages share a few, such as "a", "no" and "in".
-_ENGLISH_STOP_WORDS, _FEWEST_WORDS, _JUDGED_CHARACTERS = 0.17, 5, 1_000
+# Two fifths of English words are stop words. Other languages share the shortest ("a", "in"), which count half.
+_ENGLISH_STOP_WORDS, _FEWEST_WORDS, _JUDGED_CHARACTERS = 0.12, 5, 1_000
 # "+" and "#" stay on a word, so that C, C++ and C# are three things.
 _TOKEN = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:['.][^\W_{HAN}]+)*[+#]*")
 _SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')\]]*(?=\s)|[。！？]+[”」）]*|$)", re.MULTILINE)
@@ -69,7 +69,9 @@ def is_english(text: str) -> bool | None:
     words = [word for word in fold(text[:_JUDGED_CHARACTERS]).split() if word.strip(".,!?").replace("'", "").isalpha()]
     if len(words) < _FEWEST_WORDS:
         return None
-    return sum(word in _stop_words() for word in words) >= _ENGLISH_STOP_WORDS * len(words)
+    return sum(1 if len(word) > 2 else 0.5 for word in words if word in _stop_words()) >= _ENGLISH_STOP_WORDS * len(
+        words
+    )
 
 
 def fold(text: str) -> str:

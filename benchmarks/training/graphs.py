@@ -1,6 +1,7 @@
 """From conversations to training examples, through the product's own pipeline."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,13 @@ def examples_of(conversation: Conversation, stores: Path) -> list[Example]:
             return [_example(question, subgraph) for question, subgraph in found if subgraph]
 
 
+def as_if_stated(example: Example) -> Example:
+    """The same with its facts cut off from their messages, as those are that a caller states."""
+    graph, (source, target, _) = example.graph, example.graph.edges
+    cut = replace(graph, edges=graph.edges[:, (graph.kinds[source] == FACT) == (graph.kinds[target] == FACT)])
+    return Example(cut, rule_scores(cut), example.rankings)
+
+
 def without_edges(examples: Iterable[Example]) -> list[Example]:
     """The same nodes and features, with nothing passed between nodes by the rules or by the network."""
     bare = ((e.graph.without_edges(), e.rankings) for e in examples)
@@ -45,7 +53,7 @@ def _example(question: Question, subgraph: Subgraph) -> Example:
         np.array([n for n in nodes if not cites[n].isdisjoint(piece)], dtype=np.intp) for piece in question.evidence
     ]
     texts = [record.object if isinstance(record, Fact) else record.text for record in records]
-    # An earlier value is neither what is needed nor beside the point.
+    # Search may well find an earlier value. A context does not need it.
     stale = [node for node in nodes if any(holds(texts[node], old) for old in question.stale)]
     wrong, wanted = np.setdiff1d(nodes, [*stale, *(node for piece in citing for node in piece)]), len(citing)
     rankings = []
@@ -53,6 +61,9 @@ def _example(question: Question, subgraph: Subgraph) -> Example:
         pieces = [own for piece in citing if len(own := piece[graph.kinds[piece] == kind])]
         if pieces or kind == EPISODE:
             rankings.append(Ranking(pieces, wrong[graph.kinds[wrong] == kind], wanted, weight))
-    pieces = [own for piece in citing if len(own := piece[graph.kinds[piece] == EPISODE])]
-    rankings.append(Ranking(pieces, wrong[graph.kinds[wrong] != SEMANTIC], wanted, _CONTEXT_WEIGHT, absolute=True))
+    unneeded = np.setdiff1d(nodes[graph.kinds[nodes] != SEMANTIC], [node for piece in citing for node in piece])
+    for kind in (EPISODE, FACT) if wanted else (EPISODE,):
+        pieces = [own for piece in citing if len(own := piece[graph.kinds[piece] == kind])]
+        if pieces or kind == EPISODE:
+            rankings.append(Ranking(pieces, unneeded, wanted, _CONTEXT_WEIGHT * _WEIGHTS[kind], absolute=True))
     return Example(graph, rule_scores(graph), rankings)

@@ -18,7 +18,6 @@ class FactIndex:
         """Those with a due date or a recurrence."""
         self._facts: Group = {}
         self._by_source: defaultdict[str, Group] = defaultdict(dict)
-        self._by_ender: defaultdict[str, Group] = defaultdict(dict)
         self._by_triple: defaultdict[str, Group] = defaultdict(dict)
         self._by_predicate: defaultdict[str, defaultdict[str, Group]] = defaultdict(lambda: defaultdict(dict))
 
@@ -34,12 +33,6 @@ class FactIndex:
 
     def stated_in(self, episode_id: str) -> Iterable[Fact]:
         return self._by_source[episode_id].values() if episode_id in self._by_source else ()
-
-    def ended_in(self, episode_id: str) -> Iterable[Fact]:
-        return self._by_ender.get(episode_id, {}).values()
-
-    def subjects(self, predicates: Iterable[str]) -> set[str]:
-        return {key for name in predicates for key, group in self._by_predicate[name].items() if group}
 
     def with_triple(self, key: str) -> Iterable[Fact]:
         return self._by_triple.get(key, {}).values()
@@ -59,7 +52,6 @@ class FactIndex:
             self._by_predicate[fact.predicate][fact.subject_key],
             self._by_triple[triple_key(fact)],
             *(self._by_source[source] for source in fact.sources),
-            *(self._by_ender[source] for source in fact.end_sources),
             *([self.dated] if fact.due or fact.recurrence else []),
         ]
 

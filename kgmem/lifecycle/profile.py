@@ -9,7 +9,7 @@ from kgmem.model import Fact
 from kgmem.text import entity_key
 
 MOOD_LASTS = timedelta(days=14)
-PROFILE_CATEGORIES = {
+_SECTIONS = {
     "identity": "background",
     "background": "background",
     "health": "health",
@@ -46,7 +46,7 @@ def profile_of(facts: Iterable[Fact], owner: str, catalogue: Catalogue, moment: 
     own = [fact.read_at(moment) for fact in facts if fact.subject_key == key]
     sections: dict[str, list[Fact]] = {}
     for fact in sorted(own, key=lambda fact: _standing(fact, moment), reverse=True):
-        section = PROFILE_CATEGORIES.get(catalogue[fact.predicate].category)
+        section = _SECTIONS.get(catalogue[fact.predicate].category)
         # Having been somewhere is no taste.
         if section and fact.status == "current" and fact.predicate != "visited":
             sections.setdefault(section, []).append(fact)

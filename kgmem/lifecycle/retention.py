@@ -93,10 +93,10 @@ class Decay:
         return "cold" if self.retention(record) < COLD_BELOW else "warm"
 
     def has_lapsed(self, record: Recalled) -> bool:
-        """Whether it is a short message that only announces what is now past."""
-        if not isinstance(record, Episode) or len(record.text) > _SHORT_MESSAGE:
+        """Whether it is a plan whose date has passed, or a short message that only announces such."""
+        if isinstance(record, Semantic) or (isinstance(record, Episode) and len(record.text) > _SHORT_MESSAGE):
             return False
-        facts = list(self._index.stated_in(record.id))
+        facts = [record] if isinstance(record, Fact) else list(self._index.stated_in(record.id))
         return bool(facts) and all(
             fact.due and fact.end_reason == "expired" and fact.status_at(self._moment) == "ended" for fact in facts
         )

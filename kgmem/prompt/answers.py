@@ -35,7 +35,7 @@ def sums(memory: WorkingSet, query: Query) -> list[Semantic]:
 
 def asks_for_agenda(query: Query) -> bool:
     """Whether it asks what is planned, or for a way to spend some coming time."""
-    return "past" not in query.intents and ("agenda" in query.intents or {"advice", "future"} <= query.intents)
+    return query.looks_ahead and ("agenda" in query.intents or ("advice" in query.intents and bool(query.times)))
 
 
 def due(memory: WorkingSet, query: Query) -> list[Fact]:

@@ -25,7 +25,7 @@ from kgmem.retrieve.search import Searcher
 from kgmem.time.instants import written
 
 _TOKENS_A_CANDIDATE, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 20, 20, 400
-_CORE_UPDATE = 0.25
+_CORE_UPDATE = 0.2
 _PERSONAL = 0.0
 _LONGEST_ECHO = 400
 

@@ -72,7 +72,7 @@ class Line:
     def repeats(self, other: "Line") -> bool:
         """Whether it adds nothing to a context that has `other`."""
         mine, theirs = self.record, other.record
-        if not isinstance(theirs, Episode) or mine is theirs:
+        if self.section <= Section.COMPUTED or not isinstance(theirs, Episode) or mine is theirs:
             return False
         if isinstance(mine, Fact):
             is_plain = not (mine.due or mine.recurrence or mine.valid_to) and len(other.parts) == 1

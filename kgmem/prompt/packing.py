@@ -6,8 +6,9 @@ from datetime import datetime
 from functools import cache
 
 from kgmem.lifecycle.language import Wording
+from kgmem.model import Fact
 from kgmem.prompt.escaping import delimited
-from kgmem.prompt.line import Line, Section
+from kgmem.prompt.line import Line
 
 Counter = Callable[[str], int]
 
@@ -19,7 +20,6 @@ _PROFILE_SHARE, _ANSWER_TOKENS = 0.25, 250
 _SHORTEST_CUT = 40
 # A companion is quoted until its passages are this likely to hold what it is there for.
 _COMPANION_SHARE = 0.7
-_GAP = " …"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -65,6 +65,7 @@ class _Packed:
         self.taken: dict[Line, set[int]] = {}
         """Each line with the parts of it that are quoted, in the order in which they were given room."""
         self._room, self._count = room, cache(count)
+        self._costs: dict[Line, int] = {}
 
     def take(self, lines: Iterable[Line], share: int) -> list[Line]:
         """Adds whole lines while they fit in `share` tokens. Returns those that did not."""
@@ -73,17 +74,22 @@ class _Packed:
 
     def take_best(self, lines: Iterable[Line]) -> None:
         """Adds parts in order of their worth for each token. A line's best part pays for its label."""
-        offers = []
+        offers, restated = [], []
         for line in lines:
             rate = None
             for number, part in enumerate(line.parts):
-                cost = self._part_cost(line, number) + (self._lead_cost(line) if rate is None else 0)
+                cost = self._count(f"{line.lead}{part.text}\n" if number == 0 else part.text)
                 own = line.worth * part.share / max(cost, 1)
                 rate = own if rate is None else min(rate, own)
-                offers.append((rate, line, number))
-        for _, line, number in sorted(offers, key=lambda offer: -offer[0]):
-            if number == 0 or line in self.taken:
-                self._add(line, [number], 0)
+                offers.append((rate, cost, line, number))
+        for _, cost, line, number in sorted(offers, key=lambda offer: -offer[0]):
+            if cost <= self._room and (number == 0 or line in self.taken):
+                if line in self.taken or not any(line.repeats(other) for other in self.taken):
+                    self._add(line, [number], 0)
+                elif isinstance(line.record, Fact):
+                    restated.append(line)
+        # A fact words its message plainly, which is worth something once nothing else wants the room.
+        self.take(restated, self._room)
 
     def take_start(self, line: Line) -> None:
         """Adds the start of a note that is too long for what is left."""
@@ -104,24 +110,13 @@ class _Packed:
         """Adds the parts, and all the companions of a new line, if that leaves `floor` tokens."""
         wanted = {line: set(parts)}
         if line not in self.taken:
-            if self._lead_cost(line) > self._room - floor:
-                return False
-            if line.section > Section.COMPUTED and any(line.repeats(other) for other in self.taken):
-                return True
             wanted = {other: other.best_parts(_COMPANION_SHARE) for other in line.companions} | wanted
-        cost = sum(
-            self._lead_cost(one) + sum(self._part_cost(one, n) for n in numbers - self.taken.get(one, set()))
-            for one, numbers in wanted.items()
-        )
-        if cost > self._room - floor:
+        wanted = {one: numbers | self.taken.get(one, set()) for one, numbers in wanted.items()}
+        costs = {one: self._count(f"{one.written(numbers)}\n") for one, numbers in wanted.items()}
+        more = sum(cost - self._costs.get(one, 0) for one, cost in costs.items())
+        if more > self._room - floor:
             return False
-        self._room -= cost
-        for one, numbers in wanted.items():
-            self.taken.setdefault(one, set()).update(numbers)
+        self._room -= more
+        self.taken |= wanted
+        self._costs |= costs
         return True
-
-    def _lead_cost(self, line: Line) -> int:
-        return 0 if line in self.taken else self._count(f"{line.lead}\n")
-
-    def _part_cost(self, line: Line, number: int) -> int:
-        return self._count(line.parts[number].text) + self._count(_GAP) * (len(line.parts) > 1)

@@ -9,7 +9,7 @@ from math import exp, log1p
 from kgmem.embed.vectors import chunk_spans, matrix, passage
 from kgmem.model import Episode
 from kgmem.retrieve.scan import Scan
-from kgmem.retrieve.words import keywords
+from kgmem.retrieve.words import keyword_set
 from kgmem.text import is_chinese, memoised, sentence_spans
 
 Span = tuple[int, int]
@@ -91,7 +91,7 @@ def _pieces(text: str, longest: int) -> Iterator[Span]:
 
 def _passage(text: str, start: int, end: int) -> Passage:
     said = text[start:end].strip()
-    words = frozenset(keywords(said))
+    words = keyword_set(said)
     traits = {
         "first": start == 0,
         "asks": said.endswith(("?", "？")),

@@ -7,19 +7,21 @@ import numpy as np
 
 from kgmem.lifecycle.retention import Decay, Recalled
 from kgmem.model import Episode, Fact, Semantic
+from kgmem.prompt.gist import gist
 from kgmem.retrieve.hits import Scored
 from kgmem.retrieve.index import EPISODE, FACT
 from kgmem.retrieve.network import NEUTRAL
 from kgmem.retrieve.scan import Scan
 from kgmem.retrieve.subgraph import Subgraph
 
-LEAST_WORTH = exp(-3.5)
-_FAR_BELOW_THE_BEST = exp(-7.0)
-# What fading can take from a score. A plan whose date has passed is known to be over, and loses more.
-_FADED, _LAPSED = 0.7, 3.0
+# A record is left out if its log odds are lower than this and it has nothing to do with the query either.
+_LEAST_ODDS, _RELATED = -4.0, 0.6
+# What fading can take from a score. A plan whose date has passed is known to be over, and loses far more.
+_FADED, _OVER = 0.7, 12.0
 _OTHER_HALF, _SURE_UPDATE = 0.5, 0.5
 # A fact's message competes for the same room, and says more.
-_BESIDE_ITS_MESSAGE = 0.3
+_BESIDE_ITS_MESSAGE = 1.2
+_SHORT_MESSAGE = 40
 
 
 @dataclass(slots=True)
@@ -34,18 +36,13 @@ def candidates(scored: Scored, decay: Decay, count: int) -> list[Candidate]:
     """The best `count` records and their companions, best first. Those that are worth too little are left out."""
     graph, found = scored.subgraph, dict[int, Candidate]()
     for node in scored.best()[:count].tolist():
-        record, worth = graph.records[node], exp(scored.scores.item(node) - NEUTRAL)
-        if worth >= LEAST_WORTH and _adds_to_its_sources(record):
-            lost = _LAPSED if decay.has_lapsed(record) else _FADED * (1 - decay.retention(record))
-            worth *= _BESIDE_ITS_MESSAGE if isinstance(record, Fact) and record.sources else 1
-            found[graph.rows.item(node)] = Candidate(record, worth * exp(-lost))
+        if worth := _worth(node, scored, decay):
+            found[graph.rows.item(node)] = Candidate(graph.records[node], worth)
     stating = [c for c in found.values() if isinstance(c.record, Fact) or _is_from_person(c.record)]
     for candidate, later in zip(stating, later_messages([c.record for c in stating], graph, _SURE_UPDATE), strict=True):
         candidate.companions += later
     _add_exchanges(found, graph.scan)
-    ranked = sorted(found.values(), key=lambda candidate: -candidate.worth)
-    least = max(LEAST_WORTH, ranked[0].worth * _FAR_BELOW_THE_BEST) if ranked else 0
-    return [candidate for candidate in ranked if candidate.worth >= least]
+    return sorted((c for c in found.values() if c.worth >= exp(_LEAST_ODDS)), key=lambda candidate: -candidate.worth)
 
 
 def later_messages(records: list[Recalled], graph: Subgraph, least: float) -> list[list[Recalled]]:
@@ -60,9 +57,33 @@ def later_messages(records: list[Recalled], graph: Subgraph, least: float) -> li
     return found
 
 
-def _adds_to_its_sources(record: Recalled) -> bool:
-    """Extracts, stored sums and the profile only repeat what is found line by line, and cannot mark what is stale."""
-    return not isinstance(record, Semantic) or record.kind == "pattern" or bool(record.data.get("author"))
+def _worth(node: int, scored: Scored, decay: Decay) -> float:
+    """0 for a record that is not worth a line."""
+    record, odds = scored.subgraph.records[node], scored.scores.item(node) - NEUTRAL
+    if not _says_something_new(record):
+        return 0.0
+    if isinstance(record, Fact) and record.sources:
+        odds -= _BESIDE_ITS_MESSAGE
+    if decay.has_lapsed(record) and not _is_asked_about(record, node, scored):
+        odds -= _OVER
+    elif odds >= _LEAST_ODDS or scored.relevance[node] >= _RELATED:
+        # Fading only orders what bears on the query. It never keeps that out while there is room.
+        odds = max(_LEAST_ODDS, odds - _FADED * (1 - decay.retention(record)))
+    return exp(odds) if odds >= _LEAST_ODDS else 0.0
+
+
+def _is_asked_about(record: Recalled, node: int, scored: Scored) -> bool:
+    """Whether a query that does not look ahead shares a word with the record, or names its time."""
+    scan, text = scored.subgraph.scan, record.object if isinstance(record, Fact) else record.text
+    named = scan.query.words & gist(text).terms or scan.timely[scored.subgraph.rows[node]]
+    return bool(named) and not scan.query.looks_ahead
+
+
+def _says_something_new(record: Recalled) -> bool:
+    """Not so "ok thanks", nor extracts, stored sums and the profile, which repeat what is found line by line."""
+    if isinstance(record, Semantic):
+        return record.kind == "pattern" or bool(record.data.get("author"))
+    return isinstance(record, Fact) or len(record.text) > _SHORT_MESSAGE or bool(gist(record.text).terms)
 
 
 def _add_exchanges(found: dict[int, Candidate], scan: Scan) -> None:

@@ -59,7 +59,7 @@ def _meaning(g: Subgraph) -> Features:
     weights = np.exp(g.match[exemplars] - g.match[exemplars].max(initial=0)) * (
         np.arange(len(g.rows))[:, None] != exemplars
     )
-    need = g.vectors @ scan.probes.towards_needs(g.centring.query)
+    need = g.vectors @ g.need
     ranked = np.sort(g.match[g.kinds == EPISODE])
     return {
         "match": g.match / 2,

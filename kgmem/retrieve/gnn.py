@@ -14,11 +14,12 @@ from kgmem.retrieve.index import EPISODE
 from kgmem.retrieve.network import INPUTS, LAYERS, NEUTRAL, REACH, Network, inputs
 from kgmem.retrieve.subgraph import RELATIONS
 
-WIDTH = 32
+WIDTH = 48
+_INPUT_DROPOUT = 0.1
 _BATCH = 16
 _AVERAGED_STEPS = 100
 # The pull of each correction towards zero. It is stronger where labels are second-hand.
-_MESSAGE_RESTRAINT, _KNOWLEDGE_RESTRAINT = 0.03, 0.3
+_MESSAGE_RESTRAINT, _KNOWLEDGE_RESTRAINT = 0.04, 0.3
 
 
 class Gnn(nn.Module):
@@ -40,7 +41,7 @@ class Gnn(nn.Module):
                 layer.get_parameter("weight").mul_(0.3)
 
     def forward(self, features: Tensor, edges: Tensor) -> Tensor:
-        state = self.read(features).relu()
+        state = self.read(nn.functional.dropout(features, _INPUT_DROPOUT, self.training)).relu()
         for layer in self.layers:
             state = state + layer(self.dropout(state), edges[:2], edges[2]).relu()
         return self.reach * torch.tanh(self.write(state)[:, 0] / self.reach)

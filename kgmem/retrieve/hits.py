@@ -39,7 +39,7 @@ class Scored:
         self._reranked: dict[int, float] = {}
         self.scores = self._rules + self._corrections
         self._scan = subgraph.scan
-        self._relevance = relevance(graph)
+        self.relevance = relevance(graph)
         (sources, targets, _), gains = graph.edges, edge_gains(graph)
         edges = np.flatnonzero((gains > 0) & (subgraph.match[sources] > subgraph.match[targets] + 0.5))
         edges = edges[np.argsort(gains[edges], kind="stable")]
@@ -67,7 +67,7 @@ class Scored:
         record, values = self.subgraph.records[node], self.graph.features[node].tolist()
         rules, network = self._rules.item(node), self._corrections.item(node)
         shown = {name: values[column] for name, column in _SHOWN if values[column]}
-        signals = {"relevance": self._relevance.item(node), "rules": rules, "network": network, **shown}
+        signals = {"relevance": self.relevance.item(node), "rules": rules, "network": network, **shown}
         if node in self._reranked:
             signals["reranker"] = self._reranked[node]
         if isinstance(record, Fact):

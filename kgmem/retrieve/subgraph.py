@@ -39,7 +39,7 @@ RELATIONS = (
 `leads_to` skip a turn, and so mostly join one speaker's turns. `updates` is a later message on the subject."""
 
 _CODE = {name: code for code, name in enumerate(RELATIONS)}
-_MESSAGES, _FACTS, _HISTORY, _NODES = 56, 24, 6, 8
+_MESSAGES, _NEEDS, _FACTS, _HISTORY, _NODES = 56, 24, 24, 6, 8
 _SHORTLIST, _WIDELY_EXPANDED = 4, 12
 _EXEMPLARS, _RESEMBLANCE = 8, 0.3
 _MOST_PER_ENTITY = 6
@@ -78,10 +78,11 @@ class Subgraph:
         others = [row for fact in facts.tolist() for row in self._ends_of_sources(fact)]
         others += [table[key] for key in self.verdicts for table in index.rows[:SEMANTIC] if key in table]
         self.centring = Centring(scan)
+        self.need = scan.probes.towards_needs(self.centring.query)
         self.updates = Updates(scan, self.centring, messages)
         chances = self.updates.chances(messages[:_FOLLOWED_UP])
         old, new = np.nonzero(chances > _LEAST_CHANCE)
-        near.append(self.updates.rows[new])
+        near += [self.updates.rows[new], self._seed_needs()]
         rows = np.unique(np.concatenate([messages, facts, *near, np.array(others + nodes, dtype=np.intp)]))
         rows = rows[scan.visible[rows]]
         self.rows: Array = rows[np.lexsort((self._ties[rows], index.kind.data[rows]))]
@@ -121,9 +122,15 @@ class Subgraph:
         score = np.zeros(len(scan.visible), dtype=np.float32)
         sitting = index.sittings.opening.data[rows]
         score[rows] = scan.match[rows] + 2.5 * scan.timely[rows] + voice + 0.3 * self.sitting_best[sitting]
-        score[rows] += 0.3 * np.clip(index.odds.data[rows, LASTING], -3, 2)
+        score[rows] += 0.15 * np.clip(index.odds.data[rows, LASTING], -3, 2)
         rows = best(rows, score[rows], self._ties, _SHORTLIST * count)
         return best(rows, score[rows] + 0.25 * scan.match[index.sittings.previous.data[rows]], self._ties, count)
+
+    def _seed_needs(self) -> Array:
+        """Lasting things that people said which may bear on the query, although they match it poorly."""
+        scan, rows = self.scan, self.updates.rows
+        score = self.updates.vectors @ self.need + 0.02 * np.clip(scan.index.odds.data[rows, LASTING], -4, 2)
+        return best(rows, score, self._ties, _NEEDS)
 
     def _seed_facts(self, count: int) -> Array:
         scan, index = self.scan, self.scan.index

@@ -1,17 +1,23 @@
 """Finds the later messages on a record's subject, which may have changed what it says without making a fact."""
 
+from math import exp
+
 import numpy as np
 
 from kgmem.embed.probes import CHANGE
+from kgmem.lifecycle.retention import Recalled
+from kgmem.model import Fact
 from kgmem.retrieve.arrays import Array, best
 from kgmem.retrieve.centring import Centring
 from kgmem.retrieve.scan import Scan
+from kgmem.retrieve.words import keyword_set
 
 _MOST_CANDIDATES = 2_048
 _LEAST_CHANGE = -1.0
 _SHARPNESS, _CHANGE_WEIGHT = 15.0, 0.03
 # The likeness at which a single later message is as likely to be an update as not.
-_EVEN_ODDS = 0.33
+_EVEN_ODDS = 0.36
+_WORTH_READING, _SHARED_WORD_WEIGHT, _READ_CHARACTERS = 0.05, 1.5, 1_000
 
 
 class Updates:
@@ -23,15 +29,34 @@ class Updates:
         rows = np.flatnonzero(from_person & (change > _LEAST_CHANGE))
         rows = np.union1d(best(rows, change[rows], index.ties.data, _MOST_CANDIDATES), matching[from_person[matching]])
         self.rows: Array = rows[np.argsort(index.ties.data[rows])]
-        self._vectors = centring.centred(self.rows)[0]
+        self.vectors = centring.centred(self.rows)[0]
         self._lift = _CHANGE_WEIGHT * np.clip(change[self.rows], -6, 4) - _EVEN_ODDS
+        self._counts: dict[str, int] = {}
 
     def chances(self, rows: Array) -> Array:
         """For each of `rows`, the probability that each candidate is what updates it. The rest is that none does."""
         index = self._scan.index
         vectors = self._scan.probes.towards_updates(self._centring.centred(rows)[0])
-        odds = np.exp(_SHARPNESS * (vectors @ self._vectors.T + self._lift))
+        odds = np.exp(_SHARPNESS * (vectors @ self.vectors.T + self._lift))
         said, sitting = index.said.data, index.sittings.opening.data
         # Turns of one sitting are all on one subject, and have edges of their own.
         odds *= (said[self.rows] > said[rows, None]) & (sitting[self.rows] != sitting[rows, None])
+        for old, new in np.argwhere(odds > _WORTH_READING).tolist():
+            odds[old, new] *= exp(_SHARED_WORD_WEIGHT * self._shared_words(rows.item(old), self.rows.item(new)))
         return np.asarray(odds / (1 + odds.sum(axis=1, keepdims=True)))
+
+    def _shared_words(self, old: int, new: int) -> float:
+        """From 0 to 1, by how rare their common words are. An update often names the value that it ends."""
+        index = self._scan.index
+        common = _words(index.records[old]) & _words(index.records[new])
+        return min(1.0, sum(sorted(1 / max(1, self._uses(word) - 1) for word in common)))
+
+    def _uses(self, word: str) -> int:
+        if word not in self._counts:
+            rows = self._scan.index.postings.rows_with((word,))
+            self._counts[word] = np.count_nonzero(self._scan.messages[rows])
+        return self._counts[word]
+
+
+def _words(record: Recalled) -> frozenset[str]:
+    return keyword_set(record.object if isinstance(record, Fact) else record.text[:_READ_CHARACTERS])

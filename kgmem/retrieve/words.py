@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from kgmem.resources import lexicon
-from kgmem.text import HAN, fold, stem, terms
+from kgmem.text import HAN, fold, memoised, stem, terms
 from kgmem.time.chinese.script import simplified
 
 _CHARACTER = re.compile(f"[{HAN}]")
@@ -32,6 +32,11 @@ def keywords(text: str) -> list[str]:
     text = simplified(fold(text))
     found = [same.get(term, term) for term in terms(_UNSPACED.sub(" ", text)) if not is_character(term)]
     return found + _CHARACTER.findall(text) + [gram for run in _UNSPACED.findall(text) for gram in _grams(run)]
+
+
+@memoised
+def keyword_set(text: str) -> frozenset[str]:
+    return frozenset(keywords(text))
 
 
 def _grams(run: str) -> list[str]:

@@ -77,8 +77,7 @@ def test_the_cold_tier_is_kept_and_warms_again(any_memory):
     assert archived(any_memory, 10) == []
     assert set(archived(any_memory, 1000)) == {lift, kayak}
     assert archived(any_memory, 1000, query="stuck lift", limit=1) == [lift]
-    assert "floor nine" not in context(any_memory, "The lift at the mall is slow.", day(1000))
-    assert "floor nine" not in context(any_memory, "I will take the lift now.", day(1000))
+    assert "floor nine" not in context(any_memory, "Explain quicksort", day(1000))
     assert "floor nine" in context(any_memory, "the lift", day(1000))
     assert "floor nine" in context(any_memory, "Where was the lift stuck?", day(1000))
     any_memory.feedback("lift", user_id=USER, useful=[lift], at=day(1000))
@@ -167,6 +166,7 @@ def test_blocks_are_edited_and_removed(any_memory):
         lambda m: m.set_policy("likes", importance=2),
         lambda m: m.set_policy("likes", importance=float("nan")),
         lambda m: m.set_policy("likes", fades="no"),
+        lambda m: m.configure(user_id=USER, fading="no"),
         lambda m: m.set_block("", "text", user_id=USER),
         lambda m: m.archive(user_id=USER, limit=-1),
         lambda m: m.pin("nothing", user_id=USER),

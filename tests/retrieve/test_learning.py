@@ -1,4 +1,6 @@
+import base64
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,12 +10,16 @@ from typer.testing import CliRunner
 
 from kgmem import InputError, Memory, ModelError, StoreError
 from kgmem.interfaces.cli import app
+from kgmem.model import Entry
+from kgmem.query import Query
 from kgmem.retrieve import training, weights
 from kgmem.retrieve.features import graph_of
 from kgmem.retrieve.gnn import Gnn
 from kgmem.retrieve.network import SHIPPED, Network, inputs, shipped
 from kgmem.retrieve.rules import rule_scores
 from kgmem.retrieve.search import subgraph_for
+from kgmem.store.protocol import SHARED
+from kgmem.time.instants import now
 
 ADA = {"user_id": "ada"}
 THINGS = """kettle ladder bicycle piano tent printer sofa mirror drill oven kayak lamp fence router boiler
@@ -40,9 +46,9 @@ def test_numpy_runs_the_network_as_pytorch_geometric_does(memory):
     memory.add(["I live in Leeds.", {"role": "assistant", "content": "Since when?"}, "Ages."], at="2023-01-01", **ADA)
     memory.add(["I moved to Porto.", "My sister Wren lives in Porto."], at="2024-01-01", **ADA)
     with memory._engine.working_set("ada") as working_set:
-        moment = working_set.settings.moment(None)
-        graph = graph_of(subgraph_for(memory._engine, working_set, "Where do I live?", moment=moment))
-    model, rules = Gnn().eval(), rule_scores(graph)
+        query = Query.read("Where do I live?", working_set.settings.moment(None), working_set.settings)
+        graph = graph_of(subgraph_for(memory._engine, working_set, query))
+    model, rules = Gnn(shipped().width).eval(), rule_scores(graph)
     model.load(shipped())
     expected = model(torch.from_numpy(inputs(graph, rules)), torch.from_numpy(graph.edges)).detach().numpy()
     assert len(set(graph.edges[2])) >= 8
@@ -65,6 +71,18 @@ def test_weights_are_read_by_the_names_of_their_inputs():
     for data in (with_inputs(["from the future", *names["inputs"][1:]], slice(None)), b"rubbish"):
         with pytest.raises(ModelError, match="roll-back"):
             Network.from_bytes(data)
+
+
+def test_weights_that_the_first_release_stored_still_score_and_train(memory):
+    stored = base64.b64encode((Path(__file__).parents[1] / "formats" / "v1" / "scorer.safetensors").read_bytes())
+    with memory._engine.store.write(SHARED) as writer:
+        writer.put([Entry(id="scorer:1", value={"safetensors": stored.decode()}, recorded_at=now())])
+    _with_a_taste_for_replies(memory)
+    hits = memory.search("my kettle", **ADA)
+    assert hits[0].id == "said-kettle"
+    assert all(0 < abs(hit.signals["network"]) < 4 for hit in hits)
+    assert "My kettle is broken." in memory.context("my kettle", **ADA).text
+    assert memory.train().version == 2
 
 
 def test_feedback_moves_a_hit_at_once_for_like_queries_only(any_memory):
