@@ -24,7 +24,7 @@ Tier = Literal["hot", "warm", "cold"]
 Recalled = Episode | Fact | Semantic
 
 COLD_BELOW = 0.1
-CORE_PREDICATES = ("name", "diet", "lives_in", "occupation", "works_at", "studies_at", "age", "style")
+CORE_PREDICATES = ("name", "diet", "lives_in", "style", "occupation", "works_at", "studies_at", "age")
 """With the safety predicates, what the hot tier holds about the owner."""
 
 _DAY = 86_400

@@ -1,6 +1,6 @@
 """Builds a context: the core, exact answers, and the best of what search finds with its companions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from kgmem.embed.probes import LASTING
@@ -16,6 +16,7 @@ from kgmem.prompt import answers, ranking
 from kgmem.prompt.gist import gist
 from kgmem.prompt.line import Line, Part, Section
 from kgmem.prompt.packing import Counter, Lines, pack
+from kgmem.prompt.passages import passages
 from kgmem.prompt.ranking import Candidate
 from kgmem.prompt.recent import Recent
 from kgmem.prompt.wording import LineWriter
@@ -24,9 +25,9 @@ from kgmem.retrieve.index import FACT, Index
 from kgmem.retrieve.search import Searcher
 from kgmem.time.instants import written
 
-_TOKENS_A_CANDIDATE, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 20, 20, 400
+_TOKENS_A_CANDIDATE, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 22, 16, 400
+# A stale line in the core misleads every turn, so a less likely update comes with it than with other lines.
 _CORE_UPDATE = 0.2
-_PERSONAL = 0.0
 _LONGEST_ECHO = 400
 
 
@@ -38,7 +39,7 @@ class ContextBuilder:
         self._decay, self._facts = Decay(memory, query.moment), memory.view(FactIndex)
         self._count = min(max(max_tokens // _TOKENS_A_CANDIDATE, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
         self._scored = searcher.score(memory, query, k=self._count)
-        self._writer = LineWriter(memory, query, self._scored and self._scored.subgraph.scan)
+        self._writer = LineWriter(memory, query, self._scored.subgraph.scan if self._scored else None)
         self._lines: dict[str, list[Line]] = {}
         """By the id of their record."""
         self._reasons: dict[str, str] = {}
@@ -72,7 +73,7 @@ class ContextBuilder:
             self._by_rule(sorted(safety, key=lambda fact: fact.id not in asked), "core", Section.SAFETY),
             [self._block(entry.value, entry.recorded_at) for entry in blocks if entry.value.get("text")]
             + self._by_rule(pins, "pinned", Section.CORE),
-            self._by_rule(filter(self._seems_personal, profile), "core", Section.CORE),
+            self._by_rule([fact for fact in profile if self._seems_personal(fact)], "core", Section.CORE),
             self._by_rule(profile, "core", Section.CORE),
         ]
         self._follow_up([line for lines in groups for line in lines if isinstance(line.record, Fact | Episode)])
@@ -82,7 +83,7 @@ class ContextBuilder:
         """False if it was only read from messages that seem to say nothing lasting, such as a pasted task."""
         index = self._memory.view(Index)
         sources = index.sources[index.rows[FACT][fact.id]]
-        return not sources or index.odds.data[sources, LASTING].max() >= _PERSONAL
+        return not sources or index.odds.data[sources, LASTING].max() >= 0
 
     def _follow_up(self, lines: list[Line]) -> None:
         """Gives the core's lines the later messages that may have changed them."""
@@ -95,11 +96,11 @@ class ContextBuilder:
     def _computed(self) -> list[Line]:
         memory, query, say = self._memory, self._query, self._writer.say
         # A sum that is not stored has no id that feedback or a pin could name.
-        lines = [_note(written(n.valid_from or query.moment), n.text) for n in answers.sums(memory, query)]
+        lines = [_computed_line(n.valid_from or query.moment, n.text) for n in answers.sums(memory, query)]
         self._sums_money = bool(lines) and has_cue("money", query.text)
         for saved in answers.task_states(memory, query):
             text = say("checkpoint", task=saved.task, outcome=saved.outcome, text=saved.note)
-            lines.append(_note(written(saved.at), text.rstrip(": ：")))
+            lines.append(_computed_line(saved.at, text.rstrip(": ：")))
         return lines
 
     def _ranked(self, found: list[Candidate]) -> list[Line]:
@@ -111,7 +112,7 @@ class ContextBuilder:
                     line.worth = max(line.worth, candidate.worth)
                     line.companions += self._companions(candidate.companions)
                     lines.append(line)
-        return list(dict.fromkeys(lines))
+        return [line for line in dict.fromkeys(lines) if line.worth]
 
     def _by_rule(self, records: Iterable[Recalled], reason: str, section: Section) -> list[Line]:
         lines = []
@@ -134,14 +135,16 @@ class ContextBuilder:
 
     def _block(self, block: dict[str, str], recorded_at: datetime) -> Line:
         moment, text = self._query.moment, self._writer.say("block", name=block["name"], text=block["text"])
-        return _note(written(min(recorded_at.astimezone(moment.tzinfo), moment)), text, Section.CORE)
+        label = written(min(recorded_at.astimezone(moment.tzinfo), moment))
+        parts = [Part(text[slice(*passage.span)], span=passage.span) for passage in passages(text)]
+        return Line(section=Section.CORE, label=label, parts=parts, whole=text)
 
     def _hit(self, record: Recalled) -> Hit:
         if self._scored and (node := self._scored.node_of(record)) is not None:
             return self._scored.hit(node)
         return tiers.as_hit(record, self._memory, self._query.moment, self._reasons.get(record.id, "companion"))
 
-    def _facts_that_say_it(self, record: Recalled) -> list[Fact]:
+    def _facts_that_say_it(self, record: Recalled) -> Sequence[Recalled]:
         """The facts of a message, if they hold and it says no more than they do."""
         if not isinstance(record, Episode) or len(record.text) > _LONGEST_ECHO:
             return []
@@ -168,5 +171,5 @@ class ContextBuilder:
         return False
 
 
-def _note(label: str, text: str, section: Section = Section.COMPUTED) -> Line:
-    return Line(section=section, label=label, parts=[Part(text)])
+def _computed_line(at: datetime, text: str) -> Line:
+    return Line(section=Section.COMPUTED, label=written(at), parts=[Part(text)])

@@ -1,7 +1,7 @@
 """One line of a context, of which the packer may quote only some parts."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from itertools import accumulate
@@ -10,6 +10,9 @@ from kgmem.lifecycle.retention import Recalled
 from kgmem.model import Episode, Fact
 from kgmem.prompt.escaping import escape
 from kgmem.prompt.gist import gist
+from kgmem.prompt.tokens import estimate_tokens
+
+_LONGEST_COMPARED = 400
 
 
 class Section(IntEnum):
@@ -29,7 +32,7 @@ class Part:
     share: float = 1.0
     """The probability that it holds what its line is needed for."""
     span: tuple[int, int] = (0, 0)
-    """Where it stands in its message."""
+    """Where it stands in the whole."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -41,6 +44,8 @@ class Line:
     """What leads up to a quotation: "user said: "."""
     parts: list[Part]
     """The best first."""
+    whole: str | None = None
+    """The text that the parts are quoted from. None for a line of one part that is never cut."""
     record: Recalled | None = None
     worth: float = 0.0
     """The odds that the query needs it."""
@@ -53,16 +58,28 @@ class Line:
         return f"- [{label}] {self.speaker}" if label else f"- {self.speaker}"
 
     def written(self, numbers: Iterable[int]) -> str:
-        """The line with those of its parts, and "…" wherever some of a message is left out."""
+        """The line with those of its parts, and "…" wherever some of the whole is left out."""
         parts = sorted((self.parts[number] for number in numbers), key=lambda part: part.span)
-        if not isinstance(self.record, Episode):
+        if self.whole is None:
             return self.lead + parts[0].text
-        pieces, said, at = [], self.record.text, 0
+        pieces, said, at = [], self.whole, 0
         for part in parts:
             skipped = said[at : part.span[0]]
-            pieces += [" … " if skipped.strip() else skipped, said[slice(*part.span)]]
+            pieces += [" … " if skipped.strip() else skipped, part.text]
             at = part.span[1]
         return self.lead + "".join(pieces).lstrip() + (" …" if said[at:].strip() else "")
+
+    def excerpt(self, tokens: int) -> str:
+        """The line with as many of its best parts as fit, and at least one."""
+        totals = accumulate(estimate_tokens(part.text) for part in self.parts)
+        return self.written(number for number, total in enumerate(totals) if number == 0 or total <= tokens)
+
+    def all_companions(self) -> list["Line"]:
+        """With those that its companions have in turn."""
+        found = [self]
+        for line in found:
+            found += [other for other in line.companions if other not in found]
+        return found[1:]
 
     def best_parts(self, share: float) -> set[int]:
         """The fewest parts, three at most, whose shares add up to `share`."""
@@ -77,17 +94,13 @@ class Line:
         if isinstance(mine, Fact):
             is_plain = not (mine.due or mine.recurrence or mine.valid_to) and len(other.parts) == 1
             return is_plain and theirs.id in mine.sources
-        same_speaker = isinstance(mine, Episode) and mine.speaker == theirs.speaker
-        return same_speaker and gist(self.parts[0].text).is_like(gist(other.parts[0].text))
+        if not isinstance(mine, Episode) or mine.speaker != theirs.speaker:
+            return False
+        is_long = max(len(mine.text), len(theirs.text)) > _LONGEST_COMPARED
+        return mine.text == theirs.text if is_long else gist(mine.text).is_like(gist(theirs.text))
 
     def place(self) -> tuple[int, float, int, int]:
         """Where it is shown. Messages read best in the order in which they were said."""
         if self.section == Section.MESSAGES and isinstance(self.record, Episode):
             return self.section, self.record.said_at.timestamp(), self.record.position, self.parts[0].span[0]
         return self.section, 0, 0, 0
-
-    def bare(self) -> "Line":
-        return replace(self, label="", companions=[])
-
-    def cut(self, length: int) -> "Line":
-        return replace(self, parts=[Part(f"{self.parts[0].text[:length]}…")])

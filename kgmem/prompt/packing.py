@@ -1,7 +1,7 @@
 """Fits lines into a token budget: the core first, then whatever is worth most for its tokens."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 
@@ -16,8 +16,7 @@ Counter = Callable[[str], int]
 _OPENING_SHARE = 0.15
 _SAFETY_SHARE, _SAFETY_TOKENS, _PINNED_SHARE = 0.5, 200, 0.35
 # The owner's profile has its share only of what exceeds the room for a few lines that answer the query.
-_PROFILE_SHARE, _ANSWER_TOKENS = 0.25, 250
-_SHORTEST_CUT = 40
+_PROFILE_SHARE, _ANSWER_TOKENS = 0.3, 250
 # A companion is quoted until its passages are this likely to hold what it is there for.
 _COMPANION_SHARE = 0.7
 
@@ -41,17 +40,17 @@ def pack(lines: Lines, moment: datetime, max_tokens: int, count: Counter) -> tup
     if count(opening) > max_tokens * _OPENING_SHARE:
         opening = "<memory>"
     packed = _Packed(max_tokens - count(delimited([], opening)), count)
-    waiting = packed.take(lines.safety, max(_SAFETY_TOKENS, int(max_tokens * _SAFETY_SHARE)))
+    # No safety fact waits for a companion to fit.
+    waiting = packed.take(lines.safety, max(_SAFETY_TOKENS, int(max_tokens * _SAFETY_SHARE)), alone=True)
     if lines.safety and not packed.taken and max_tokens <= _SAFETY_TOKENS:
         # Where even one does not fit, it goes without its date, and nothing less grave takes its place.
-        packed.take([line.bare() for line in lines.safety], max_tokens)
+        packed.take([replace(line, label="") for line in lines.safety], max_tokens, alone=True)
         return packed.finished(opening, max_tokens)
     waiting += packed.take(lines.pinned, int(max_tokens * _PINNED_SHARE))
-    waiting += packed.take(lines.profile, int((max_tokens - _ANSWER_TOKENS) * _PROFILE_SHARE))
+    waiting += packed.take([*lines.safety, *lines.profile], int((max_tokens - _ANSWER_TOKENS) * _PROFILE_SHARE))
     packed.take(lines.computed, max_tokens)
-    packed.take_best(lines.ranked)
-    for line in packed.take([*waiting, *lines.spare], max_tokens):
-        packed.take_start(line)
+    waiting += packed.take_best(lines.ranked)
+    packed.take([*waiting, *lines.spare], max_tokens)
     return packed.finished(opening, max_tokens)
 
 
@@ -67,38 +66,31 @@ class _Packed:
         self._room, self._count = room, cache(count)
         self._costs: dict[Line, int] = {}
 
-    def take(self, lines: Iterable[Line], share: int) -> list[Line]:
-        """Adds whole lines while they fit in `share` tokens. Returns those that did not."""
-        floor = max(0, self._room - share)
-        return [line for line in lines if not self._add(line, range(len(line.parts)), floor)]
+    def take(self, lines: Iterable[Line], share: int, *, alone: bool = False) -> list[Line]:
+        """Adds every line's first part, then the rest, within `share` tokens. Returns those that are not whole."""
+        floor = self._room - min(share, self._room)
+        begun = {line: self._add(line, 0, floor, alone=alone) for line in lines}
+        return [x for x in begun if not (begun[x] and all(self._add(x, n, floor) for n in range(1, len(x.parts))))]
 
-    def take_best(self, lines: Iterable[Line]) -> None:
-        """Adds parts in order of their worth for each token. A line's best part pays for its label."""
+    def take_best(self, lines: Iterable[Line]) -> list[Line]:
+        """Adds parts in order of their worth for each token. Returns the facts that a quoted message made needless."""
         offers, restated = [], []
         for line in lines:
-            rate = None
-            for number, part in enumerate(line.parts):
-                cost = self._count(f"{line.lead}{part.text}\n" if number == 0 else part.text)
-                own = line.worth * part.share / max(cost, 1)
-                rate = own if rate is None else min(rate, own)
-                offers.append((rate, cost, line, number))
+            # A line's best part pays for its label, and the others cannot come before it.
+            costs = [self._count(f"{line.lead}{line.parts[0].text}\n"), *(self._count(p.text) for p in line.parts[1:])]
+            rates = [line.worth * part.share / max(cost, 1) for part, cost in zip(line.parts, costs, strict=True)]
+            offers += [(min(rate, rates[0]), costs[number], line, number) for number, rate in enumerate(rates)]
         for _, cost, line, number in sorted(offers, key=lambda offer: -offer[0]):
-            if cost <= self._room and (number == 0 or line in self.taken):
-                if line in self.taken or not any(line.repeats(other) for other in self.taken):
-                    self._add(line, [number], 0)
-                elif isinstance(line.record, Fact):
-                    restated.append(line)
-        # A fact words its message plainly, which is worth something once nothing else wants the room.
-        self.take(restated, self._room)
-
-    def take_start(self, line: Line) -> None:
-        """Adds the start of a note that is too long for what is left."""
-        length = len(line.parts[0].text) * 3 // 4
-        while line.record is None and length >= _SHORTEST_CUT and not self._add(line.cut(length), [0], 0):
-            length = length * 3 // 4
+            if cost > self._room or (number and line not in self.taken):
+                continue
+            if line in self.taken or not any(map(line.repeats, self.taken)):
+                self._add(line, number, 0)
+            elif isinstance(line.record, Fact):
+                restated.append(line)
+        return restated
 
     def finished(self, opening: str, max_tokens: int) -> tuple[str, list[Line]]:
-        # A tokenizer may count the whole as more than its pieces.
+        # A tokenizer may count the whole as more than its lines.
         for kept in range(len(self.taken), 0, -1):
             shown = sorted(list(self.taken)[:kept], key=Line.place)
             text = delimited((line.written(self.taken[line]) for line in shown), opening)
@@ -106,13 +98,11 @@ class _Packed:
                 return text, shown
         return "", []
 
-    def _add(self, line: Line, parts: Iterable[int], floor: int) -> bool:
-        """Adds the parts, and all the companions of a new line, if that leaves `floor` tokens."""
-        wanted = {line: set(parts)}
-        if line not in self.taken:
-            wanted = {other: other.best_parts(_COMPANION_SHARE) for other in line.companions} | wanted
-        wanted = {one: numbers | self.taken.get(one, set()) for one, numbers in wanted.items()}
-        costs = {one: self._count(f"{one.written(numbers)}\n") for one, numbers in wanted.items()}
+    def _add(self, line: Line, number: int, floor: int, *, alone: bool = False) -> bool:
+        """Adds one part with all the line's companions, if that leaves `floor` tokens."""
+        wanted = {} if alone else {other: other.best_parts(_COMPANION_SHARE) for other in line.all_companions()}
+        wanted = {one: self.taken.get(one, set()) | parts for one, parts in (wanted | {line: {number}}).items()}
+        costs = {one: self._count(f"{one.written(parts)}\n") for one, parts in wanted.items()}
         more = sum(cost - self._costs.get(one, 0) for one, cost in costs.items())
         if more > self._room - floor:
             return False

@@ -14,7 +14,7 @@ from kgmem.text import is_chinese, memoised, sentence_spans
 
 Span = tuple[int, int]
 
-WEIGHTS = {"words": 1.26, "meaning": 1.09, "first": 0.34, "asks": -0.51, "number": 1.0, "name": 0.81, "length": 1.13}
+WEIGHTS = {"words": 1.65, "meaning": 0.97, "first": 0.3, "asks": -0.72, "number": 0.89, "name": 0.62, "length": 1.31}
 """Of a softmax over a message's passages. `benchmarks.training.passages` fits them."""
 
 # In characters, for alphabets and for Chinese. A shorter passage means little alone.

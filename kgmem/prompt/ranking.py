@@ -15,12 +15,12 @@ from kgmem.retrieve.scan import Scan
 from kgmem.retrieve.subgraph import Subgraph
 
 # A record is left out if its log odds are lower than this and it has nothing to do with the query either.
-_LEAST_ODDS, _RELATED = -4.0, 0.6
+_LEAST_ODDS, _RELATED = -4.0, 0.75
 # What fading can take from a score. A plan whose date has passed is known to be over, and loses far more.
-_FADED, _OVER = 0.7, 12.0
+_FADED, _OVER = 0.8, 12.0
 _OTHER_HALF, _SURE_UPDATE = 0.5, 0.5
-# A fact's message competes for the same room, and says more.
-_BESIDE_ITS_MESSAGE = 1.2
+# A fact seldom holds all that is needed of its message, which competes for the same room.
+_FACT_DISCOUNT = 1.5
 _SHORT_MESSAGE = 40
 
 
@@ -28,21 +28,21 @@ _SHORT_MESSAGE = 40
 class Candidate:
     record: Recalled
     worth: float
-    """The odds that the query needs it."""
+    """The odds that the query needs it. 0 for one that only comes as a companion."""
     companions: list[Recalled] = field(default_factory=list)
 
 
 def candidates(scored: Scored, decay: Decay, count: int) -> list[Candidate]:
-    """The best `count` records and their companions, best first. Those that are worth too little are left out."""
+    """Of the best `count` records those that are worth a line, and their companions. Best first."""
     graph, found = scored.subgraph, dict[int, Candidate]()
     for node in scored.best()[:count].tolist():
         if worth := _worth(node, scored, decay):
             found[graph.rows.item(node)] = Candidate(graph.records[node], worth)
+    _add_exchanges(found, graph.scan)
     stating = [c for c in found.values() if isinstance(c.record, Fact) or _is_from_person(c.record)]
     for candidate, later in zip(stating, later_messages([c.record for c in stating], graph, _SURE_UPDATE), strict=True):
         candidate.companions += later
-    _add_exchanges(found, graph.scan)
-    return sorted((c for c in found.values() if c.worth >= exp(_LEAST_ODDS)), key=lambda candidate: -candidate.worth)
+    return sorted(found.values(), key=lambda candidate: -candidate.worth)
 
 
 def later_messages(records: list[Recalled], graph: Subgraph, least: float) -> list[list[Recalled]]:
@@ -62,13 +62,14 @@ def _worth(node: int, scored: Scored, decay: Decay) -> float:
     record, odds = scored.subgraph.records[node], scored.scores.item(node) - NEUTRAL
     if not _says_something_new(record):
         return 0.0
-    if isinstance(record, Fact) and record.sources:
-        odds -= _BESIDE_ITS_MESSAGE
-    if decay.has_lapsed(record) and not _is_asked_about(record, node, scored):
+    if isinstance(record, Fact):
+        odds -= _FACT_DISCOUNT
+    lapsed = decay.has_lapsed(record)
+    if lapsed and not _is_asked_about(record, node, scored):
         odds -= _OVER
-    elif odds >= _LEAST_ODDS or scored.relevance[node] >= _RELATED:
+    elif odds >= _LEAST_ODDS or lapsed or scored.relevance[node] >= _RELATED:
         # Fading only orders what bears on the query. It never keeps that out while there is room.
-        odds = max(_LEAST_ODDS, odds - _FADED * (1 - decay.retention(record)))
+        return exp(odds - _FADED * (1 - decay.retention(record)))
     return exp(odds) if odds >= _LEAST_ODDS else 0.0
 
 
@@ -94,14 +95,15 @@ def _add_exchanges(found: dict[int, Candidate], scan: Scan) -> None:
             continue
         before, after = index.sittings.previous.data.item(row), index.sittings.next.data.item(row)
         is_answered = _asks(message) or (message.from_person and not _is_from_person(index.records[after]))
+        passed_on = _OTHER_HALF * worth * worth / total
         for other, belongs in ((before, _asks(index.records[before])), (after, is_answered)):
-            if belongs and other != row and scan.visible[other]:
+            if belongs and other != row and scan.visible[other] and passed_on >= exp(_LEAST_ODDS):
                 half = found.setdefault(other, Candidate(index.records[other], 0.0))
-                half.worth = max(half.worth, _OTHER_HALF * worth * worth / total)
-    for row, candidate in found.items():
+                half.worth = max(half.worth, passed_on)
+    for row, candidate in list(found.items()):
         before = index.sittings.previous.data.item(row)
         if before != row and not _is_from_person(candidate.record) and _is_from_person(index.records[before]):
-            candidate.companions.append(index.records[before])
+            candidate.companions.append(found.setdefault(before, Candidate(index.records[before], 0.0)).record)
 
 
 def _is_from_person(record: Recalled) -> bool:

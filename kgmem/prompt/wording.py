@@ -49,16 +49,18 @@ class LineWriter:
             for part in passages(text[start:end])
         ]
         chances = shares([part for _, part in marked], episode, self._scan)
-        by_mark: dict[str, list[Part]] = {}
-        for share, (mark, part) in sorted(zip(chances, marked, strict=True), key=lambda row: -row[0])[:_MOST_PARTS]:
-            by_mark.setdefault(mark, []).append(Part(text[slice(*part.span)], share, part.span))
+        by_mark: dict[str, dict[str, Part]] = {}
+        for share, (mark, part) in sorted(zip(chances, marked, strict=True), key=lambda row: -row[0]):
+            said = text[slice(*part.span)]
+            by_mark.setdefault(mark, {}).setdefault(said, Part(said, share, part.span))
         speaker = say("said", speaker=say.person(episode.speaker), text="")
         return [
             Line(
                 section=Section.MESSAGES,
                 label=say.listed([written(episode.said_at), mark, remark], "semicolon"),
                 speaker=speaker,
-                parts=parts,
+                parts=list(parts.values())[:_MOST_PARTS],
+                whole=text,
                 record=episode,
             )
             for mark, parts in by_mark.items()

@@ -17,7 +17,7 @@ from kgmem.retrieve.subgraph import RELATIONS
 WIDTH = 48
 _INPUT_DROPOUT = 0.1
 _BATCH = 16
-_AVERAGED_STEPS = 100
+_AVERAGED_STEPS = 500
 # The pull of each correction towards zero. It is stronger where labels are second-hand.
 _MESSAGE_RESTRAINT, _KNOWLEDGE_RESTRAINT = 0.04, 0.3
 
@@ -29,7 +29,7 @@ class Gnn(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.register_buffer("reach", torch.tensor([REACH]))
+        self.register_buffer("reach", torch.tensor(REACH))
         self.read = nn.Linear(len(INPUTS), width)
         self.layers = nn.ModuleList(RGCNConv(width, width, len(RELATIONS)) for _ in range(LAYERS))
         self.write = nn.Linear(width, 1)
@@ -40,11 +40,12 @@ class Gnn(nn.Module):
             for layer in self.layers:
                 layer.get_parameter("weight").mul_(0.3)
 
-    def forward(self, features: Tensor, edges: Tensor) -> Tensor:
+    def forward(self, features: Tensor, edges: Tensor, kinds: Tensor) -> Tensor:
         state = self.read(nn.functional.dropout(features, _INPUT_DROPOUT, self.training)).relu()
         for layer in self.layers:
             state = state + layer(self.dropout(state), edges[:2], edges[2]).relu()
-        return self.reach * torch.tanh(self.write(state)[:, 0] / self.reach)
+        reach = self.reach[kinds.long()]
+        return reach * torch.tanh(self.write(state)[:, 0] / reach)
 
     def network(self) -> Network:
         return Network({name: tensor.numpy().copy() for name, tensor in self.state_dict().items()})
@@ -85,7 +86,8 @@ def _loss(model: Gnn, batch: Sequence[Example]) -> Tensor:
     placed = list(zip(batch, starts, strict=False))
     edges = np.hstack([example.graph.edges + np.array([[start], [start], [0]]) for example, start in placed])
     features = np.vstack([inputs(example.graph, example.rules) for example in batch])
-    corrections = model(torch.from_numpy(features), torch.from_numpy(edges))
+    kinds = np.concatenate([example.graph.kinds for example in batch])
+    corrections = model(*map(torch.from_numpy, (features, edges, kinds)))
     scores = corrections + torch.from_numpy(np.concatenate([example.rules for example in batch]))
     rankings = [(ranking, start) for example, start in placed for ranking in example.rankings]
     wrong, wrong_in = _grouped([ranking.wrong + start for ranking, start in rankings])
@@ -97,7 +99,6 @@ def _loss(model: Gnn, batch: Sequence[Example]) -> Tensor:
     best = scatter(scores[right], right_in, dim_size=len(of_ranking), reduce="max")
     missed = weights * nn.functional.softplus((rivals + neutral).log()[of_ranking] - best)
     needless = nn.functional.softplus(rivals[[not ranking.wanted for ranking, _ in rankings]].log() - NEUTRAL)
-    kinds = np.concatenate([example.graph.kinds for example in batch])
     restraint = torch.from_numpy(np.where(kinds == EPISODE, _MESSAGE_RESTRAINT, _KNOWLEDGE_RESTRAINT))
     return (missed.sum() + needless.sum()) / len(batch) + (restraint * corrections.square()).mean()  # type: ignore[no-any-return]
 

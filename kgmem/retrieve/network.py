@@ -17,9 +17,12 @@ from kgmem.retrieve.subgraph import RELATIONS, Graph
 
 SHIPPED = Path(__file__).with_name("scorer.safetensors")
 LAYERS = 2
-REACH = 8.0
-"""The most that a new network can add to a rule score, or take from it."""
-_FIRST_REACH = 4.0
+REACH = (8.0, 1.2, 1.2)
+"""The most that a new network can add to the rule score of a message, a fact and a semantic node, or take from it.
+
+Facts and nodes are only ever labelled through the messages that they cite.
+"""
+_FIRST_REACH = (4.0, 4.0, 4.0)
 NEUTRAL = 5.0
 """The score of saying nothing. Against it, a score is the log odds that the query needs the record."""
 INPUTS = (*(name for name in FEATURES if name != "feedback"), "rules")
@@ -43,7 +46,7 @@ class Network:
         """Inputs and relations that the weights were made without get a weight of zero."""
         try:
             tensors = load(data)
-            tensors.setdefault("reach", np.array([_FIRST_REACH], dtype=np.float32))
+            tensors.setdefault("reach", np.array(_FIRST_REACH, dtype=np.float32))
             names = json.loads(tensors.pop("names").tobytes())
             tensors["read.weight"] = _rearranged(tensors["read.weight"].T, names["inputs"], INPUTS).T
             for key in (f"layers.{layer}.weight" for layer in range(LAYERS)):
@@ -74,7 +77,8 @@ class Network:
             received = np.bincount(cells, messages.ravel(), minlength=size * width).reshape(size, width)
             own = state @ t[f"layers.{layer}.root"] + t[f"layers.{layer}.bias"]
             state = state + np.maximum(own + received.astype(np.float32), 0)
-        return np.asarray(t["reach"] * np.tanh((state @ t["write.weight"][0] + t["write.bias"]) / t["reach"]))
+        reach = t["reach"][graph.kinds]
+        return np.asarray(reach * np.tanh((state @ t["write.weight"][0] + t["write.bias"]) / reach))
 
 
 def inputs(graph: Graph, rules: Array) -> Matrix:

@@ -10,7 +10,7 @@ import numpy as np
 from kgmem.embed.probes import LASTING
 from kgmem.embed.protocol import Matrix
 from kgmem.lifecycle.validity import stands
-from kgmem.model import Fact, Kind, Semantic
+from kgmem.model import USER, Fact, Kind, Semantic
 from kgmem.retrieve.arrays import Array, best, greatest
 from kgmem.retrieve.centring import Centring
 from kgmem.retrieve.feedback import Verdicts
@@ -122,7 +122,9 @@ class Subgraph:
         score = np.zeros(len(scan.visible), dtype=np.float32)
         sitting = index.sittings.opening.data[rows]
         score[rows] = scan.match[rows] + 2.5 * scan.timely[rows] + voice + 0.3 * self.sitting_best[sitting]
-        score[rows] += 0.15 * np.clip(index.odds.data[rows, LASTING], -3, 2)
+        # What a user types to an assistant is mostly tasks, among which the few lasting things must not be lost.
+        to_assistant = index.voice.data[rows] == index.voices.get((USER, True), -1)
+        score[rows] += 0.4 * to_assistant * np.clip(index.odds.data[rows, LASTING], -3, 2)
         rows = best(rows, score[rows], self._ties, _SHORTLIST * count)
         return best(rows, score[rows] + 0.25 * scan.match[index.sittings.previous.data[rows]], self._ties, count)
 

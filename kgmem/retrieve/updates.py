@@ -17,7 +17,7 @@ _LEAST_CHANGE = -1.0
 _SHARPNESS, _CHANGE_WEIGHT = 15.0, 0.03
 # The likeness at which a single later message is as likely to be an update as not.
 _EVEN_ODDS = 0.36
-_WORTH_READING, _SHARED_WORD_WEIGHT, _READ_CHARACTERS = 0.05, 1.5, 1_000
+_WORTH_READING, _SHARED_WORD_WEIGHT, _READ_CHARACTERS = 0.1, 1.5, 1_000
 
 
 class Updates:
@@ -41,9 +41,9 @@ class Updates:
         said, sitting = index.said.data, index.sittings.opening.data
         # Turns of one sitting are all on one subject, and have edges of their own.
         odds *= (said[self.rows] > said[rows, None]) & (sitting[self.rows] != sitting[rows, None])
-        for old, new in np.argwhere(odds > _WORTH_READING).tolist():
+        for old, new in np.argwhere(_shares(odds) > _WORTH_READING).tolist():
             odds[old, new] *= exp(_SHARED_WORD_WEIGHT * self._shared_words(rows.item(old), self.rows.item(new)))
-        return np.asarray(odds / (1 + odds.sum(axis=1, keepdims=True)))
+        return _shares(odds)
 
     def _shared_words(self, old: int, new: int) -> float:
         """From 0 to 1, by how rare their common words are. An update often names the value that it ends."""
@@ -54,8 +54,12 @@ class Updates:
     def _uses(self, word: str) -> int:
         if word not in self._counts:
             rows = self._scan.index.postings.rows_with((word,))
-            self._counts[word] = np.count_nonzero(self._scan.messages[rows])
+            self._counts[word] = int(self._scan.messages[rows].sum())
         return self._counts[word]
+
+
+def _shares(odds: Array) -> Array:
+    return np.asarray(odds / (1 + odds.sum(axis=1, keepdims=True)))
 
 
 def _words(record: Recalled) -> frozenset[str]:

@@ -97,7 +97,8 @@ def test_long_messages_share_the_budget_by_passage(memory):
         said = f"{padding}{owner} is on call for {service} from now on. {padding}"
         memory.add(said, user_id=USER, at=f"2024-03-0{day}", extract=False)
     text = context(memory, "Who is on call for what?", NOW, max_tokens=250)
-    assert [owner for service, owner in owners.items() if f"… {owner} is on call for {service}" not in text] == []
+    assert "…" in text
+    assert [owner for service, owner in owners.items() if f"{owner} is on call for {service}" not in text] == []
 
 
 @pytest.mark.parametrize("greeting", ["hello", "Hi, how are you today?", "thanks!", "早上好！"])
@@ -122,9 +123,9 @@ def test_faded_trivia_gives_way_to_fresh_but_is_found(memory):
 
     assert {hit.id for hit in memory.archive(user_id=USER, as_of=NOW)} == old
     assert quoted(800) == len(old)
-    fading = quoted(110)
+    fading = sum(map(quoted, range(40, 200, 20)))
     assert memory.configure(user_id=USER, fading=False).fading is False
-    assert fading < quoted(110)
+    assert fading < sum(map(quoted, range(40, 200, 20)))
     assert memory.archive(user_id=USER, as_of=NOW) == []
 
 
@@ -132,3 +133,15 @@ def test_a_message_that_seems_to_last_stays_warm_without_a_fact(memory):
     said = ["I can't do stairs at all since my hip operation.", "The bus was a bit late this morning."]
     _, bus = memory.add(said, user_id=USER, at="2023-06-01", extract=False).episodes
     assert [hit.id for hit in memory.archive(user_id=USER, as_of=NOW)] == [bus]
+
+
+def test_a_long_block_and_a_long_pin_keep_their_place_in_a_full_context(busy):
+    busy.set_block("persona", "Be kind and brief. " * 100, user_id=USER)
+    (pinned,) = busy.add(
+        "The gate code is 7741. " + "It sticks when wet. " * 200, user_id=USER, at="2024-01-01"
+    ).episodes
+    busy.pin(pinned, user_id=USER)
+    text = context(busy, "What have I eaten lately, and how was the weather?", NOW)
+    assert "persona note: Be kind and brief." in text
+    assert "The gate code is 7741." in text
+    assert len(text.splitlines()) > 8

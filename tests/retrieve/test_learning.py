@@ -50,7 +50,7 @@ def test_numpy_runs_the_network_as_pytorch_geometric_does(memory):
         graph = graph_of(subgraph_for(memory._engine, working_set, query))
     model, rules = Gnn(shipped().width).eval(), rule_scores(graph)
     model.load(shipped())
-    expected = model(torch.from_numpy(inputs(graph, rules)), torch.from_numpy(graph.edges)).detach().numpy()
+    expected = model(*map(torch.from_numpy, (inputs(graph, rules), graph.edges, graph.kinds))).detach().numpy()
     assert len(set(graph.edges[2])) >= 8
     assert expected.std() > 0.05
     np.testing.assert_allclose(shipped().corrections(graph, rules), expected, atol=1e-4)

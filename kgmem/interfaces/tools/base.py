@@ -13,8 +13,9 @@ from kgmem.lifecycle.tiers import record_by_id
 from kgmem.memory import Memory
 from kgmem.model import USER, Fact, Hit
 from kgmem.prompt.escaping import delimited
-from kgmem.prompt.lines import Liner
-from kgmem.prompt.query import Query
+from kgmem.prompt.wording import LineWriter
+from kgmem.query import Query
+from kgmem.retrieve.scan import NO_FILTERS, Scan
 from kgmem.resources import lexicon
 
 PAGE_SIZE = 10
@@ -76,10 +77,10 @@ def as_data(lines: Sequence[str]) -> str:
 def worded(memory: Memory, user_id: str, found: Sequence[Hit | Fact], query: str = "", as_of: str | None = None) -> str:
     """Dated lines as in `context`, so that a message whose fact has since ended is marked here too."""
     with memory._engine.working_set(user_id) as held:
-        moment = held.settings.moment(as_of)
-        liner = Liner(held, moment, Query.read(query, moment, held.settings), _MESSAGE_TOKENS)
-        records = filter(None, (record_by_id(held, each.id) for each in found))
-        return as_data([str(liner.line(record, None, None, "")) for record in records])
+        asked = Query.read(query, held.settings.moment(as_of), held.settings)
+        scan = Scan(held, memory._engine.embedders.of(held.embedding), asked, NO_FILTERS) if query else None
+        writer, records = LineWriter(held, asked, scan), filter(None, (record_by_id(held, each.id) for each in found))
+        return as_data([line.excerpt(_MESSAGE_TOKENS) for record in records for line in writer.lines(record)])
 
 
 def paged(
