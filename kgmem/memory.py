@@ -40,7 +40,7 @@ class Memory(Facts, Retrieval, Prompt, Lifecycle, Erasure, Configuration, Upkeep
             the user's data folder.
         auth: Neo4j's user name and password, if they are not in the URL or the environment.
         extractor: One extractor or several. By default `SpacyExtractor`, which needs no LLM.
-        embedder: A sentence-transformers name or folder, or an `Embedder`. By default each user's script decides.
+        embedder: A sentence-transformers name or folder, or an `Embedder`. By default each user's language decides.
         timezone: The IANA zone of times without an offset, for users who have none configured.
         week_start: The first day of the week, likewise.
         token_counter: Counts a text's tokens for `context`. By default a cautious estimate.

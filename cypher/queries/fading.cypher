@@ -2,7 +2,7 @@
 // The facts that hold at $as_of (null means now), faintest first.
 // Retention is exp(-t / S): t is the days since the fact was last said, and S grows with each repetition by as
 // much as had been forgotten. $stability maps a predicate to its first S in days; kgmem fills it in.
-// Feedback and "remember this" are not counted here, so search may hold a fact more firmly than this shows.
+// Feedback, "remember this" and fading=False are not counted here, so kgmem may hold a fact more firmly than this shows.
 // Lists the facts whose retention is under $below; null means 0.5.
 WITH coalesce(datetime($as_of), datetime()).epochMillis / 864e5 AS today
 CALL () {

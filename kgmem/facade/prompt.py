@@ -15,7 +15,7 @@ class Prompt(Part):
     def context(
         self, query: str, *, user_id: str, max_tokens: int = 800, as_of: When | None = None, recent: Messages = ()
     ) -> Context:
-        """The core memory and what bears on the query, as dated lines within a budget, or no text.
+        """The core memory and the best of what the query finds, as dated lines within a budget, or no text.
 
         Args:
             max_tokens: The text never has more, by the memory's `token_counter` or else a cautious estimate.

@@ -25,7 +25,7 @@ from kgmem.retrieve.index import FACT, Index
 from kgmem.retrieve.search import Searcher
 from kgmem.time.instants import written
 
-_TOKENS_A_CANDIDATE, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 22, 16, 400
+_TOKENS_A_CANDIDATE, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 24, 16, 400
 # A stale line in the core misleads every turn, so a less likely update comes with it than with other lines.
 _CORE_UPDATE = 0.2
 _LONGEST_ECHO = 400

@@ -18,7 +18,9 @@ from kgmem.retrieve.subgraph import Subgraph
 _LEAST_ODDS, _RELATED = -4.0, 0.75
 # What fading can take from a score. A plan whose date has passed is known to be over, and loses far more.
 _FADED, _OVER = 0.8, 12.0
-_OTHER_HALF, _SURE_UPDATE = 0.5, 0.5
+# The share of a certain hit's worth that passes to the other half of its exchange.
+_OTHER_HALF = 0.25
+_SURE_UPDATE = 0.5
 # A fact seldom holds all that is needed of its message, which competes for the same room.
 _FACT_DISCOUNT = 1.5
 _SHORT_MESSAGE = 40

@@ -1,5 +1,7 @@
 """What a scorer knows of each node: scalars near the range -1 to 3 that mean the same under any embedder.
 
+Those from `kgmem.embed.probes` are neutral under an embedder that has none.
+
 Stored weights name their features, so one may be added, but none may change its meaning.
 """
 

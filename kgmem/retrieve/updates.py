@@ -31,10 +31,16 @@ class Updates:
         self.rows: Array = rows[np.argsort(index.ties.data[rows])]
         self.vectors = centring.centred(self.rows)[0]
         self._lift = _CHANGE_WEIGHT * np.clip(change[self.rows], -6, 4) - _EVEN_ODDS
+        self._chances: dict[int, Array] = {}
         self._counts: dict[str, int] = {}
 
     def chances(self, rows: Array) -> Array:
         """For each of `rows`, the probability that each candidate is what updates it. The rest is that none does."""
+        new = np.array([row for row in rows.tolist() if row not in self._chances], dtype=np.intp)
+        self._chances.update(zip(new.tolist(), self._worked_out(new), strict=True))
+        return np.array([self._chances[row] for row in rows.tolist()]).reshape(len(rows), len(self.rows))
+
+    def _worked_out(self, rows: Array) -> Array:
         index = self._scan.index
         vectors = self._scan.probes.towards_updates(self._centring.centred(rows)[0])
         odds = np.exp(_SHARPNESS * (vectors @ self.vectors.T + self._lift))
