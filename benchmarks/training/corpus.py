@@ -52,6 +52,8 @@ def conversations(data: Path) -> tuple[list[Conversation], list[Conversation]]:
         *(_with_ours(rhelm.load(data / "rhelm", persona)) for persona in rhelm.TRAINING_PERSONAS),
         *(lifebench.load(data / "lifebench" / "data" / user) for user in lifebench.TRAINING_USERS),
         *(simulate(seed, style) for seed, style in enumerate(_SIMULATED)),
+        # Twice, as they are the nearest to the job of a context.
+        *own,
         *own,
         *(beginner for life in own for beginner in _beginners(life)),
         *(chat for chat in friends if chat not in friends[::_ONE_LIFE_IN]),

@@ -15,7 +15,7 @@ from kgmem.model import Context, Episode, Fact, Hit
 from kgmem.prompt import answers, ranking
 from kgmem.prompt.gist import gist
 from kgmem.prompt.line import Line, Part, Section
-from kgmem.prompt.packing import Counter, Lines, pack
+from kgmem.prompt.packing import Lines, TokenCounter, pack
 from kgmem.prompt.passages import passages
 from kgmem.prompt.ranking import Candidate
 from kgmem.prompt.recent import Recent
@@ -29,6 +29,7 @@ _TOKENS_A_CANDIDATE, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 24, 16, 400
 # A stale line in the core misleads every turn, so a less likely update comes with it than with other lines.
 _CORE_UPDATE = 0.2
 _LONGEST_ECHO = 400
+_LEADING_HITS, _TOKENS_A_PASSAGE, _PASSAGES_OF_A_LESSER_HIT = 3, 5, 8
 
 
 class ContextBuilder:
@@ -43,11 +44,14 @@ class ContextBuilder:
         self._lines: dict[str, list[Line]] = {}
         """By the id of their record."""
         self._reasons: dict[str, str] = {}
+        """Why each record that was given room by rule is there."""
+        self._leading: set[str] = set()
         self._sums_money = False
 
-    def build(self, count: Counter) -> Context:
+    def build(self, count: TokenCounter) -> Context:
         query, scored = self._query, self._scored
         found = ranking.candidates(scored, self._decay, self._count) if scored and not query.is_small_talk else []
+        self._leading = {candidate.record.id for candidate in found[:_LEADING_HITS]}
         due = []
         if answers.asks_for_agenda(query):
             due = answers.due(self._memory, query)
@@ -56,7 +60,12 @@ class ContextBuilder:
         safety, pinned, profile, doubtful = self._core({c.record.id for c in found if c.worth >= 1})
         computed = self._computed() + self._by_rule(due, "falls due", Section.COMPUTED)
         lines = Lines(
-            safety=safety, pinned=pinned, profile=profile, computed=computed, ranked=self._ranked(found), spare=doubtful
+            safety=safety,
+            pinned=pinned,
+            profile=profile,
+            computed=computed,
+            ranked=self._ranked(found),
+            doubtful=doubtful,
         )
         text, shown = pack(lines, query.moment, self._max_tokens, count)
         records = {line.record.id: line.record for line in shown if line.record}
@@ -74,7 +83,7 @@ class ContextBuilder:
             [self._block(entry.value, entry.recorded_at) for entry in blocks if entry.value.get("text")]
             + self._by_rule(pins, "pinned", Section.CORE),
             self._by_rule([fact for fact in profile if self._seems_personal(fact)], "core", Section.CORE),
-            self._by_rule(profile, "core", Section.CORE),
+            self._by_rule([fact for fact in profile if not self._seems_personal(fact)], "core", Section.CORE),
         ]
         self._follow_up([line for lines in groups for line in lines if isinstance(line.record, Fact | Episode)])
         return groups
@@ -125,12 +134,14 @@ class ContextBuilder:
         return lines
 
     def _companions(self, records: Iterable[Recalled]) -> list[Line]:
-        return [self._lines_of(record)[0] for record in records if not self._is_in_prompt(record)]
+        return [line for record in records if not self._is_in_prompt(record) for line in self._lines_of(record)]
 
     def _lines_of(self, record: Recalled) -> list[Line]:
         if record.id not in self._lines:
+            may_be_whole = record.id in self._leading or record.id in self._reasons
+            most = self._max_tokens // _TOKENS_A_PASSAGE + 1 if may_be_whole else _PASSAGES_OF_A_LESSER_HIT
             remark = self._writer.say("uncounted") if self._is_uncounted(record) else ""
-            self._lines[record.id] = self._writer.lines(record, remark)
+            self._lines[record.id] = self._writer.lines(record, most, remark)
         return self._lines[record.id]
 
     def _block(self, block: dict[str, str], recorded_at: datetime) -> Line:

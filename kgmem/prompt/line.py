@@ -9,10 +9,7 @@ from itertools import accumulate
 from kgmem.lifecycle.retention import Recalled
 from kgmem.model import Episode, Fact
 from kgmem.prompt.escaping import escape
-from kgmem.prompt.gist import gist
 from kgmem.prompt.tokens import estimate_tokens
-
-_LONGEST_COMPARED = 400
 
 
 class Section(IntEnum):
@@ -86,18 +83,14 @@ class Line:
         before = accumulate((part.share for part in self.parts[:2]), initial=0.0)
         return {number for number, total in zip(range(len(self.parts)), before, strict=False) if total < share}
 
-    def repeats(self, other: "Line") -> bool:
-        """Whether it adds nothing to a context that has `other`."""
-        mine, theirs = self.record, other.record
-        if self.section <= Section.COMPUTED or not isinstance(theirs, Episode) or mine is theirs:
+    def restates(self, other: "Line") -> bool:
+        """Whether it is a ranked fact that says no more than `other`, the short message that it came from."""
+        fact, message = self.record, other.record
+        if self.section != Section.FACTS or not (isinstance(fact, Fact) and isinstance(message, Episode)):
             return False
-        if isinstance(mine, Fact):
-            is_plain = not (mine.due or mine.recurrence or mine.valid_to) and len(other.parts) == 1
-            return is_plain and theirs.id in mine.sources
-        if not isinstance(mine, Episode) or mine.speaker != theirs.speaker:
-            return False
-        is_long = max(len(mine.text), len(theirs.text)) > _LONGEST_COMPARED
-        return mine.text == theirs.text if is_long else gist(mine.text).is_like(gist(theirs.text))
+        return (
+            message.id in fact.sources and len(other.parts) == 1 and not (fact.due or fact.recurrence or fact.valid_to)
+        )
 
     def place(self) -> tuple[int, float, int, int]:
         """Where it is shown. Messages read best in the order in which they were said."""

@@ -10,7 +10,7 @@ from kgmem.model import Fact
 from kgmem.prompt.escaping import delimited
 from kgmem.prompt.line import Line
 
-Counter = Callable[[str], int]
+TokenCounter = Callable[[str], int]
 
 # An opening tag that would take more than this is left bare.
 _OPENING_SHARE = 0.15
@@ -19,6 +19,8 @@ _SAFETY_SHARE, _SAFETY_TOKENS, _PINNED_SHARE = 0.5, 200, 0.35
 _PROFILE_SHARE, _ANSWER_TOKENS = 0.3, 250
 # A companion is quoted until its passages are this likely to hold what it is there for.
 _COMPANION_SHARE = 0.7
+# Of a passage that is not its line's best.
+_LEAST_WORTH = 0.001
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -31,10 +33,11 @@ class Lines:
     computed: list[Line]
     ranked: list[Line]
     """Any of the other lines may be among these too."""
-    spare: list[Line]
+    doubtful: list[Line]
+    """Facts of the profile that may have been misread."""
 
 
-def pack(lines: Lines, moment: datetime, max_tokens: int, count: Counter) -> tuple[str, list[Line]]:
+def pack(lines: Lines, moment: datetime, max_tokens: int, count: TokenCounter) -> tuple[str, list[Line]]:
     """The text, and the lines in it."""
     opening = _opening(moment)
     if count(opening) > max_tokens * _OPENING_SHARE:
@@ -50,7 +53,7 @@ def pack(lines: Lines, moment: datetime, max_tokens: int, count: Counter) -> tup
     waiting += packed.take([*lines.safety, *lines.profile], int((max_tokens - _ANSWER_TOKENS) * _PROFILE_SHARE))
     packed.take(lines.computed, max_tokens)
     waiting += packed.take_best(lines.ranked)
-    packed.take([*waiting, *lines.spare], max_tokens)
+    packed.take([*waiting, *lines.doubtful], max_tokens)
     return packed.finished(opening, max_tokens)
 
 
@@ -60,15 +63,15 @@ def _opening(moment: datetime) -> str:
 
 
 class _Packed:
-    def __init__(self, room: int, count: Counter) -> None:
+    def __init__(self, room: int, count: TokenCounter) -> None:
         self.taken: dict[Line, set[int]] = {}
         """Each line with the parts of it that are quoted, in the order in which they were given room."""
         self._room, self._count = room, cache(count)
         self._costs: dict[Line, int] = {}
 
-    def take(self, lines: Iterable[Line], share: int, *, alone: bool = False) -> list[Line]:
-        """Adds every line's first part, then the rest, within `share` tokens. Returns those that are not whole."""
-        floor = self._room - min(share, self._room)
+    def take(self, lines: Iterable[Line], tokens: int, *, alone: bool = False) -> list[Line]:
+        """Adds every line's first part, then the rest, within so many tokens. Returns those that are not whole."""
+        floor = self._room - min(tokens, self._room)
         begun = {line: self._add(line, 0, floor, alone=alone) for line in lines}
         return [x for x in begun if not (begun[x] and all(self._add(x, n, floor) for n in range(1, len(x.parts))))]
 
@@ -81,12 +84,14 @@ class _Packed:
             rates = [line.worth * part.share / max(cost, 1) for part, cost in zip(line.parts, costs, strict=True)]
             offers += [(min(rate, rates[0]), costs[number], line, number) for number, rate in enumerate(rates)]
         for _, cost, line, number in sorted(offers, key=lambda offer: -offer[0]):
-            if cost > self._room or (number and line not in self.taken):
+            if cost > self._room or (
+                number and (line not in self.taken or line.worth * line.parts[number].share < _LEAST_WORTH)
+            ):
                 continue
-            if line in self.taken or not any(map(line.repeats, self.taken)):
-                self._add(line, number, 0)
-            elif isinstance(line.record, Fact):
+            if isinstance(line.record, Fact) and any(map(line.restates, self.taken)):
                 restated.append(line)
+            else:
+                self._add(line, number, 0)
         return restated
 
     def finished(self, opening: str, max_tokens: int) -> tuple[str, list[Line]]:

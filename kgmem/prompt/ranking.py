@@ -16,14 +16,14 @@ from kgmem.retrieve.subgraph import Subgraph
 
 # A record is left out if its log odds are lower than this and it has nothing to do with the query either.
 _LEAST_ODDS, _RELATED = -4.0, 0.75
-# What fading can take from a score. A plan whose date has passed is known to be over, and loses far more.
-_FADED, _OVER = 0.8, 12.0
+# The most that fading takes from the log odds.
+_FADED = 0.8
 # The share of a certain hit's worth that passes to the other half of its exchange.
 _OTHER_HALF = 0.25
 _SURE_UPDATE = 0.5
 # A fact seldom holds all that is needed of its message, which competes for the same room.
 _FACT_DISCOUNT = 1.5
-_SHORT_MESSAGE = 40
+_SHORT_MESSAGE, _LONGEST_COMPARED = 40, 400
 
 
 @dataclass(slots=True)
@@ -40,6 +40,7 @@ def candidates(scored: Scored, decay: Decay, count: int) -> list[Candidate]:
     for node in scored.best()[:count].tolist():
         if worth := _worth(node, scored, decay):
             found[graph.rows.item(node)] = Candidate(graph.records[node], worth)
+    _drop_repeats(found, keep_latest=not graph.scan.query.times)
     _add_exchanges(found, graph.scan)
     stating = [c for c in found.values() if isinstance(c.record, Fact) or _is_from_person(c.record)]
     for candidate, later in zip(stating, later_messages([c.record for c in stating], graph, _SURE_UPDATE), strict=True):
@@ -53,10 +54,15 @@ def later_messages(records: list[Recalled], graph: Subgraph, least: float) -> li
     rows = np.array([index.rows[FACT if isinstance(r, Fact) else EPISODE][r.id] for r in records], dtype=np.intp)
     for old, new in np.argwhere(graph.updates.chances(rows) > least).tolist():
         record, later = records[old], index.records[graph.updates.rows[new]]
-        # To say a thing again is not to change it.
-        if not (isinstance(record, Fact) and later.id in record.sources):
+        if not _says_again(later, record):
             found[old].append(later)
     return found
+
+
+def _says_again(later: Recalled, record: Recalled) -> bool:
+    if isinstance(record, Episode) and isinstance(later, Episode):
+        return _says_the_same(record, later)
+    return not isinstance(record, Episode) and later.id in record.sources
 
 
 def _worth(node: int, scored: Scored, decay: Decay) -> float:
@@ -64,15 +70,19 @@ def _worth(node: int, scored: Scored, decay: Decay) -> float:
     record, odds = scored.subgraph.records[node], scored.scores.item(node) - NEUTRAL
     if not _says_something_new(record):
         return 0.0
-    if isinstance(record, Fact):
+    if isinstance(record, Fact) and not _is_a_limit(record, scored):
         odds -= _FACT_DISCOUNT
-    lapsed = decay.has_lapsed(record)
-    if lapsed and not _is_asked_about(record, node, scored):
-        odds -= _OVER
-    elif odds >= _LEAST_ODDS or lapsed or scored.relevance[node] >= _RELATED:
-        # Fading only orders what bears on the query. It never keeps that out while there is room.
-        return exp(odds - _FADED * (1 - decay.retention(record)))
-    return exp(odds) if odds >= _LEAST_ODDS else 0.0
+    if decay.has_lapsed(record):
+        is_wanted = _is_asked_about(record, node, scored)
+    else:
+        is_wanted = odds >= _LEAST_ODDS or scored.relevance[node] >= _RELATED
+    # Fading only orders what bears on the query. It never keeps that out while there is room.
+    return exp(odds - _FADED * (1 - decay.retention(record))) if is_wanted else 0.0
+
+
+def _is_a_limit(fact: Fact, scored: Scored) -> bool:
+    """Whether an answer that overlooks it does harm or offends."""
+    return scored.subgraph.scan.memory.catalogue[fact.predicate].safety or fact.predicate in ("fears", "dislikes")
 
 
 def _is_asked_about(record: Recalled, node: int, scored: Scored) -> bool:
@@ -89,6 +99,26 @@ def _says_something_new(record: Recalled) -> bool:
     return isinstance(record, Fact) or len(record.text) > _SHORT_MESSAGE or bool(gist(record.text).terms)
 
 
+def _drop_repeats(found: dict[int, Candidate], *, keep_latest: bool) -> None:
+    """Keeps one of the messages that say the same. Only the latest shows that a value has changed back."""
+    messages = [(row, c.record, c) for row, c in found.items() if isinstance(c.record, Episode)]
+    if keep_latest:
+        messages.sort(key=lambda one: (one[1].said_at, one[1].position), reverse=True)
+    kept: list[tuple[Episode, Candidate]] = []
+    for row, message, candidate in messages:
+        if twin := next((other for said, other in kept if _says_the_same(message, said)), None):
+            twin.worth = max(twin.worth, found.pop(row).worth)
+        else:
+            kept.append((message, candidate))
+
+
+def _says_the_same(one: Episode, other: Episode) -> bool:
+    lengths = sorted((len(one.text), len(other.text)))
+    if one.speaker != other.speaker or 2 * lengths[0] < lengths[1]:
+        return False
+    return one.text == other.text if lengths[1] > _LONGEST_COMPARED else gist(one.text).is_like(gist(other.text))
+
+
 def _add_exchanges(found: dict[int, Candidate], scan: Scan) -> None:
     """A reply never comes without its question. The surer a hit, the more its other half is worth."""
     index, total = scan.index, 1 + sum(candidate.worth for candidate in found.values())
@@ -103,8 +133,11 @@ def _add_exchanges(found: dict[int, Candidate], scan: Scan) -> None:
                 half = found.setdefault(other, Candidate(index.records[other], 0.0))
                 half.worth = max(half.worth, passed_on)
     for row, candidate in list(found.items()):
-        before = index.sittings.previous.data.item(row)
-        if before != row and not _is_from_person(candidate.record) and _is_from_person(index.records[before]):
+        # An agent may reply in several turns.
+        before = row
+        while not _is_from_person(index.records[before]) and index.sittings.place.data[before]:
+            before = index.sittings.previous.data.item(before)
+        if before != row and _is_from_person(index.records[before]) and _says_something_new(index.records[before]):
             candidate.companions.append(found.setdefault(before, Candidate(index.records[before], 0.0)).record)
 
 

@@ -1,6 +1,7 @@
 """Words a record as dated lines, which say so if it no longer holds."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -19,7 +20,9 @@ from kgmem.retrieve.scan import Scan
 from kgmem.text import sentence_spans
 from kgmem.time.instants import written
 
-_MOST_MARKS, _MOST_PARTS = 2, 12
+_MOST_MARKS = 2
+# What is left of the share of a sentence each time that its message says it again.
+_SAID_BEFORE = 0.02
 _CLAUSE_BREAK = re.compile(r"[,;]\s+|[，；]|\s+(?=(?:and|but)\s)")
 
 
@@ -31,17 +34,17 @@ class LineWriter:
         self._index = memory.view(FactIndex)
         self.say = Wording(query.chinese)
 
-    def lines(self, record: Recalled, remark: str = "") -> list[Line]:
+    def lines(self, record: Recalled, most_parts: int, remark: str = "") -> list[Line]:
         """One line, or for a message one more for each stretch that is outdated. `remark` joins a message's label."""
         if isinstance(record, Episode):
-            return self._quotations(record, remark)
+            return self._quotations(record, most_parts, remark)
         if isinstance(record, Fact):
             label, text = self._fact_label(record), self._fact_text(record)
             return [Line(section=Section.FACTS, label=label, parts=[Part(text)], record=record)]
         label = written(record.valid_from or self._moment)
         return [Line(section=Section.KNOWLEDGE, label=label, parts=[Part(record.text)], record=record)]
 
-    def _quotations(self, episode: Episode, remark: str) -> list[Line]:
+    def _quotations(self, episode: Episode, most_parts: int, remark: str) -> list[Line]:
         say, text = self.say, episode.text
         marked = [
             (mark, replace(part, span=(start + part.span[0], start + part.span[1])) if start else part)
@@ -49,17 +52,19 @@ class LineWriter:
             for part in passages(text[start:end])
         ]
         chances = shares([part for _, part in marked], episode, self._scan)
-        by_mark: dict[str, dict[str, Part]] = {}
-        for share, (mark, part) in sorted(zip(chances, marked, strict=True), key=lambda row: -row[0]):
+        by_mark: dict[str, list[Part]] = {}
+        seen = Counter[str]()
+        for share, (mark, part) in zip(chances, marked, strict=True):
             said = text[slice(*part.span)]
-            by_mark.setdefault(mark, {}).setdefault(said, Part(said, share, part.span))
+            by_mark.setdefault(mark, []).append(Part(said, share * _SAID_BEFORE ** seen[said], part.span))
+            seen[said] += 1
         speaker = say("said", speaker=say.person(episode.speaker), text="")
         return [
             Line(
                 section=Section.MESSAGES,
                 label=say.listed([written(episode.said_at), mark, remark], "semicolon"),
                 speaker=speaker,
-                parts=list(parts.values())[:_MOST_PARTS],
+                parts=sorted(parts, key=lambda part: -part.share)[:most_parts],
                 whole=text,
                 record=episode,
             )
@@ -73,10 +78,13 @@ class LineWriter:
         if not marks:
             return [((0, len(text)), "")]
         clauses = list(_clauses(text, [fact for fact in facts if fact.id not in marks]))
+        words = [content(text[slice(*span)]) for span in clauses]
         found: list[list[str]] = [[] for _ in clauses]
         for fact in (fact for fact in facts if fact.id in marks):
-            shared = [len(content(fact.object) & content(text[slice(*span)])) for span in clauses]
-            for own in (own for own, count in zip(found, shared, strict=True) if count == max(shared)):
+            value, sentence = content(fact.object), content(self._sentence(fact))
+            shared = [(len(value & own), len(sentence & own)) for own in words]
+            most = max(shared)
+            for own in (own for own, count in zip(found, shared, strict=True) if count == most):
                 own.append(marks[fact.id])
         labels = [self.say.listed(list(dict.fromkeys(own))[:_MOST_MARKS], "semicolon") for own in found]
         runs = [(mark, list(run)) for mark, run in groupby(zip(clauses, labels, strict=True), key=lambda row: row[1])]
@@ -147,8 +155,9 @@ class LineWriter:
 
 def _clauses(text: str, standing: list[Fact]) -> Iterator[Span]:
     """The sentences, of which one that also states a fact that still holds is cut into its clauses."""
+    values = content(" ".join(fact.object for fact in standing))
     for start, end in sentence_spans(text):
-        if any(content(fact.object) & content(text[start:end]) for fact in standing):
+        if values & content(text[start:end]):
             for pause in _CLAUSE_BREAK.finditer(text, start, end):
                 yield start, pause.end()
                 start = pause.end()

@@ -19,7 +19,7 @@ _INPUT_DROPOUT = 0.1
 _BATCH = 16
 _AVERAGED_STEPS = 500
 # The pull of each correction towards zero. It is stronger where labels are second-hand.
-_MESSAGE_RESTRAINT, _KNOWLEDGE_RESTRAINT = 0.04, 0.3
+_MESSAGE_RESTRAINT, _KNOWLEDGE_RESTRAINT = 0.015, 0.3
 
 
 class Gnn(nn.Module):

@@ -17,7 +17,7 @@ from kgmem.retrieve.subgraph import RELATIONS, Graph
 
 SHIPPED = Path(__file__).with_name("scorer.safetensors")
 LAYERS = 2
-REACH = (8.0, 1.2, 1.2)
+REACH = (8.0, 0.7, 0.7)
 """The most that a new network can add to the rule score of a message, a fact and a semantic node, or take from it.
 
 Facts and nodes are only ever labelled through the messages that they cite.

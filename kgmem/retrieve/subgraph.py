@@ -79,6 +79,7 @@ class Subgraph:
         others += [table[key] for key in self.verdicts for table in index.rows[:SEMANTIC] if key in table]
         self.centring = Centring(scan)
         self.need = scan.probes.towards_needs(self.centring.query)
+        """The query's vector, turned towards messages that bear on it indirectly."""
         self.updates = Updates(scan, self.centring, messages)
         chances = self.updates.chances(messages[:_FOLLOWED_UP])
         old, new = np.nonzero(chances > _LEAST_CHANCE)

@@ -17,6 +17,7 @@ _LEAST_CHANGE = -1.0
 _SHARPNESS, _CHANGE_WEIGHT = 15.0, 0.03
 # The likeness at which a single later message is as likely to be an update as not.
 _EVEN_ODDS = 0.36
+# Words are compared only for pairs that are this likely by their vectors.
 _WORTH_READING, _SHARED_WORD_WEIGHT, _READ_CHARACTERS = 0.1, 1.5, 1_000
 
 
@@ -30,20 +31,20 @@ class Updates:
         rows = np.union1d(best(rows, change[rows], index.ties.data, _MOST_CANDIDATES), matching[from_person[matching]])
         self.rows: Array = rows[np.argsort(index.ties.data[rows])]
         self.vectors = centring.centred(self.rows)[0]
-        self._lift = _CHANGE_WEIGHT * np.clip(change[self.rows], -6, 4) - _EVEN_ODDS
+        self._bias = _CHANGE_WEIGHT * np.clip(change[self.rows], -6, 4) - _EVEN_ODDS
         self._chances: dict[int, Array] = {}
         self._counts: dict[str, int] = {}
 
     def chances(self, rows: Array) -> Array:
         """For each of `rows`, the probability that each candidate is what updates it. The rest is that none does."""
         new = np.array([row for row in rows.tolist() if row not in self._chances], dtype=np.intp)
-        self._chances.update(zip(new.tolist(), self._worked_out(new), strict=True))
+        self._chances.update(zip(new.tolist(), self._compute(new), strict=True))
         return np.array([self._chances[row] for row in rows.tolist()]).reshape(len(rows), len(self.rows))
 
-    def _worked_out(self, rows: Array) -> Array:
+    def _compute(self, rows: Array) -> Array:
         index = self._scan.index
         vectors = self._scan.probes.towards_updates(self._centring.centred(rows)[0])
-        odds = np.exp(_SHARPNESS * (vectors @ self.vectors.T + self._lift))
+        odds = np.exp(_SHARPNESS * (vectors @ self.vectors.T + self._bias))
         said, sitting = index.said.data, index.sittings.opening.data
         # Turns of one sitting are all on one subject, and have edges of their own.
         odds *= (said[self.rows] > said[rows, None]) & (sitting[self.rows] != sitting[rows, None])

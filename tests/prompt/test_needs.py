@@ -112,9 +112,8 @@ def test_a_general_question_leaves_most_of_the_budget(busy):
 
 
 def test_faded_trivia_gives_way_to_fresh_but_is_found(memory):
-    floors = ("two", "three", "four", "five", "six", "seven", "eight", "nine")
-    days = [f"{year}-11-{day}" for day in (10, 14, 18, 22) for year in (2020, 2024)]
-    ids = say(memory, *((at, f"The lift was stuck on floor {floor}.") for at, floor in zip(days, floors, strict=True)))
+    days = [f"{year}-11-{day}" for day in range(10, 22) for year in (2020, 2024)]
+    ids = say(memory, *((at, f"The lift was stuck on floor {floor}.") for floor, at in enumerate(days, 10)))
     old = set(ids[::2])
 
     def quoted(budget):
@@ -123,9 +122,9 @@ def test_faded_trivia_gives_way_to_fresh_but_is_found(memory):
 
     assert {hit.id for hit in memory.archive(user_id=USER, as_of=NOW)} == old
     assert quoted(800) == len(old)
-    fading = sum(map(quoted, range(40, 200, 20)))
+    fading = sum(map(quoted, range(60, 400, 20)))
     assert memory.configure(user_id=USER, fading=False).fading is False
-    assert fading < sum(map(quoted, range(40, 200, 20)))
+    assert fading < sum(map(quoted, range(60, 400, 20)))
     assert memory.archive(user_id=USER, as_of=NOW) == []
 
 
@@ -145,3 +144,21 @@ def test_a_long_block_and_a_long_pin_keep_their_place_in_a_full_context(busy):
     assert "persona note: Be kind and brief." in text
     assert "The gate code is 7741." in text
     assert len(text.splitlines()) > 8
+
+
+def test_a_value_that_changes_back_ends_with_the_latest(memory):
+    for minute, code in enumerate((4417, 9021, 4417)):
+        said = {"id": str(minute), "content": f"My locker code is {code}."}
+        memory.add(said, user_id=USER, at=f"2024-06-01T10:0{minute}", extract=False)
+    assert context(memory, "What is my locker code?", NOW).splitlines()[-2].endswith("4417.")
+
+
+def test_the_best_hit_is_quoted_whole_where_it_fits(memory):
+    steps = " ".join(f"Step {n} of the strudel takes {n + 3} minutes of folding." for n in range(20))
+    exchange(memory, "2024-03-01", "How do I make strudel?", steps)
+    assert steps in context(memory, "What were the steps for the strudel?", NOW)
+
+
+def test_a_mark_stays_off_another_sentence_with_the_same_name(memory):
+    say(memory, ("2024-01-01", "I live in Leeds. The trams in Leeds never came."), ("2024-06-01", "I moved to Porto."))
+    assert label_of("trams", context(memory, "What about the trams in Leeds?", NOW)) == "- [2024-01-01"

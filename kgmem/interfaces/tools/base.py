@@ -15,11 +15,11 @@ from kgmem.model import USER, Fact, Hit
 from kgmem.prompt.escaping import delimited
 from kgmem.prompt.wording import LineWriter
 from kgmem.query import Query
-from kgmem.retrieve.scan import NO_FILTERS, Scan
 from kgmem.resources import lexicon
+from kgmem.retrieve.scan import NO_FILTERS, Scan
 
 PAGE_SIZE = 10
-_MESSAGE_TOKENS = 200
+_MESSAGE_TOKENS, _MESSAGE_PASSAGES = 200, 20
 _THE_USER = re.compile(r"i|me|myself|(?:the )?user|我|用户", re.IGNORECASE)
 _THE_USERS = re.compile(r"my |(?:the )?user's |我的?|用户的", re.IGNORECASE)
 
@@ -80,7 +80,8 @@ def worded(memory: Memory, user_id: str, found: Sequence[Hit | Fact], query: str
         asked = Query.read(query, held.settings.moment(as_of), held.settings)
         scan = Scan(held, memory._engine.embedders.of(held.embedding), asked, NO_FILTERS) if query else None
         writer, records = LineWriter(held, asked, scan), filter(None, (record_by_id(held, each.id) for each in found))
-        return as_data([line.excerpt(_MESSAGE_TOKENS) for record in records for line in writer.lines(record)])
+        lines = (line for record in records for line in writer.lines(record, _MESSAGE_PASSAGES))
+        return as_data([line.excerpt(_MESSAGE_TOKENS) for line in lines])
 
 
 def paged(
