@@ -45,7 +45,8 @@ def load(path: Path, filler: Filler, lines: Sequence[int] = (FILLER_LINES,)) -> 
 def preferences(name: str, filler: Filler, sizes: Sequence[tuple[int, int]]) -> list[Conversation]:
     """People who state preferences, and half a year later make requests that need them.
 
-    `name` is how their files' names start. They take turns at `sizes`: how many preferences each states, and among how many filler lines.
+    `name` is how their files' names start. They take turns at `sizes`: how many preferences each states,
+    and among how many filler lines.
     """
     by_topic = defaultdict(list)
     for line in data_lines(f"preferences/{name}*"):

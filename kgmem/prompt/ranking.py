@@ -1,6 +1,7 @@
 """What each record is worth to a query, and which others must come with it."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 from math import exp
 
 import numpy as np
@@ -37,9 +38,19 @@ class Candidate:
 def candidates(scored: Scored, decay: Decay, count: int) -> list[Candidate]:
     """Of the best `count` records those that are worth a line, and their companions. Best first."""
     graph, found = scored.subgraph, dict[int, Candidate]()
-    for node in scored.best()[:count].tolist():
-        if worth := _worth(node, scored, decay):
-            found[graph.rows.item(node)] = Candidate(graph.records[node], worth)
+    odds = scored.scores - NEUTRAL
+    odds[[node for node, fact in graph.facts if not _is_a_limit(fact, graph.scan)]] -= _FACT_DISCOUNT
+    ranked = graph.returnable[np.argsort(-odds[graph.returnable], kind="stable")].tolist()
+    for node in islice((node for node in ranked if _says_something_new(graph.records[node])), count):
+        record = graph.records[node]
+        if decay.has_lapsed(record):
+            is_wanted = _is_asked_about(record, node, graph)
+        else:
+            is_wanted = odds[node] >= _LEAST_ODDS or scored.relevance[node] >= _RELATED
+        if is_wanted:
+            # Fading only orders what bears on the query. It never keeps that out while there is room.
+            worth = exp(odds[node] - _FADED * (1 - decay.retention(record)))
+            found[graph.rows.item(node)] = Candidate(record, worth)
     _drop_repeats(found, keep_latest=not graph.scan.query.times)
     _add_exchanges(found, graph.scan)
     stating = [c for c in found.values() if isinstance(c.record, Fact) or _is_from_person(c.record)]
@@ -65,30 +76,15 @@ def _says_again(later: Recalled, record: Recalled) -> bool:
     return not isinstance(record, Episode) and later.id in record.sources
 
 
-def _worth(node: int, scored: Scored, decay: Decay) -> float:
-    """0 for a record that is not worth a line."""
-    record, odds = scored.subgraph.records[node], scored.scores.item(node) - NEUTRAL
-    if not _says_something_new(record):
-        return 0.0
-    if isinstance(record, Fact) and not _is_a_limit(record, scored):
-        odds -= _FACT_DISCOUNT
-    if decay.has_lapsed(record):
-        is_wanted = _is_asked_about(record, node, scored)
-    else:
-        is_wanted = odds >= _LEAST_ODDS or scored.relevance[node] >= _RELATED
-    # Fading only orders what bears on the query. It never keeps that out while there is room.
-    return exp(odds - _FADED * (1 - decay.retention(record))) if is_wanted else 0.0
-
-
-def _is_a_limit(fact: Fact, scored: Scored) -> bool:
+def _is_a_limit(fact: Fact, scan: Scan) -> bool:
     """Whether an answer that overlooks it does harm or offends."""
-    return scored.subgraph.scan.memory.catalogue[fact.predicate].safety or fact.predicate in ("fears", "dislikes")
+    return scan.memory.catalogue[fact.predicate].safety or fact.predicate in ("fears", "dislikes")
 
 
-def _is_asked_about(record: Recalled, node: int, scored: Scored) -> bool:
+def _is_asked_about(record: Recalled, node: int, graph: Subgraph) -> bool:
     """Whether a query that does not look ahead shares a word with the record, or names its time."""
-    scan, text = scored.subgraph.scan, record.object if isinstance(record, Fact) else record.text
-    named = scan.query.words & gist(text).terms or scan.timely[scored.subgraph.rows[node]]
+    scan, text = graph.scan, record.object if isinstance(record, Fact) else record.text
+    named = scan.query.words & gist(text).terms or scan.timely[graph.rows[node]]
     return bool(named) and not scan.query.looks_ahead
 
 

@@ -39,7 +39,7 @@ RELATIONS = (
 `leads_to` skip a turn, and so mostly join one speaker's turns. `updates` is a later message on the subject."""
 
 _CODE = {name: code for code, name in enumerate(RELATIONS)}
-_MESSAGES, _NEEDS, _FACTS, _HISTORY, _NODES = 56, 24, 24, 6, 8
+_MESSAGES, _NEEDS, _FACTS, _HISTORY, _NODES = 56, 32, 24, 6, 8
 _SHORTLIST, _WIDELY_EXPANDED = 4, 12
 _EXEMPLARS, _RESEMBLANCE = 8, 0.3
 _MOST_PER_ENTITY = 6

@@ -4,7 +4,6 @@ from math import exp
 
 import numpy as np
 
-from kgmem.embed.probes import CHANGE
 from kgmem.lifecycle.retention import Recalled
 from kgmem.model import Fact
 from kgmem.retrieve.arrays import Array, best
@@ -13,7 +12,7 @@ from kgmem.retrieve.scan import Scan
 from kgmem.retrieve.words import keyword_set
 
 _MOST_CANDIDATES = 2_048
-_LEAST_CHANGE = -1.0
+_LEAST_ODDS = -1.0
 _SHARPNESS, _CHANGE_WEIGHT = 15.0, 0.03
 # The likeness at which a single later message is as likely to be an update as not.
 _EVEN_ODDS = 0.36
@@ -22,13 +21,15 @@ _WORTH_READING, _SHARED_WORD_WEIGHT, _READ_CHARACTERS = 0.1, 1.5, 1_000
 
 
 class Updates:
-    """The candidates are people's messages: those that sound most like a change, and those that match the query."""
+    """The candidates are people's messages: those that seem to last or to tell of a change, and the matching ones."""
 
     def __init__(self, scan: Scan, centring: Centring, matching: Array) -> None:
         self._scan, self._centring, index = scan, centring, scan.index
-        change, from_person = index.odds.data[:, CHANGE], scan.messages & (scan.voice_is_machine == 0)[index.voice.data]
-        rows = np.flatnonzero(from_person & (change > _LEAST_CHANGE))
-        rows = np.union1d(best(rows, change[rows], index.ties.data, _MOST_CANDIDATES), matching[from_person[matching]])
+        lasting, change = index.odds.data.T
+        from_person = scan.messages & (scan.voice_is_machine == 0)[index.voice.data]
+        telling = np.maximum(lasting, change)
+        rows = np.flatnonzero(from_person & (telling > _LEAST_ODDS))
+        rows = np.union1d(best(rows, telling[rows], index.ties.data, _MOST_CANDIDATES), matching[from_person[matching]])
         self.rows: Array = rows[np.argsort(index.ties.data[rows])]
         self.vectors = centring.centred(self.rows)[0]
         self._bias = _CHANGE_WEIGHT * np.clip(change[self.rows], -6, 4) - _EVEN_ODDS
