@@ -39,7 +39,10 @@ def candidates(scored: Scored, decay: Decay, count: int) -> list[Candidate]:
     """Of the best `count` records those that are worth a line, and their companions. Best first."""
     graph, found = scored.subgraph, dict[int, Candidate]()
     odds = scored.scores - NEUTRAL
-    odds[[node for node, fact in graph.facts if not _is_a_limit(fact, graph.scan)]] -= _FACT_DISCOUNT
+    limits = {node for node, fact in graph.facts if _is_a_limit(fact, graph.scan)}
+    odds[[node for node, _ in graph.facts if node not in limits]] -= _FACT_DISCOUNT
+    if "advice" in graph.scan.query.intents:
+        odds[list(limits)] = np.maximum(odds[list(limits)], _LEAST_ODDS)
     ranked = graph.returnable[np.argsort(-odds[graph.returnable], kind="stable")].tolist()
     for node in islice((node for node in ranked if _says_something_new(graph.records[node])), count):
         record = graph.records[node]

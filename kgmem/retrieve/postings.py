@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,6 +45,13 @@ class Postings:
     def rows_with(self, words: tuple[str, ...]) -> Array:
         """A row for each of the words that it holds."""
         return self._packed([word for word in words if word in self._lists]) >> _COUNT_BITS
+
+    def frequencies(self, words: Iterable[str], counted: Array) -> dict[str, int]:
+        """How many of the `counted` rows hold each of the words that occur at all."""
+        known = [word for word in words if word in self._lists]
+        which = np.repeat(np.arange(len(known)), np.array([len(self._lists[word]) for word in known], dtype=np.intp))
+        counts = np.bincount(which[counted[self._packed(known) >> _COUNT_BITS]], minlength=len(known))
+        return dict(zip(known, counts.tolist(), strict=True))
 
     def match(self, query: Mapping[str, float], counted: Array) -> Matches:
         """Scores all rows. Only those that are `counted` decide how rare a word is."""

@@ -1,7 +1,5 @@
 """Finds the later messages on a record's subject, which may have changed what it says without making a fact."""
 
-from math import exp
-
 import numpy as np
 
 from kgmem.lifecycle.retention import Recalled
@@ -34,7 +32,6 @@ class Updates:
         self.vectors = centring.centred(self.rows)[0]
         self._bias = _CHANGE_WEIGHT * np.clip(change[self.rows], -6, 4) - _EVEN_ODDS
         self._chances: dict[int, Array] = {}
-        self._counts: dict[str, int] = {}
 
     def chances(self, rows: Array) -> Array:
         """For each of `rows`, the probability that each candidate is what updates it. The rest is that none does."""
@@ -49,21 +46,17 @@ class Updates:
         said, sitting = index.said.data, index.sittings.opening.data
         # Turns of one sitting are all on one subject, and have edges of their own.
         odds *= (said[self.rows] > said[rows, None]) & (sitting[self.rows] != sitting[rows, None])
-        for old, new in np.argwhere(_shares(odds) > _WORTH_READING).tolist():
-            odds[old, new] *= exp(_SHARED_WORD_WEIGHT * self._shared_words(rows.item(old), self.rows.item(new)))
+        old, new = np.nonzero(_shares(odds) > _WORTH_READING)
+        odds[old, new] *= np.exp(_SHARED_WORD_WEIGHT * self._shared_words(rows[old], self.rows[new]))
         return _shares(odds)
 
-    def _shared_words(self, old: int, new: int) -> float:
-        """From 0 to 1, by how rare their common words are. An update often names the value that it ends."""
+    def _shared_words(self, old: Array, new: Array) -> Array:
+        """For each pair from 0 to 1, by how rare its common words are. An update often names the value that it ends."""
         index = self._scan.index
-        common = _words(index.records[old]) & _words(index.records[new])
-        return min(1.0, sum(sorted(1 / max(1, self._uses(word) - 1) for word in common)))
-
-    def _uses(self, word: str) -> int:
-        if word not in self._counts:
-            rows = self._scan.index.postings.rows_with((word,))
-            self._counts[word] = int(self._scan.messages[rows].sum())
-        return self._counts[word]
+        pairs = zip(old.tolist(), new.tolist(), strict=True)
+        common = [sorted(_words(index.records[a]) & _words(index.records[b])) for a, b in pairs]
+        uses = index.postings.frequencies({word for words in common for word in words}, self._scan.messages)
+        return np.array([min(1.0, sum(1 / max(1, uses.get(word, 0) - 1) for word in words)) for words in common])
 
 
 def _shares(odds: Array) -> Array:
