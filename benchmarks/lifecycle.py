@@ -11,7 +11,7 @@ from statistics import mean
 from benchmarks import locomo
 from benchmarks.conversations import Question
 from benchmarks.recall import Hybrid, Table, add_store_option, opened, searcher, store_folder
-from benchmarks.simulated_life import PROBES, REMARKS, SLOTS, START, Life, Slot, simulate
+from benchmarks.simulated_life import PROBES, SLOTS, START, Life, Slot, simulate, small_talk
 from kgmem import Memory
 
 DAYS = 1_825
@@ -35,15 +35,18 @@ def recall_by_delay(memory: Memory, user_id: str) -> Curves:
     return curves
 
 
-def small_talk_quoted(memory: Memory, life: Life, *, fading: bool) -> float:
-    """Of the small talk that remarks on the last day bring into a context, the share that would be in the archive."""
-    user_id, moment = life.conversation.user_id, START + timedelta(days=DAYS)
-    faded = {hit.id for hit in memory.archive(user_id=user_id, as_of=moment, limit=sys.maxsize)}
-    memory.configure(user_id=user_id, fading=fading)
-    contexts = (memory.context(remark, user_id=user_id, as_of=moment, max_tokens=200) for remark in REMARKS)
-    quoted = [hit.id in faded for context in contexts for hit in context.hits if hit.text.startswith("The ")]
-    memory.configure(user_id=user_id, fading=True)
-    return mean(quoted)
+def faded_share(folder: Path) -> dict[str, float]:
+    """The share of five years' small talk that has faded: of all of it, and of what 200-token contexts quote."""
+    talk = small_talk(DAYS)
+    asked = {"user_id": talk.user_id, "as_of": talk.questions[0].as_of}
+    with opened(talk, folder) as memory:
+        faded = {hit.id for hit in memory.archive(limit=sys.maxsize, **asked)}
+        shares = {"all": mean(message["id"] in faded for message in talk.messages)}
+        for name, fading in (("quoted with fading off", False), ("quoted", True)):
+            memory.configure(user_id=talk.user_id, fading=fading)
+            hits = (hit for q in talk.questions for hit in memory.context(q.text, max_tokens=200, **asked).hits)
+            shares[name] = mean(hit.id in faded for hit in hits if hit.kind == "episode")
+    return shares
 
 
 def current_by_day(memory: Memory, life: Life) -> Curves:
@@ -77,25 +80,18 @@ def tiers_by_day(memory: Memory, life: Life) -> Curves:
     return curves
 
 
-def plot(curves: Curves, path: Path, x_label: str, y_label: str, *, log: bool = False) -> None:
-    """A curve named "line, panel" is drawn in that panel."""
+def plot(curves: Curves, path: Path, y_label: str) -> None:
     from matplotlib.figure import Figure
 
-    panels: dict[str, Curves] = defaultdict(dict)
-    for name, values in curves.items():
-        line, _, panel = name.partition(", ")
-        panels[panel][line] = values
     figure = Figure(figsize=(8, 3.2), layout="constrained")
-    row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
-    for axes, (panel, lines) in zip(row, panels.items(), strict=True):
-        for place, (line, values) in enumerate(lines.items()):
-            # Each is thinner than the one under it, so that lines which coincide stay visible.
-            axes.plot(list(values), list(values.values()), label=line, lw=1.6 * (len(lines) - place))
-        axes.set(title=panel and f"after a {panel}", xlabel=x_label, xscale="log" if log else "linear")
-        axes.xaxis.set_major_formatter("{x:,.0f}")
-        axes.spines[["top", "right"]].set_visible(False)
-    row[0].set_ylabel(y_label)
-    figure.legend(*row[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    axes = figure.subplots()
+    for place, (name, values) in enumerate(curves.items()):
+        # Each is thinner than the one under it, so that lines which coincide stay visible.
+        axes.plot(list(values), list(values.values()), label=name, lw=1.6 * (len(curves) - place))
+    axes.set(xlabel="day", ylabel=y_label)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper center", ncols=3, frameon=False)
     figure.savefig(path, dpi=110)
 
 
@@ -104,8 +100,8 @@ def simulated_years(folder: Path, plots: Path | None) -> None:
     with opened(life.conversation, folder) as memory:
         recall = recall_by_delay(memory, life.conversation.user_id)
         current, sizes = current_by_day(memory, life), tiers_by_day(memory, life)
-        faded = [small_talk_quoted(memory, life, fading=fading) for fading in (True, False)]
-    print("share of the quoted small talk that has faded: {:.2f}, and with fading off {:.2f}".format(*faded))
+    for name, share in faded_share(folder).items():
+        print(f"small talk that has faded, {name}: {share:.2f}")
     print("recall after days:", *DELAYS)
     for name, values in recall.items():
         print(f"  {name}:", *(f"{value:.2f}" for value in values.values()))
@@ -114,9 +110,8 @@ def simulated_years(folder: Path, plots: Path | None) -> None:
     for name, values in sizes.items():
         print(f"{name} on day {max(values)}: {values[max(values)]}")
     if plots:
-        plot(recall, plots / "lifecycle-recall.png", "days since it was said", "share in the context", log=True)
-        plot(current, plots / "lifecycle-current.png", "day", "share with the current value")
-        plot(sizes, plots / "lifecycle-tiers.png", "day", "messages")
+        plot(current, plots / "lifecycle-current.png", "share with the current value")
+        plot(sizes, plots / "lifecycle-tiers.png", "messages")
 
 
 def aged_locomo(path: Path, folder: Path) -> Table:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from benchmarks.conversations import Conversation, message
+from benchmarks.conversations import Conversation, Question, data_lines, message
+from kgmem.text import is_english
 
 START = datetime(2020, 1, 6, 9, tzinfo=UTC)
 
@@ -93,8 +94,7 @@ _THINGS = ("printer", "queue", "traffic", "wifi", "kettle", "meeting room", "car
 _STATES = ("slow", "a mess", "fine", "noisy", "better", "hopeless", "busy", "freezing")
 _TIMES = ("today", "this morning", "again", "all afternoon")
 _CHATTER_A_DAY = 3
-REMARKS = tuple(form.format(thing) for thing in _THINGS for form in ("How has the {} been?", "Ugh, the {}."))
-"""Each touches on hundreds of messages of small talk, new and old."""
+_TOPICS = "weather lunch coffee bus train neighbour phone sleep rain work traffic shop cat kitchen evening queue"
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,3 +123,12 @@ def simulate(days: int, seed: int = 0) -> Life:
         message(str(number), str(number), at, text) for number, (at, text) in enumerate(sorted(said))
     ]
     return Life(Conversation("simulated", messages, []), changes)
+
+
+def small_talk(days: int) -> Conversation:
+    """Passing remarks, no two alike, spread evenly over the days, and questions on the last that touch on many."""
+    remarks = [line for line in data_lines("trivia.txt") if is_english(line)]
+    random.Random(0).shuffle(remarks)
+    step, end = timedelta(days=days) / len(remarks), START + timedelta(days=days)
+    messages = [message(str(number), str(number), START + number * step, text) for number, text in enumerate(remarks)]
+    return Conversation("small-talk", messages, [Question(f"How was my {t}?", (), end) for t in _TOPICS.split()])
