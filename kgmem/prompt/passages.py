@@ -18,7 +18,7 @@ WEIGHTS = {"words": 1.65, "meaning": 0.97, "first": 0.3, "asks": -0.72, "number"
 """Of a softmax over a message's passages. `benchmarks.training.passages` fits them."""
 
 # In characters, for alphabets and for Chinese. A shorter passage means little alone.
-_SHORTEST, _LONGEST, _KEPT_WHOLE = (32, 10), (200, 60), (120, 30)
+_SHORTEST, _LONGEST, _KEPT_WHOLE = (32, 10), (130, 40), (80, 22)
 _PAUSES = (re.compile(r"[,;:]\s+|[，；、—]"), re.compile(r"\s+"))
 _NUMBER, _NAME = re.compile(r"\d"), re.compile(r"(?<=[a-z,] )[A-Z][a-z]")
 

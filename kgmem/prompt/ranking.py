@@ -18,10 +18,10 @@ from kgmem.retrieve.subgraph import Subgraph
 # A record is left out if its log odds are lower than this and it has nothing to do with the query either.
 _LEAST_ODDS, _RELATED = -4.0, 0.75
 # The most that fading takes from the log odds.
-_FADED = 0.8
+_FADED = 0.5
 # The share of a certain hit's worth that passes to the other half of its exchange.
-_OTHER_HALF = 0.25
-_SURE_UPDATE = 0.5
+_OTHER_HALF = 0.15
+_SURE_UPDATE = 0.65
 # A fact seldom holds all that is needed of its message, which competes for the same room.
 _FACT_DISCOUNT = 1.5
 _SHORT_MESSAGE, _LONGEST_COMPARED = 40, 400
