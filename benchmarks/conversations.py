@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kgmem import Memory
-from kgmem.engine.embedders import Embedding
+from kgmem.engine.embedders import EmbedderState
 
 DATA = Path(__file__).with_name("data")
 _BATCH = 500
@@ -40,7 +40,7 @@ class Conversation:
     @property
     def embedder(self) -> str:
         """The model that kgmem picks for this dialogue by default."""
-        return Embedding().after(message["content"] for message in self.messages).suited
+        return EmbedderState().after(message["content"] for message in self.messages).suited
 
     def add_to(self, memory: Memory, *, extract: bool = True) -> None:
         for start in range(0, len(self.messages), _BATCH):

@@ -1,57 +1,24 @@
-"""Scores extraction on cases, or draws facts from a data set to be checked against their messages.
-
-A case is a line of JSON: `id`, `kind`, `messages`, and `expect`, a list of `holds` or `not` triples that may
-have an `as_of`. A triple is a subject, a predicate ("|" between alternatives, "*" for any) and words of the
-object.
-"""
+"""Scores extraction on cases, or draws facts from a data set to be checked against their messages."""
 
 import argparse
-import json
 import random
-from collections import defaultdict
-from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
 
-from benchmarks import locomo
+from benchmarks import cases, locomo
 from benchmarks.recall import add_store_option, opened, store_folder
 from kgmem import Memory
-from kgmem.model import Fact
-
-
-def unmet(memory: Memory, case: dict[str, Any]) -> list[str]:
-    """Adds the case's messages for a user of its own, and gives the expectations that fail."""
-    for message in case["messages"]:
-        memory.add({"role": "user", "session_id": "main", **message}, user_id=case["id"])
-    day_after = max(datetime.fromisoformat(m["timestamp"]) for m in case["messages"]) + timedelta(days=1)
-    failures = []
-    for expected in case["expect"]:
-        facts = memory.facts(user_id=case["id"], as_of=expected.get("as_of", day_after))
-        if any(_matches(fact, *expected.get("holds") or expected["not"]) for fact in facts) != ("holds" in expected):
-            held = "; ".join(f"{fact.subject} {fact.predicate} {fact.object}" for fact in facts)
-            failures.append(f"{json.dumps(expected, ensure_ascii=False)} but: {held}")
-    return failures
-
-
-def _matches(fact: Fact, subject: str, predicates: str, words: str) -> bool:
-    is_predicate = predicates == "*" or fact.predicate in predicates.split("|")
-    return is_predicate and fact.subject.casefold() == subject.casefold() and words.casefold() in fact.object.casefold()
 
 
 def score(arguments: argparse.Namespace) -> None:
-    lines = arguments.cases.read_text(encoding="utf-8").splitlines()
-    results: dict[str, list[bool]] = defaultdict(list)
     with Memory(":memory:") as memory:
-        for case in (json.loads(line) for line in lines if line.strip()):
-            if not case["id"].startswith(arguments.prefix):
-                continue
-            failures = unmet(memory, case)
-            for group in (case["kind"], "all"):
-                results[group].append(not failures)
-            for failure in failures:
-                print(f"{case['id']}: {failure}")
-    for group, passed in sorted(results.items()):
-        print(f"{group}: {sum(passed)}/{len(passed)}")
+        for path in arguments.files:
+            passed = []
+            for case in cases.load(path):
+                case.add_to(memory)
+                passed.append(not (unmet := case.unmet(memory)))
+                if unmet and arguments.verbose:
+                    print(" || ".join(message["content"] for message in case.messages), unmet)
+            print(f"{path.name}: {sum(passed)} of {len(passed)}")
 
 
 def sample(arguments: argparse.Namespace) -> None:
@@ -73,9 +40,9 @@ def sample(arguments: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    scoring = commands.add_parser("score", help="Run a JSONL file of cases.")
-    scoring.add_argument("cases", type=Path)
-    scoring.add_argument("--prefix", default="", help='Only the cases whose id starts so, such as "en".')
+    scoring = commands.add_parser("score", help="Run files of cases, as `benchmarks.cases` describes them.")
+    scoring.add_argument("files", type=Path, nargs="+")
+    scoring.add_argument("--verbose", action="store_true", help="Show the cases that fail.")
     scoring.set_defaults(run=score)
     sampling = commands.add_parser("sample", help="Draw facts from LoCoMo's JSON file.")
     sampling.add_argument("locomo", type=Path)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.conversations import Conversation, Question, data_lines, message
-from kgmem.text import is_chinese
+from kgmem.lang import language_of
 from kgmem.time.instants import read_instant
 
 FILLER_LINES = 300
@@ -73,7 +73,9 @@ def unseen_preferences(filler: Filler) -> list[Conversation]:
 
 def _stating(name: str, rows: list[list[str]]) -> dict[str, Any]:
     language, noted = (
-        ("zh", "好的，我记下了。") if is_chinese(rows[0][0]) else ("en", "Noted, I will keep that in mind.")
+        ("zh", "好的，我记下了。")
+        if language_of(rows[0][0]).name == "chinese"
+        else ("en", "Noted, I will keep that in mind.")
     )
     days = random.Random(name).sample(range(120), len(rows))
     messages = [

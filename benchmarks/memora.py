@@ -15,8 +15,8 @@ from typing import Any
 from benchmarks.conversations import Conversation, message
 from benchmarks.recall import add_store_option, opened, store_folder
 from kgmem import Memory
+from kgmem.lang.keys import terms
 from kgmem.model import Fact
-from kgmem.text import terms
 
 WEEK_START = "sunday"
 _PREDICATES = {"todo": ("todo",), "likes": ("likes", "favorite"), "dislikes": ("dislikes",)}

@@ -14,8 +14,8 @@ from benchmarks.cached_embedder import CachedEmbedder
 from benchmarks.conversations import Conversation, Question
 from kgmem import Memory
 from kgmem.embed.vectors import chunks
+from kgmem.lang.keys import terms
 from kgmem.retrieve.postings import Postings
-from kgmem.text import terms
 
 K = 10
 _FUSION_CONSTANT = 60

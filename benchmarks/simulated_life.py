@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from benchmarks.conversations import Conversation, Question, data_lines, message
-from kgmem.text import is_english
+from kgmem.lang.words import is_english
 
 START = datetime(2020, 1, 6, 9, tzinfo=UTC)
 

@@ -1,6 +1,9 @@
 """The limits on input, which are far above real use, and the checks that every call shares."""
 
+import json
 from collections.abc import Iterable
+from decimal import Decimal, InvalidOperation
+from typing import Any, TypeGuard
 
 from kgmem.errors import InputError
 from kgmem.text import storable
@@ -11,6 +14,7 @@ CONTENT_DEPTH = 8
 ID_CHARACTERS = 256
 VALUE_CHARACTERS = 2_000
 TAGS = 64
+HITS = 10_000
 
 
 def checked_id(value: object, name: str) -> str:
@@ -53,3 +57,26 @@ def checked_count(value: object, name: str, least: int = 0) -> int:
 def checked_key(value: object, name: str) -> str:
     """A message's or a session's id, which may also be a whole number."""
     return checked_id(str(value) if type(value) is int else value, name)
+
+
+def is_number(value: object) -> TypeGuard[float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def checked_amount(value: Decimal | float | str) -> Decimal:
+    try:
+        amount = Decimal(str(value))
+    except InvalidOperation:
+        amount = Decimal("NaN")
+    if not amount.is_finite() or abs(amount.adjusted()) > 18:
+        raise InputError("amount must be a number of ordinary size, such as 4.50. Put its unit or currency in unit.")
+    return amount
+
+
+def checked_json(value: object, name: str) -> Any:
+    """The value as it will be after a trip through JSON."""
+    try:
+        written = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError, RecursionError):
+        raise InputError(f"{name} must be a JSON value: dicts, lists, strings, numbers, booleans.") from None
+    return json.loads(checked_text(written, name, MESSAGE_CHARACTERS))

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import random
 import re
 import time
 from collections.abc import Mapping
@@ -11,6 +10,8 @@ from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import TYPE_CHECKING, Any, Literal, Self
 from urllib.parse import unquote, urlsplit
+
+import tenacity
 
 from kgmem.errors import InputError, ModelError
 from kgmem.limits import checked_id
@@ -24,8 +25,8 @@ Schema = Mapping[str, Any]
 _ROUTE = "/chat/completions"
 _REPLY_BYTES = 8_000_000
 _CONNECT_SECONDS = 10.0
-_FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60.0
+_BACK_OFF = tenacity.wait_exponential(multiplier=0.375, max=_LONGEST_WAIT) + tenacity.wait_random(0, 0.125)
 _PASSING = (408, 409, 429, 500, 502, 503, 504, 529)
 _OVER_CONTEXT = re.compile(r"context.(length|size|window)|prompt is too long|too many tokens", re.IGNORECASE)
 _ABOUT_FORMAT = re.compile(r"response.format|json.schema|json_object|grammar", re.IGNORECASE)
@@ -44,7 +45,7 @@ class TooLongError(ModelError):
 
 @dataclass(frozen=True, slots=True)
 class _Dialect:
-    """The optional parts of a request. One that the server refuses is given up for a plainer one."""
+    """The optional request parameters. When the server refuses one, `after` gives a simpler set to retry with."""
 
     output: Literal["json_schema", "json_object", "text"] = "json_schema"
     length_field: str = "max_tokens"
@@ -127,7 +128,7 @@ class ChatModel:
         return f"ChatModel({self.model!r} at {self._host})"
 
     def complete(self, system: str, user: str, schema: Schema | None = None) -> str:
-        """The model's reply, without its thoughts. A JSON `schema` binds it where the server allows.
+        """The model's reply, without its reasoning block. A JSON `schema` constrains it where the server allows.
 
         Raises:
             ModelError: No whole reply came.
@@ -136,7 +137,7 @@ class ChatModel:
         while True:
             response = self._send(self._request(system, user, schema, dialect))
             if response.status == 200:
-                # Kept only now, since a refusal that nothing cured says nothing about the dialect.
+                # Saved only after a success, since a refusal that no fallback fixed may have another cause.
                 self._dialect = dialect
                 return self._reply(response.body)
             if response.status == 413 or _OVER_CONTEXT.search(response.body):
@@ -164,28 +165,24 @@ class ChatModel:
         return json.dumps(request).encode()
 
     def _send(self, request: bytes) -> _Response:
-        """The first response that another try would not change, or the last."""
+        """Posts the request, with retries. Returns the first response that is not worth retrying, or the last."""
         import httpx
 
+        lost = (httpx.HTTPError, httpx.InvalidURL, TimeoutError)
         # A proxy set for the internet must not be sent what is meant for this machine.
         local = urlsplit(self._url).hostname in ("localhost", "127.0.0.1", "::1")
         timeout = httpx.Timeout(self._timeout, connect=min(self._timeout, _CONNECT_SECONDS))
+        retrying = tenacity.Retrying(
+            stop=tenacity.stop_after_attempt(self._retries + 1),
+            wait=_wait,
+            retry=tenacity.retry_if_exception_type(lost) | tenacity.retry_if_result(_may_pass),
+            retry_error_callback=lambda last: last.outcome and last.outcome.result(),
+        )
         with httpx.Client(headers=self._headers, auth=self._login, timeout=timeout, trust_env=not local) as client:
-            attempt = 0
-            while True:
-                last = attempt == self._retries
-                wait = min(_FIRST_WAIT * 2**attempt, _LONGEST_WAIT) * random.uniform(0.75, 1)
-                try:
-                    response = self._attempt(client, request)
-                except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
-                    if last:
-                        raise self._unreachable(error) from None
-                else:
-                    if last or not _may_pass(response):
-                        return response
-                    wait = wait if response.retry_after is None else response.retry_after
-                time.sleep(wait)
-                attempt += 1
+            try:
+                return retrying(self._attempt, client, request)
+            except lost as error:
+                raise self._unreachable(error) from None
 
     def _attempt(self, client: "httpx.Client", request: bytes) -> _Response:
         # httpx times each read, so a server that drips bytes would never time out.
@@ -262,6 +259,12 @@ def _may_pass(response: _Response) -> bool:
     return response.status in _PASSING and soon and not lasting and not refuses_format
 
 
+def _wait(last: tenacity.RetryCallState) -> float:
+    """What the server asks for, or else a time that doubles with each attempt."""
+    asked = None if last.outcome is None or last.outcome.failed else last.outcome.result().retry_after
+    return _BACK_OFF(last) if asked is None else asked
+
+
 def _seconds(retry_after: str | None) -> float | None:
     """Retry-After is a number of seconds or an HTTP date."""
     if retry_after is None:
@@ -276,5 +279,5 @@ def _seconds(retry_after: str | None) -> float | None:
 
 def _without_thoughts(text: str) -> str:
     # Some chat templates open the think block themselves, so only its end is sure to be there.
-    # In a reply that is JSON from the start, the tag is something quoted.
+    # In a reply that is JSON from the start, a think tag can only be quoted text.
     return text if text.lstrip().startswith(("{", "[", "```")) else _THOUGHTS.sub("", text)

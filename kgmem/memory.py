@@ -1,38 +1,69 @@
-"""The facade. Its other calls are in `kgmem.facade`, by subject."""
+"""The API. Each call checks its arguments, and hands the work to the package that owns it."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Literal, Self
+from datetime import timedelta
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
+from kgmem.catalogue import Cardinality, Predicate
 from kgmem.embed.protocol import Embedder
-from kgmem.engine import queries
 from kgmem.engine.core import Engine
-from kgmem.engine.embedders import Embedders
-from kgmem.engine.ingest import add_messages
-from kgmem.engine.messages import KEPT_ROLES, Messages, read_messages
+from kgmem.engine.embedders import Embedders, checked_embedder
+from kgmem.engine.reembed import reembed
 from kgmem.engine.settings import Settings
 from kgmem.errors import InputError
+from kgmem.exchange import archive, cypher, transfer
+from kgmem.exchange.graph import fact_graph
 from kgmem.extract.protocol import Extractor
 from kgmem.extract.rules import SpacyExtractor
-from kgmem.facade.configuration import Configuration
-from kgmem.facade.cypher import Cypher
-from kgmem.facade.erasure import Erasure
-from kgmem.facade.exchange import Exchange
-from kgmem.facade.facts import Facts
-from kgmem.facade.lifecycle import Lifecycle
-from kgmem.facade.prompt import Prompt
-from kgmem.facade.retrieval import Retrieval
-from kgmem.facade.upkeep import Upkeep
-from kgmem.limits import checked_count, checked_ids, checked_key
+from kgmem.facts import amending, health, rulings
+from kgmem.facts.conflicts import conflicts
+from kgmem.facts.health import Health
+from kgmem.facts.versions import versions
+from kgmem.ingest import reextraction
+from kgmem.ingest.adding import add_messages
+from kgmem.ingest.messages import Messages, read_messages, stored_messages
+from kgmem.lifecycle import agenda, checkpoints, marks, tiers
+from kgmem.lifecycle.agenda import FURTHEST, Reminder
+from kgmem.lifecycle.checkpoints import Checkpoint, Outcome
+from kgmem.lifecycle.consolidation import Consolidated, consolidate
+from kgmem.lifecycle.profile import Profile, profile_of
+from kgmem.limits import (
+    HITS,
+    MESSAGE_CHARACTERS,
+    checked_amount,
+    checked_count,
+    checked_id,
+    checked_ids,
+    checked_json,
+    checked_key,
+    checked_text,
+    is_number,
+)
 from kgmem.llm import ChatModel
-from kgmem.model import Added, Episode
+from kgmem.model import KEPT_ROLES, Added, Browsed, Conflict, Context, Episode, Erased, Fact, Hit, Statement
+from kgmem.privacy import erasure
+from kgmem.privacy.never_store import checked_kinds
+from kgmem.prompt import building, wording
+from kgmem.prompt.tokens import estimate_tokens
+from kgmem.resolve.names import Alias
+from kgmem.retrieve import weights
+from kgmem.retrieve.feedback import Feedback, save_feedback
+from kgmem.retrieve.scan import KINDS, Filters
 from kgmem.retrieve.search import Searcher
+from kgmem.retrieve.training import Trained, train
 from kgmem.store import open_store
-from kgmem.time.instants import When, read_weekday, read_zone
+from kgmem.time.instants import WEEKDAYS, When, is_bare_date, local, read_recurrence, read_weekday, read_zone
+
+if TYPE_CHECKING:
+    import networkx
 
 
-class Memory(Facts, Retrieval, Prompt, Lifecycle, Erasure, Configuration, Upkeep, Exchange, Cypher):
+class Memory:
     """The memories of any number of users in one store. Threads may share it.
 
     Args:
@@ -69,11 +100,26 @@ class Memory(Facts, Retrieval, Prompt, Lifecycle, Erasure, Configuration, Upkeep
             raise InputError(f"scorer must be 'gnn' or 'rules', not {scorer!r}.")
         if token_counter is not None and not callable(token_counter):
             raise InputError("token_counter must be a function from a text to its number of tokens.")
-        self._count_tokens = token_counter
+        self._url, self._count_tokens = url, token_counter or estimate_tokens
         extractors, embedders = _extractors(extractor), Embedders(embedder)
         defaults = Settings(timezone=timezone, week_start=week_start.lower())
         self._engine = Engine(open_store(url, auth=auth), extractors, embedders, defaults, llm)
         self._searcher = Searcher(self._engine, scorer, reranker)
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def users(self) -> list[str]:
+        """The ids of the users who have a memory here."""
+        return self._engine.store.users()
+
+    # Messages
 
     def add(
         self,
@@ -119,20 +165,530 @@ class Memory(Facts, Retrieval, Prompt, Lifecycle, Erasure, Configuration, Upkeep
         last = None if limit is None else first + checked_count(limit, "limit")
         session = None if session_id is None else checked_key(session_id, "session_id")
         wanted = None if ids is None else checked_ids(ids, "ids")
-        return queries.messages(self._engine, user_id, wanted, session)[first:last]
+        return stored_messages(self._engine, user_id, wanted, session)[first:last]
 
-    def users(self) -> list[str]:
-        """The ids of the users who have a memory here."""
-        return self._engine.store.users()
+    # Recall
 
-    def close(self) -> None:
-        self._engine.close()
+    def context(
+        self, query: str, *, user_id: str, max_tokens: int = 800, as_of: When | None = None, recent: Messages = ()
+    ) -> Context:
+        """The core memory and the best of what the query finds, as dated lines within a budget, or no text.
 
-    def __enter__(self) -> Self:
-        return self
+        Args:
+            max_tokens: The text never has more, by the memory's `token_counter` or else a cautious estimate.
+            recent: The turns that the prompt already has. What they say is not said again.
+        """
+        query = checked_text(query, "query", MESSAGE_CHARACTERS, may_be_empty=True)
+        checked_count(max_tokens, "max_tokens")
+        return building.context(self._searcher, user_id, query, as_of, recent, max_tokens, self._count_tokens)
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    def search(
+        self,
+        query: str,
+        *,
+        user_id: str,
+        k: int = 10,
+        kinds: Iterable[str] | None = None,
+        as_of: When | None = None,
+        tags: Iterable[str] | None = None,
+        session_id: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
+    ) -> list[Hit]:
+        """The `k` memories that bear most on the query, best first.
+
+        Facts are those that hold at `as_of`, and also ended or future ones if the query asks about such.
+        A fact or semantic node passes the filters if one of its messages does.
+
+        Args:
+            kinds: Some of "episode", "fact" and "semantic". All by default.
+            as_of: Hides later messages, and is "now" for the query's own dates.
+            tags: Only messages with at least one of these tags.
+            session_id: Only messages of this session.
+            since: Only messages said from this time on.
+            until: Only messages said up to this time. A bare date includes its whole day.
+        """
+        query = checked_text(query, "query", MESSAGE_CHARACTERS)
+        if isinstance(k, bool) or not isinstance(k, int) or not 1 <= k <= HITS:
+            raise InputError(f"k must be a whole number from 1 to {HITS:,}.")
+        wanted = KINDS if kinds is None else checked_ids(kinds, "kinds")
+        if not wanted or not set(wanted) <= set(KINDS):
+            raise InputError("kinds must name one or more of 'episode', 'fact' and 'semantic'.")
+        filters = partial(Filters.read, tags=tags, session_id=session_id, since=since, until=until)
+        return self._searcher.search(user_id, query, as_of, k, [kind for kind in KINDS if kind in wanted], filters)
+
+    def render(self, found: Iterable[Hit | Fact], *, user_id: str, query: str = "", as_of: When | None = None) -> str:
+        """Hits or facts as text for a model: dated, marked if outdated and escaped, as in a context.
+
+        A long message is cut to the passages that bear most on `query`.
+        """
+        found = list(found)
+        if not all(isinstance(each, Hit | Fact) for each in found):
+            raise InputError("found must hold hits or facts, such as search() and facts() return.")
+        query = checked_text(query, "query", MESSAGE_CHARACTERS, may_be_empty=True)
+        return wording.render(self._engine, user_id, [each.id for each in found], query, as_of)
+
+    def archive(
+        self, *, user_id: str, query: str | None = None, as_of: When | None = None, limit: int = 100, offset: int = 0
+    ) -> list[Hit]:
+        """What has faded or ended: newest first and scored by retention, or ranked by `query`."""
+        page = slice(checked_count(offset, "offset"), offset + checked_count(limit, "limit"))
+        query = None if query is None else checked_text(query, "query", MESSAGE_CHARACTERS)
+        return self._searcher.archive(user_id, query, as_of, page)
+
+    # Facts
+
+    def facts(
+        self,
+        *,
+        user_id: str,
+        subject: str | None = None,
+        predicate: str | None = None,
+        as_of: When | None = None,
+        known_at: When | None = None,
+    ) -> list[Fact]:
+        """The facts that hold at `as_of` (now by default), by what the store had recorded at `known_at`."""
+        found = self.history(user_id=user_id, subject=subject, predicate=predicate, as_of=as_of, known_at=known_at)
+        return [fact for fact in found if fact.status == "current"]
+
+    def history(
+        self,
+        *,
+        user_id: str,
+        subject: str | None = None,
+        predicate: str | None = None,
+        as_of: When | None = None,
+        known_at: When | None = None,
+    ) -> list[Fact]:
+        """Every version, oldest first, with its status at `as_of`. One that never held has an empty interval."""
+        subject, predicate = _optional(subject, "subject"), _optional(predicate, "predicate")
+        return versions(self._engine, user_id, subject=subject, predicate=predicate, as_of=as_of, known_at=known_at)
+
+    def remember(
+        self,
+        subject: str,
+        predicate: str,
+        object: str,
+        *,
+        user_id: str,
+        at: When | None = None,
+        until: When | None = None,
+        qualifier: str | None = None,
+        confidence: float = 1.0,
+        coexists: bool = False,
+        amount: Decimal | float | str | None = None,
+        unit: str | None = None,
+        due: When | None = None,
+        recurrence: str | None = None,
+    ) -> Added:
+        """States a fact that holds from `at` (now by default) up to, but not including, `until`.
+
+        A confidence below 0.6 is a hedge, which does not overturn a firm fact. With `coexists` the value stands
+        beside the others of a single-valued predicate. `recurrence` is an RFC 5545 rule: "FREQ=WEEKLY;BYDAY=WE".
+        """
+        settings = self._engine.settings(user_id)
+        start = settings.instant(at, "at")
+        end = None if until is None else settings.instant(until, "until")
+        if end is not None and end <= start:
+            raise InputError(f"until ({end.isoformat()}) is not after at ({start.isoformat()}). Give an earlier at.")
+        if not is_number(confidence) or not 0 < confidence <= 1:
+            raise InputError("confidence must be a number above 0 and at most 1.")
+        statement = Statement(
+            subject=checked_text(subject, "subject"),
+            predicate=checked_text(predicate, "predicate"),
+            object=checked_text(object, "object"),
+            qualifier=_optional(qualifier, "qualifier"),
+            confidence=confidence,
+            coexists=bool(coexists),
+            end=end,
+            amount=None if amount is None else checked_amount(amount),
+            unit=_optional(unit, "unit"),
+            due=None if due is None else settings.instant(due, "due"),
+            due_precision="day" if is_bare_date(due) else "exact",
+            recurrence=None if recurrence is None else read_recurrence(checked_text(recurrence, "recurrence")),
+        )
+        return amending.remember(self._engine, user_id, statement, start)
+
+    def retract(
+        self,
+        subject: str,
+        predicate: str,
+        object: str,
+        *,
+        user_id: str,
+        at: When | None = None,
+        qualifier: str | None = None,
+        must_end: bool = False,
+    ) -> Added:
+        """Says that a fact stops holding at `at` (now by default). Its history stays; `superseded` has what ended.
+
+        With `must_end`, nothing is stored unless a fact ends. Otherwise it also ends one that is learned later.
+        """
+        statement = Statement(
+            subject=checked_text(subject, "subject"),
+            predicate=checked_text(predicate, "predicate"),
+            object=checked_text(object, "object"),
+            qualifier=_optional(qualifier, "qualifier"),
+            stance="ended",
+            confidence=1.0,
+        )
+        return amending.retract(self._engine, user_id, statement, at, must_end=bool(must_end))
+
+    def correct(self, fact_id: str, object: str, *, user_id: str) -> Added:
+        """Says that a fact's object was wrong all along, and gives the right one."""
+        return amending.correct(self._engine, user_id, checked_id(fact_id, "fact_id"), checked_text(object, "object"))
+
+    def conflicts(self, *, user_id: str) -> list[Conflict]:
+        """The hedged claims that stand against firm facts, each with a question to put to the user."""
+        return conflicts(self._engine, user_id)
+
+    def settle(self, conflict_id: str, *, user_id: str, keep: Literal["standing", "contested"]) -> Added:
+        """Answers a conflict's question. Saying either side firmly, in a message or by `remember`, does too."""
+        return amending.settle(self._engine, user_id, checked_id(conflict_id, "conflict_id"), keep)
+
+    def merge_entities(self, mention: str, into: str, *, user_id: str) -> None:
+        """Rules that `mention` is another name for `into`, in all that was said and will be."""
+        alias = Alias(checked_text(mention, "mention").strip(), checked_text(into, "into").strip())
+        rulings.add_alias(self._engine, user_id, alias)
+
+    def split_entity(self, mention: str, *, user_id: str) -> None:
+        """Undoes a merge of `mention`, or keeps one such as "user's sister" from being taken for a named person."""
+        rulings.add_alias(self._engine, user_id, Alias(checked_text(mention, "mention").strip(), None))
+
+    def predicates(self) -> list[Predicate]:
+        """The built-in predicates and the registered ones."""
+        return list(self._engine.shared().catalogue)
+
+    def register_predicate(
+        self,
+        name: str,
+        *,
+        cardinality: Cardinality | None = None,
+        category: str | None = None,
+        safety: bool | None = None,
+        opposite: str | None = None,
+    ) -> None:
+        """Adds a predicate for all the store's users, or redefines one, and folds their facts again.
+
+        A known predicate keeps what is not given. A new one is "single", of the category "other".
+
+        Args:
+            cardinality: "single" (a later value ends the earlier one), "many" or "event".
+            category: What policies and `never_store` go by.
+            safety: Its facts end only on a firm statement that names them, and never fade.
+            opposite: A predicate that it contradicts for the same object.
+        """
+        if cardinality not in (None, *get_args(Cardinality)):
+            raise InputError(f"cardinality must be 'single', 'many' or 'event', not {cardinality!r}.")
+        catalogue = self._engine.shared().catalogue
+        known = catalogue[name] if checked_id(name, "name") in catalogue else Predicate(name=name, cardinality="single")
+        predicate = replace(
+            known,
+            cardinality=cardinality or known.cardinality,
+            category=known.category if category is None else checked_id(category, "category"),
+            safety=known.safety if safety is None else bool(safety),
+            opposite=known.opposite if opposite is None else checked_id(opposite, "opposite"),
+        )
+        rulings.register(self._engine, predicate)
+
+    # Consolidation, and what is kept at hand
+
+    def consolidate(self, *, user_id: str, as_of: When | None = None) -> Consolidated:
+        """Derives patterns, totals, summaries and a profile from what had been said by `as_of`.
+
+        It writes only what has changed, and is safe to run at any time beside other work.
+
+        Raises:
+            ModelError: The LLM failed. All else is done, and extracts stand in for its summaries.
+        """
+        return consolidate(self._engine, user_id, as_of)
+
+    def profile(self, *, user_id: str, as_of: When | None = None) -> Profile:
+        """The owner's background, health, people, preferences, goals, style and recent mood."""
+        with self._engine.working_set(user_id) as working_set:
+            settings = working_set.settings
+            return profile_of(working_set.facts.values(), settings.owner, working_set.catalogue, settings.moment(as_of))
+
+    def upcoming(
+        self, user_id: str, within: timedelta | float = timedelta(days=7), *, as_of: When | None = None
+    ) -> list[Reminder]:
+        """The deadlines, birthdays and events within that time or number of days, soonest first."""
+        if is_number(within) and 0 <= within <= FURTHEST.days:
+            within = timedelta(days=within)
+        if not isinstance(within, timedelta) or not timedelta() <= within <= FURTHEST:
+            raise InputError("within must be a timedelta or a number of days, from 0 to ten years.")
+        with self._engine.working_set(user_id) as working_set:
+            moment = working_set.settings.moment(as_of)
+            return agenda.upcoming(working_set, moment, local(moment, working_set.settings.zone) + within)
+
+    def pin(self, id: str, *, user_id: str) -> None:
+        """Puts a fact, a message or a semantic node in every context, and keeps it from fading."""
+        marks.pin(self._engine, user_id, checked_id(id, "id"))
+
+    def unpin(self, id: str, *, user_id: str) -> None:
+        """Lets it fade again. Nothing happens if it is not pinned."""
+        marks.unpin(self._engine, user_id, checked_id(id, "id"))
+
+    def pinned(self, *, user_id: str) -> list[str]:
+        """The ids of what is pinned, the latest first."""
+        with self._engine.working_set(user_id) as working_set:
+            return [record.id for record in tiers.pinned(working_set)]
+
+    def set_block(self, name: str, text: str, *, user_id: str) -> None:
+        """Writes a note that every context has: "human", "persona" or any other. Empty text removes it."""
+        self.edit_block(name, lambda _: text, user_id=user_id)
+
+    def edit_block(self, name: str, edit: Callable[[str], str], *, user_id: str) -> str:
+        """Replaces a block's text with `edit(text)`, and returns that. No other write can come between.
+
+        `edit` runs under the user's lock, so it must be quick and must not call this memory.
+        """
+        if not callable(edit):
+            raise InputError("edit must be a function from the old text to the new. To give a text, use set_block.")
+        return marks.edit_block(self._engine, user_id, checked_id(name, "name"), edit)
+
+    def blocks(self, *, user_id: str) -> dict[str, str]:
+        """The text of each block, by name."""
+        return marks.blocks(self._engine, user_id)
+
+    def set_policy(
+        self, predicate: str, *, user_id: str | None = None, importance: float | None = None, fades: bool | None = None
+    ) -> None:
+        """Sets how the facts of a predicate or a category fade, for one user or else for all.
+
+        It replaces the earlier policy, so giving neither value restores the default. Safety facts never fade.
+
+        Args:
+            importance: From 0 (cold in three weeks) to 1 (in 25 years).
+            fades: False keeps the facts warm for as long as they hold.
+        """
+        if importance is not None and not (is_number(importance) and 0 <= importance <= 1):
+            raise InputError("importance must be a number from 0 to 1.")
+        if fades is not None and not isinstance(fades, bool):
+            raise InputError("fades must be True or False.")
+        marks.set_policy(self._engine, user_id, checked_id(predicate, "predicate"), marks.Policy(importance, fades))
+
+    # Tasks
+
+    def save_checkpoint(
+        self,
+        task: str,
+        state: Any = None,
+        *,
+        user_id: str,
+        outcome: Outcome = "in_progress",
+        note: str = "",
+        at: When | None = None,
+    ) -> Checkpoint:
+        """Saves how a task stands. Earlier checkpoints stay, for `context` to recall with the task.
+
+        Args:
+            state: Any JSON value that is needed to resume.
+            outcome: "in_progress", "succeeded" or "failed".
+            note: What was tried, and why it failed or what comes next.
+        """
+        if outcome not in get_args(Outcome):
+            raise InputError(f"outcome must be one of: {', '.join(get_args(Outcome))}.")
+        checkpoint = Checkpoint(
+            task=checked_id(task, "task"),
+            outcome=outcome,
+            note=checked_text(note, "note", may_be_empty=True),
+            state=checked_json(state, "state"),
+            at=self._engine.settings(user_id).instant(at, "at"),
+        )
+        return checkpoints.save(self._engine, user_id, checkpoint)
+
+    def checkpoints(self, task: str | None = None, *, user_id: str, as_of: When | None = None) -> list[Checkpoint]:
+        """The checkpoints of one task or of all, oldest first."""
+        return checkpoints.stored(self._engine, user_id, None if task is None else checked_id(task, "task"), as_of)
+
+    def checkpoint(self, task: str, *, user_id: str, as_of: When | None = None) -> Checkpoint | None:
+        """The task's latest checkpoint, from which to resume."""
+        return next(reversed(self.checkpoints(checked_id(task, "task"), user_id=user_id, as_of=as_of)), None)
+
+    # Learning from feedback
+
+    def feedback(
+        self,
+        query: str,
+        *,
+        user_id: str,
+        useful: Iterable[str] = (),
+        useless: Iterable[str] = (),
+        at: When | None = None,
+    ) -> None:
+        """Records which hits, by id, helped with a query and which did not.
+
+        It moves them at once for like queries, bears on how fast they fade, and is what `train` learns from.
+        """
+        query = checked_text(query, "query", MESSAGE_CHARACTERS)
+        good, bad = checked_ids(useful, "useful"), checked_ids(useless, "useless")
+        if not 1 <= len(good + bad) <= HITS:
+            raise InputError(f"Give from 1 to {HITS:,} ids of hits in useful and useless.")
+        if both := set(good) & set(bad):
+            raise InputError(f"{min(both)!r} is both useful and useless. Keep it in one of them.")
+        save_feedback(
+            self._engine, user_id, Feedback(query, good, bad, self._engine.settings(user_id).instant(at, "at"))
+        )
+
+    def train(self, *, user_id: str | None = None) -> Trained:
+        """Adapts the scorer to one user's feedback, or to everyone's.
+
+        The new weights are adopted only if they do better on feedback held aside. They then serve all the
+        store's users and workers.
+        """
+        return train(self._engine, self._engine.store.users() if user_id is None else [user_id])
+
+    def roll_back_training(self) -> int:
+        """Goes back to the weights from before the last training. Returns their version (0: shipped)."""
+        return weights.roll_back(self._engine)
+
+    # Settings and privacy
+
+    def configure(
+        self,
+        *,
+        user_id: str,
+        timezone: str | None = None,
+        week_start: str | None = None,
+        owner: str | None = None,
+        never_store: Iterable[str] | None = None,
+        fading: bool | None = None,
+    ) -> Settings:
+        """Stores the given settings for one user, and returns all of them.
+
+        Args:
+            timezone: The IANA zone of times without an offset.
+            week_start: The first day of the week.
+            owner: The named speaker whom the profile and the core memory are about.
+            never_store: Predicates or categories ("health"). From now on their facts are dropped, and the
+                sentences that state or restate them are cut from messages.
+            fading: False keeps old memories from losing rank and from going to the archive.
+        """
+        changes: dict[str, Any] = {}
+        if timezone is not None:
+            read_zone(timezone)
+            changes["timezone"] = timezone
+        if week_start is not None:
+            changes["week_start"] = WEEKDAYS[read_weekday(week_start)]
+        if owner is not None:
+            changes["owner"] = checked_id(owner, "owner")
+        if never_store is not None:
+            changes["never_store"] = checked_kinds(
+                checked_ids(never_store, "never_store"), self._engine.shared().catalogue
+            )
+        if fading is not None:
+            if not isinstance(fading, bool):
+                raise InputError("fading must be True or False.")
+            changes["fading"] = fading
+        return self._engine.store_settings(user_id, changes)
+
+    def erase(
+        self,
+        *,
+        user_id: str,
+        message_id: str | None = None,
+        fact_id: str | None = None,
+        matching: str | None = None,
+        dry_run: bool = False,
+    ) -> Erased:
+        """Erases exactly one of these, with all that was derived from it. What it had superseded holds again.
+
+        Args:
+            message_id: A message and its claims.
+            fact_id: A version of a fact, the sentences that said it, and the assistant's restatements of them.
+            matching: Every sentence and claim that holds this text, in any case.
+            dry_run: Only report what would go.
+        """
+        if sum(target is not None for target in (message_id, fact_id, matching)) != 1:
+            raise InputError("Give exactly one of message_id, fact_id and matching. To erase all, use erase_user.")
+        erased, changed = erasure.erase(
+            self._engine,
+            user_id,
+            message_id=None if message_id is None else checked_key(message_id, "message_id"),
+            fact_id=None if fact_id is None else checked_id(fact_id, "fact_id"),
+            matching=None if matching is None else checked_text(matching, "matching", MESSAGE_CHARACTERS),
+            dry_run=dry_run,
+        )
+        if changed:
+            reextraction.after_erasure(self._engine, user_id, changed)
+        return erased
+
+    def erase_user(self, user_id: str, *, dry_run: bool = False) -> Erased:
+        """Erases all that is held about a user, settings and markers of erased messages included."""
+        return erasure.erase_user(self._engine, user_id, dry_run=dry_run)
+
+    # Upkeep
+
+    def reextract(self, *, user_id: str, on_progress: Callable[[float], None] | None = None) -> Added:
+        """Extracts pending messages, and reads again those that this memory's extractors have not read.
+
+        Claims that the new reading does not make are withdrawn, and `known_at` still sees them.
+        `on_progress` is called with the share of the work that each batch did.
+        """
+        return reextraction.reextract(self._engine, user_id, advance=on_progress)
+
+    def reembed(self, embedder: str | Embedder, *, user_id: str) -> int:
+        """Changes the user's embedder, and returns the number of vectors. The old ones serve until it is done."""
+        return reembed(self._engine, user_id, checked_embedder(embedder), chosen=True)
+
+    def check(self, *, user_id: str, repair: bool = False) -> Health:
+        """Compares the stored facts with the fold of their claims. `repair` first rebuilds facts and lost vectors."""
+        if repair:
+            health.repair(self._engine, user_id)
+        return health.check(self._engine, user_id)
+
+    # Other stores and tools
+
+    def export(self, path: str | os.PathLike[str], *, user_id: str | None = None) -> list[str]:
+        """Writes one user, or all, to a JSON Lines file from which `restore` loses nothing. Returns their ids."""
+        users = transfer.chosen_users(self._engine.store, user_id)
+        archive.write(Path(path), transfer.snapshots(self._engine.store, users))
+        return users
+
+    def restore(self, path: str | os.PathLike[str]) -> list[str]:
+        """Loads an export, and returns its users' ids. It refuses to mix two memories of one user."""
+        return transfer.restore_all(self._engine, lambda: archive.read(Path(path)))
+
+    def copy_to(self, target: "Memory", *, user_id: str | None = None) -> list[str]:
+        """Copies one user, or all, into another open `Memory`, as an export and a restore would."""
+        if not isinstance(target, Memory):
+            raise InputError("target must be an open Memory.")
+        users = transfer.chosen_users(self._engine.store, user_id)
+        return transfer.restore_all(target._engine, lambda: transfer.snapshots(self._engine.store, users))
+
+    def to_networkx(self, *, user_id: str, as_of: When | None = None) -> "networkx.MultiDiGraph[str]":
+        """Entities and every version of every fact as nodes, with SUBJECT, OBJECT and SUPERSEDES edges.
+
+        Attributes are strings and numbers, so `networkx.write_graphml` takes it as it is.
+        """
+        return fact_graph(versions(self._engine, user_id, as_of=as_of))
+
+    def cypher(self, query: str, /, *, user_id: str | None = None, **parameters: Any) -> list[dict[str, Any]]:
+        """The rows of a named query ("history", "as_of", ...) or of your own Cypher, run read-only on Neo4j.
+
+        A named query stays within `user_id`. Your own gets it as `$user_id` but can read every user, so never
+        let an agent or a visitor write one. `as_of` is read as in `facts`; other parameters go as they are.
+        """
+        return cypher.run(
+            self._engine, checked_text(query, "The query", MESSAGE_CHARACTERS).strip(), user_id, parameters
+        )
+
+    def browse(self, *, user_id: str, browser_url: str | None = None) -> Browsed:
+        """A link to the user's graph in Neo4j Browser. `browser_url` is for a server of your own.
+
+        An embedded store's graph is first copied to the local Neo4j, which is started if need be. Later changes
+        and erasures do not reach that copy.
+        """
+        from kgmem.exchange import browsing
+
+        return browsing.browse(self._engine, user_id, None if self._url is None else str(self._url), browser_url)
+
+    def remove_browsed(self, *, user_id: str) -> bool:
+        """Removes the copy that `browse` made. Returns whether there was one."""
+        from kgmem.exchange import browsing
+
+        return browsing.remove_copy(self._engine, user_id)
 
 
 def _extractors(given: Extractor | Sequence[Extractor] | None) -> list[Extractor]:
@@ -142,3 +698,7 @@ def _extractors(given: Extractor | Sequence[Extractor] | None) -> list[Extractor
     if not extractors or not all(isinstance(extractor, Extractor) for extractor in extractors):
         raise InputError("extractor must be an object with `name` and `extract`, or a list of such objects.")
     return extractors
+
+
+def _optional(value: str | None, name: str) -> str | None:
+    return None if value is None else checked_text(value, name).strip()

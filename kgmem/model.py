@@ -8,8 +8,13 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal
 
+from kgmem.text import digest
+
 USER = "user"
 """The subject that "I" stands for in a message without a name."""
+
+DEFAULT_SESSION = "default"
+KEPT_ROLES = ("user", "assistant")
 
 FIRM = 0.6
 """A claim with less confidence than this is hedged."""
@@ -36,7 +41,7 @@ class Episode:
     recorded_at: datetime
     tags: tuple[str, ...] = ()
     fingerprint: str = field(default="", repr=False)
-    """A digest of the speaker and the text as first sent, which recognises a replay."""
+    """A digest of the speaker and the text as first sent, which recognises a message that is sent again."""
     extractors: tuple[str, ...] = ()
     """The extractors whose claims from this message stand."""
     pending: bool = False
@@ -52,6 +57,14 @@ class Episode:
     def from_person(self) -> bool:
         """Only people's messages make claims."""
         return self.role == "user"
+
+
+def fingerprint_of(role: str, name: str | None, text: str) -> str:
+    return digest(role, name, text)
+
+
+def is_currency(unit: str | None) -> bool:
+    return unit is not None and len(unit) == 3 and unit.isupper()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -204,8 +217,7 @@ class Vector:
 class Entry:
     """A small JSON document beside the graph: settings, aliases, feedback, pins.
 
-    Erasure cuts erased sentences from `value["text"]`, and removes an entry that cites an erased id or holds
-    erased text anywhere else. So an id never holds users' text.
+    `kgmem.entries` declares the kinds. Erasure also removes an entry that `cites` an erased id.
     """
 
     id: str
@@ -220,6 +232,12 @@ class Entry:
 
 
 Record = Episode | Claim | Fact | Semantic | Vector | Entry
+Recalled = Episode | Fact | Semantic
+"""What search can find."""
+
+
+def is_from_person(record: Recalled) -> bool:
+    return isinstance(record, Episode) and record.from_person
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -293,3 +311,12 @@ class Erased:
     """The blocks, checkpoints, aliases, feedback and pins that went or lost sentences: "block: human"."""
     copies: tuple[str, ...] = ()
     """Copies of this memory that erasure did not reach, each with the way to remove it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Browsed:
+    """Where to see a user's graph in Neo4j Browser."""
+
+    link: str
+    advice: str
+    """How to log in, and how to query and remove a copy if one was made."""

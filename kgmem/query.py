@@ -1,24 +1,21 @@
-"""A query, read once for search and for a context: its words, its dates and what it asks for."""
+"""Parses a query into keywords, dates, intents and predicates, once for both search and context."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache
-from typing import Any
 
 from dateutil.relativedelta import relativedelta
 
 from kgmem.engine.settings import Settings
-from kgmem.lifecycle.language import content, normal, without_times
+from kgmem.lang import Language, find_times, language_of, tables
+from kgmem.lang.patterns import has_cue, query_patterns
+from kgmem.lang.words import asking_weight, content, keywords, normalise, unspaced_roles
 from kgmem.resources import lexicon
-from kgmem.retrieve.words import asking_weight, keywords, pattern
-from kgmem.text import is_chinese
-from kgmem.time.expressions import find_times
 from kgmem.time.instants import local, period_start
-from kgmem.time.mention import Tense, TimeMention
+from kgmem.time.mention import Tense, TimeMention, without_times
 
-Row = dict[str, Any]
 DAY = 86_400.0
 _LONGEST = 2_000
 _MOST_PERIODS = 4
@@ -41,19 +38,19 @@ class Query:
     text: str
     moment: datetime
     """When it is asked."""
-    chinese: bool
+    language: Language
     times: tuple[TimeMention, ...]
     timeless: str
     """The text without its time expressions."""
     words: frozenset[str]
-    """The terms that say what it is about."""
+    """The content terms of `timeless`."""
     keywords: dict[str, float]
     """What keyword search looks for, with a weight for each."""
     intents: frozenset[str]
-    """Names under `intents` in `extractors/queries.toml`."""
+    """Names under `intents` in each language's `queries.toml`."""
     predicates: dict[str, float]
     particulars: frozenset[str]
-    """The keywords but those that name an intent, a predicate, a domain or a date."""
+    """The keywords other than those that name an intent, a predicate, a domain or a date."""
     roles: frozenset[str]
     """Keywords that may be the qualifier of a relative or a pet."""
     domain_words: tuple[str, ...]
@@ -63,8 +60,9 @@ class Query:
         if len(text) > _LONGEST:
             # A pasted document has its question at one end or the other.
             text = f"{text[: _LONGEST // 2]} {text[-_LONGEST // 2 :]}"
-        known, folded, mixed = lexicon("queries"), normal(text), not text.isascii()
-        intents = {name for name, row in known["intents"].items() if pattern(row, mixed).search(folded)}
+        normal = normalise(text)
+        intent_patterns, asks, domains = (_matching(table, normal) for table in ("intents", "asks", "domains"))
+        intents = set(intent_patterns)
         now = local(moment, settings.zone)
         tense: Tense = "future" if _looks_ahead(intents) else "past"
         found = find_times(text, now, week_start=settings.first_weekday, tense=tense, bare_holidays=True)
@@ -76,23 +74,22 @@ class Query:
         weights = {word: asking_weight(word) for word in keywords(text)}
         date_words = {word for mention in times for word in keywords(text[slice(*mention.span)])}
         weights |= {word: weights[word] * _DATE_WORD_WEIGHT for word in date_words & weights.keys()}
-        asks = [row for row in known["asks"] if pattern(row, mixed).search(folded)]
         predicates = _predicates(asks, "advice" in intents and "past" not in intents)
-        domains = {name: row for name, row in known["domains"].items() if pattern(row, mixed).search(folded)}
-        matched = [*asks, *domains.values(), *(known["intents"][name] for name in _GENERIC if name in intents)]
-        roles = (role for role, said in known["roles"].items() if mixed and re.search(said, folded))
+        generic = [intent_patterns[name] for name in _GENERIC if name in intent_patterns]
+        matched = [*asks.values(), *domains.values(), *generic]
+        roles = (role for role, words in unspaced_roles().items() if words.search(normal))
         timeless = without_times(text, found)
         return cls(
             text=text,
             moment=moment,
-            chinese=is_chinese(text),
+            language=language_of(text),
             times=times,
             timeless=timeless,
             words=content(timeless),
             keywords=weights,
             intents=frozenset(intents),
             predicates=predicates,
-            particulars=_particulars(folded, mixed, matched) - date_words if predicates else frozenset(weights),
+            particulars=_particulars(normal, matched) - date_words if predicates else frozenset(weights),
             roles=frozenset([*weights, *keywords(" ".join(roles))]),
             domain_words=tuple(word for name in domains for word in _domain_words(name)),
         )
@@ -108,14 +105,14 @@ class Query:
         return _looks_ahead(self.intents)
 
     def periods(self, last_said: float) -> list[Period]:
-        """The times to search in. `last_said` is the time of the newest memory, which settles "in April"."""
+        """The periods to search in. `last_said`, the time of the newest memory, decides which "April" is meant."""
         return [period for mention in self.times for period in self._periods(mention, last_said)]
 
     def _periods(self, mention: TimeMention, last_said: float) -> Iterator[Period]:
         start, end = seconds(mention)
         if mention.relation == "since" and end < self.moment.timestamp():
             yield Period(start, self.moment.timestamp(), 0.6)
-        if not _names_no_year(normal(self.text[slice(*mention.span)]), mention, self.moment):
+        if not _names_no_year(normalise(self.text[slice(*mention.span)]), mention, self.moment):
             yield Period(start, end)
             return
         # "In April" may be any April, and most likely the last one that the memory knows of.
@@ -139,8 +136,12 @@ def _looks_ahead(intents: Set[str]) -> bool:
     return "past" not in intents and not intents.isdisjoint(("future", "advice", "agenda"))
 
 
-def _predicates(asks: list[Row], wants_advice: bool) -> dict[str, float]:
-    rows = [(row, 0.4 if wants_advice else 1.0) for row in asks]
+def _matching(table: str, normal: str) -> dict[str, re.Pattern[str]]:
+    return {name: pattern for name, pattern in query_patterns(table).items() if pattern.search(normal)}
+
+
+def _predicates(asks: Iterable[str], wants_advice: bool) -> dict[str, float]:
+    rows = [(lexicon("queries")["asks"][name], 0.4 if wants_advice else 1.0) for name in asks]
     asked: dict[str, float] = {}
     for row, weight in rows + [(lexicon("queries")["advice"], 1.0)] * wants_advice:
         for names, share in ((row["predicates"], weight), (row.get("also", ()), weight / 2)):
@@ -148,23 +149,21 @@ def _predicates(asks: list[Row], wants_advice: bool) -> dict[str, float]:
     return asked
 
 
-def _particulars(folded: str, mixed: bool, matched: list[Row]) -> frozenset[str]:
-    for row in matched:
-        folded = pattern(row, mixed).sub(" ", folded)
-    if mixed:
-        folded = re.sub("|".join(lexicon("queries")["roles"].values()), " ", folded)
-    return frozenset(word for word in keywords(folded) if asking_weight(word) > 0.3)
+def _particulars(normal: str, matched: list[re.Pattern[str]]) -> frozenset[str]:
+    for pattern in (*matched, *unspaced_roles().values()):
+        normal = pattern.sub(" ", normal)
+    return frozenset(word for word in keywords(normal) if asking_weight(word) > 0.3)
 
 
 @cache
 def _domain_words(name: str) -> list[str]:
-    # Of a Chinese word's keywords the first is the word, and the rest are its characters.
-    return [keywords(word)[0] for word in lexicon("queries")["domains"][name]["words"].split()]
+    # The first keyword is the word itself. Any others are its characters.
+    return [keywords(word)[0] for table in tables("queries", "domain_words") for word in table.get(name, "").split()]
 
 
 def _names_no_year(words: str, mention: TimeMention, now: datetime) -> bool:
-    """Whether the words mean the same days of another year when they are read at quite another time."""
-    if mention.precision == "year" or now.year < 1000 or re.search(r"\d{4}|last|this|next|[去今明前]年", words):
+    """Whether the time expression leaves its year open ("in April"), tested by parsing it as of 800 days earlier."""
+    if mention.precision == "year" or now.year < 1000 or has_cue("year_named", words):
         return False
     again = find_times(words, now - timedelta(days=800), bare_holidays=True)
     day = (mention.start.month, mention.start.day)

@@ -3,13 +3,15 @@
 import os
 import tempfile
 import tomllib
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import platformdirs
+from filelock import FileLock
 
-from kgmem.errors import ModelError
+from kgmem.errors import KgmemError, ModelError
 
 _PACKAGE = Path(__file__).parent
 
@@ -26,21 +28,37 @@ def lexicon(name: str) -> dict[str, Any]:
     return tomllib.loads((shipped("extractors") / f"{name}.toml").read_text(encoding="utf-8"))
 
 
+@cache
+def language_data(language: str, name: str) -> dict[str, Any]:
+    """The TOML file `kgmem/lang/<language>/<name>.toml`, or an empty table. Callers must not change it."""
+    path = _PACKAGE / "lang" / language / f"{name}.toml"
+    return tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+
+
 def cache_dir() -> Path:
     """Holds what can be fetched or built again."""
     return Path(os.environ.get("KGMEM_CACHE_DIR") or platformdirs.user_cache_dir("kgmem"))
 
 
-def cache_folder(name: str) -> Path:
-    """A folder of the cache that models can be written to."""
+def cached_folder(name: str, build: Callable[[Path], Path], error: type[KgmemError] = ModelError) -> Path:
+    """The cache's folder of this name. If it is missing, one process builds it while any others wait.
+
+    `build` works in the scratch folder that it is given, and returns the folder in there that is to be kept.
+    """
     folder = cache_dir() / name
+    if folder.is_dir():
+        return folder
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise ModelError(
-            f"Cannot keep models in {folder}: {error.strerror}. Set KGMEM_CACHE_DIR to a folder that you may write to."
-        ) from error
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(dir=folder.parent)
+    except OSError as cause:
+        raise error(
+            f"Cannot keep downloads in {folder.parent}: {cause.strerror}. "
+            "Set KGMEM_CACHE_DIR to a folder that you may write to."
+        ) from cause
+    with scratch, FileLock(f"{folder}.lock"):
+        if not folder.is_dir():
+            build(Path(scratch.name)).rename(folder)
     return folder
 
 

@@ -6,9 +6,9 @@ from urllib.parse import quote
 import pytest
 from neo4j import GraphDatabase
 
-from kgmem.local_neo4j import LocalNeo4j
-from kgmem.local_neo4j.artifacts import MissingToolError
 from kgmem.store.neo4j.address import read_address
+from kgmem.store.neo4j.local import LocalNeo4j
+from kgmem.store.neo4j.local.artifacts import MissingToolError
 
 # Left in a database that the tests found empty. Only then do they ever empty it.
 MARKER = "KgmemTestDatabase"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.conversations import Conversation, Question, message
-from kgmem.text import terms
+from kgmem.lang.keys import terms
 
 
 def load(folder: Path) -> Conversation:

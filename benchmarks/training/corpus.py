@@ -10,8 +10,9 @@ from benchmarks import lifebench, lives, realmem, rhelm
 from benchmarks.conversations import DATA, Conversation, Question, data_lines, message, written_questions
 from benchmarks.training import adamem
 from benchmarks.training.simulator import NAMES, Style, simulate
-from kgmem.lifecycle.language import content
-from kgmem.text import HAN, is_chinese
+from kgmem.lang import language_of
+from kgmem.lang.segments import HAN
+from kgmem.lang.words import content
 
 _SIMULATED: tuple[Style, ...] = ("letters", "letters", "letters", "texting", "assistant") * 2
 _HELD_OUT: tuple[Style, ...] = ("letters", "texting", "assistant")
@@ -109,7 +110,7 @@ def _also_by_keyword(talk: Conversation) -> Conversation:
     for key in chance.sample(sorted(said), min(_KEYWORD_QUERIES, (len(said) + 1) // 2)):
         if own := [word for word in said[key] if (terms := content(word)) and all(uses[term] == 1 for term in terms)]:
             words = " ".join(chance.sample(own, min(len(own), chance.randint(1, 3))))
-            text = chance.choice(_KEYWORD_FORMS[is_chinese(words)]).format(words)
+            text = chance.choice(_KEYWORD_FORMS[not language_of(words).spaced]).format(words)
             questions.append(Question(text, (frozenset([key]),), as_of, "keyword", (words.split()[0],)))
     return replace(talk, questions=talk.questions + questions)
 

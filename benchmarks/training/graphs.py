@@ -13,7 +13,7 @@ from kgmem.query import Query
 from kgmem.retrieve.examples import Example, Ranking
 from kgmem.retrieve.features import graph_of
 from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
-from kgmem.retrieve.rules import rule_scores
+from kgmem.retrieve.rule_scorer import rule_scores
 from kgmem.retrieve.search import subgraph_for
 from kgmem.retrieve.subgraph import Subgraph
 

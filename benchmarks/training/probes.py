@@ -14,7 +14,7 @@ from benchmarks.conversations import Conversation, data_lines
 from benchmarks.lives import Filler
 from kgmem.embed.protocol import Matrix, unit_rows
 from kgmem.engine.embedders import ENGLISH, MULTILINGUAL
-from kgmem.text import is_chinese
+from kgmem.lang import language_of
 
 _FILLER_LINES = 1_000
 _STEPS, _RATE, _SHARPNESS, _RESTRAINT = 50, 3e-3, 15, 0.02
@@ -47,7 +47,7 @@ def fitted(lives: Sequence[Conversation], people: Sequence[Conversation], filler
 
 def _labels(lives: Sequence[Conversation], people: Sequence[Conversation], filler: Filler) -> _Labels:
     labels, chance = _Labels(), random.Random(0)
-    for line in data_lines("statements/*"):
+    for line in data_lines("statements/*/*"):
         said, _, facts = line.rpartition(" => ")
         if " >> " not in said:
             kept = [fact for fact in facts.split(" ;; ") if fact != "-" and not fact.endswith("minor")]
@@ -85,7 +85,7 @@ def _label_life(life: Conversation, labels: _Labels) -> None:
 
 
 def _readable(embedder: CachedEmbedder, text: str) -> bool:
-    return embedder.name == MULTILINGUAL or not is_chinese(text)
+    return embedder.name == MULTILINGUAL or language_of(text).spaced
 
 
 def _probe(embedder: CachedEmbedder, labels: dict[str, bool], *, query: bool = False) -> Matrix:

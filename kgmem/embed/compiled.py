@@ -2,9 +2,10 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +16,9 @@ MANIFEST = "manifest.json"
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 
+T = TypeVar("T")
+R = TypeVar("R")
+
 
 class CompiledEmbedder:
     """Runs one text at a time on each core.
@@ -24,8 +28,6 @@ class CompiledEmbedder:
     """
 
     def __init__(self, name: str, folder: Path) -> None:
-        telemetry.opt_out()
-        import onnxruntime
         from tokenizers import Tokenizer
 
         self.name = name
@@ -34,21 +36,33 @@ class CompiledEmbedder:
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(manifest["max_tokens"])
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
+        self._session = open_session(folder / GRAPH)
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
         prefixed = [self._prefixes[query] + text for text in texts]
-        threads = min(len(texts), int(os.environ.get("KGMEM_THREADS") or os.cpu_count() or 1))
-        if threads <= 1:
-            return unit_rows(np.vstack([self._embed_one(text) for text in prefixed]))
-        with ThreadPoolExecutor(threads) as pool:
-            return unit_rows(np.vstack(list(pool.map(self._embed_one, prefixed))))
+        return unit_rows(np.vstack(on_each_core(self._embed_one, prefixed)))
 
     def _embed_one(self, text: str) -> Matrix:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         vector: Matrix = self._session.run(None, {"input_ids": ids})[0]
         return vector
+
+
+def open_session(graph: Path) -> Any:
+    """A session that computes on its caller's thread alone."""
+    telemetry.opt_out()
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
+def on_each_core(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    threads = min(len(items), int(os.environ.get("KGMEM_THREADS") or os.cpu_count() or 1))
+    if threads <= 1:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, items))

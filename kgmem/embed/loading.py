@@ -5,19 +5,16 @@ import logging
 import os
 import subprocess
 import sys
-import tempfile
 import threading
 from functools import cache
 from pathlib import Path
-
-from filelock import FileLock
 
 from kgmem.embed import telemetry
 from kgmem.embed.compiled import MANIFEST, CompiledEmbedder
 from kgmem.embed.protocol import Embedder
 from kgmem.embed.reference import ReferenceEmbedder
 from kgmem.errors import ModelError
-from kgmem.resources import cache_dir, cache_folder
+from kgmem.resources import cached_folder
 from kgmem.text import digest
 
 _COMPILER_VERSION = 1
@@ -44,13 +41,8 @@ def _load(name: str) -> Embedder:
 def _compiled_folder(name: str) -> Path:
     # A model in a folder may be retrained in place.
     changed = max((file.stat().st_mtime_ns for file in Path(name).rglob("*")), default=0)
-    folder = cache_dir() / "embedders" / f"{Path(name).name[:60]}-{digest(name, changed, _COMPILER_VERSION)}"
-    if not folder.is_dir():
-        room = cache_folder("embedders")
-        with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=room) as scratch:
-            if not folder.is_dir():
-                _compile(name, Path(scratch) / "model").rename(folder)
-    return folder
+    key = f"{Path(name).name[:60]}-{digest(name, changed, _COMPILER_VERSION)}"
+    return cached_folder(f"embedders/{key}", lambda scratch: _compile(name, scratch / "model"))
 
 
 def _compile(name: str, folder: Path) -> Path:

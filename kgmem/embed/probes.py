@@ -1,4 +1,4 @@
-"""Linear probes: what a message's vector tells of it, whatever the query.
+"""Linear probes and projections over the vectors of messages and queries.
 
 They are fitted to the two default embedders by `benchmarks.training`. Under any other they tell nothing.
 """
@@ -26,12 +26,12 @@ class Probes:
     queries: Matrix | None = None
     """The same for whether a query needs any memory."""
     subject: Matrix | None = None
-    """Turns a message's vector towards those of later messages on its subject."""
+    """Projects a message's vector towards those of later messages on its subject."""
     need: Matrix | None = None
-    """Turns a query's vector towards those of messages that bear on it without sharing its words."""
+    """Projects a query's vector towards those of relevant messages that share none of its words."""
 
     def log_odds(self, vectors: Sequence[Vector]) -> Matrix:
-        """A row for each vector. A long message counts as its most telling chunk does."""
+        """For each vector, the log odds of "lasting" and of "change". A long message gets the maximum of its chunks."""
         if self.messages is None or not vectors:
             return np.zeros((len(vectors), 2), dtype=np.float32)
         chunks = np.frombuffer(b"".join(v.data for v in vectors), dtype="<f2").reshape(-1, self.messages.shape[1] - 1)
@@ -41,7 +41,7 @@ class Probes:
         return np.maximum.reduceat(odds, starts).astype(np.float32)
 
     def needs_memory(self, query: Matrix) -> float:
-        """As log odds."""
+        """The log odds that the query needs any memory."""
         return 0.0 if self.queries is None else float(query @ self.queries[:-1] + self.queries[-1])
 
     def towards_updates(self, vectors: Matrix) -> Matrix:

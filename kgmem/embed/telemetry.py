@@ -1,4 +1,4 @@
-"""Keeps the libraries that run models from reporting to their makers."""
+"""Turns off the telemetry of the libraries that run models."""
 
 import os
 

@@ -1,15 +1,14 @@
 """From records to the vectors that are stored with them, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
+from kgmem.catalogue import Catalogue
 from kgmem.embed.protocol import Embedder, Matrix
-from kgmem.model import Episode, Vector
-from kgmem.text import is_chinese, sentence_spans
-
-# About 128 tokens, the shortest window among the default models.
-_CHUNK_CHARACTERS = {False: 560, True: 170}
+from kgmem.lang import language_of
+from kgmem.lang.segments import sentence_spans
+from kgmem.model import Claim, Episode, Vector
 
 
 def embed_passages(embedder: Embedder, passages: Mapping[str, str]) -> list[Vector]:
@@ -34,13 +33,18 @@ def passage(episode: Episode) -> str:
     return f"{episode.name}: {episode.text}" if episode.name else episode.text
 
 
+def claim_passages(claims: Iterable[Claim], catalogue: Catalogue) -> dict[str, str]:
+    """What is embedded for each claim that can found a fact, by its id."""
+    return {claim.id: catalogue.sentence(claim) for claim in claims if claim.stance != "ended"}
+
+
 def chunks(text: str) -> list[str]:
     return [text[start:end] for start, end in chunk_spans(text)]
 
 
 def chunk_spans(text: str) -> list[tuple[int, int]]:
-    """The pieces of a text that an embedder reads to the end, cut between sentences where it can be."""
-    size = _CHUNK_CHARACTERS[is_chinese(text)]
+    """The spans of chunks that fit the embedder's window, cut between sentences where possible."""
+    size = language_of(text).lengths.chunk
     if len(text) <= size:
         return [(0, len(text))]
     pieces: list[tuple[int, int]] = []

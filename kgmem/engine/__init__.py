@@ -1,1 +1,1 @@
-"""What every call needs: the write path from messages to facts, and the working sets that reads run on."""
+"""The runtime that every call works in: transactions, working sets, settings and embedders."""

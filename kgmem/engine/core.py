@@ -1,23 +1,22 @@
 """The services behind a `Memory`: its store, its models and its working sets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from kgmem.catalogue import Catalogue, Predicate
-from kgmem.engine import embedders, settings
-from kgmem.engine.embedders import Embedders, Embedding
-from kgmem.engine.ledger import Ledger
+from kgmem.engine.embedders import Embedders, EmbedderState
 from kgmem.engine.settings import Settings
+from kgmem.engine.transaction import Transaction
 from kgmem.engine.working_set import WorkingSet, WorkingSets
+from kgmem.entries import EMBEDDER, PREDICATE, SETTINGS
 from kgmem.extract.protocol import Extractor
 from kgmem.limits import checked_id
 from kgmem.llm import ChatModel
 from kgmem.model import Entry
 from kgmem.store.protocol import NO_HEAD, SHARED, Head, Reader, Store
 from kgmem.text import clear_caches
-
-PREDICATES = "predicate:"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +26,11 @@ class Shared:
     head: Head
     entries: dict[str, Entry]
     catalogue: Catalogue
+
+
+class Configuration(NamedTuple):
+    settings: Settings
+    embedding: EmbedderState
 
 
 class Engine:
@@ -49,55 +53,64 @@ class Engine:
     @contextmanager
     def working_set(self, user_id: str) -> Iterator[WorkingSet]:
         """The user's memory as the store has it now. Never open one inside `read` or `write`."""
-        memory = self._working_sets.of(checked_id(user_id, "user_id"))
-        with memory.lock:
+        working_set = self._working_sets.of(checked_id(user_id, "user_id"))
+        with working_set.lock:
             head, shared_head = self.store.heads([user_id, SHARED])
             shared = self.shared(shared_head)
-            if shared.catalogue.digest != memory.catalogue.digest:
-                memory.clear()
-            memory.shared, memory.catalogue = shared.entries, shared.catalogue
-            if memory.head.epoch not in ("", head.epoch):
+            if shared.catalogue.digest != working_set.catalogue.digest:
+                working_set.clear()
+            working_set.shared, working_set.catalogue = shared.entries, shared.catalogue
+            if working_set.head.epoch not in ("", head.epoch):
                 clear_caches()
-            if head != memory.head or head == NO_HEAD:
+            if head != working_set.head or head == NO_HEAD:
                 with self.store.read(user_id) as reader:
-                    memory.catch_up(reader)
+                    working_set.catch_up(reader)
                 self._working_sets.trim()
-            yield memory
+            yield working_set
 
     @contextmanager
     def read(self, user_id: str) -> Iterator[Reader]:
         with self.store.read(checked_id(user_id, "user_id")) as reader:
-            # Another process has erased something, of which this one must keep no copy.
+            # Another process erased something, so drop this process's copy.
             if self._working_sets.epoch_of(user_id) not in ("", reader.head.epoch):
                 self.forget(user_id)
             yield reader
 
     @contextmanager
-    def write(self, user_id: str) -> Iterator[Ledger]:
+    def write(self, user_id: str) -> Iterator[Transaction]:
         """One transaction under the user's lock. Run no model inside it."""
         catalogue = self.shared().catalogue
         with self.store.write(checked_id(user_id, "user_id")) as writer:
-            ledger = Ledger(writer, catalogue)
-            yield ledger
-            ledger.finish()
+            transaction = Transaction(writer, catalogue)
+            yield transaction
+            transaction.finish()
 
     def shared(self, head: Head | None = None) -> Shared:
         shared = self._shared
         if (head or self.store.heads([SHARED])[0]) != shared.head:
             with self.store.read(SHARED) as reader:
                 entries = {entry.id: entry for entry in reader.since(Entry)}
-                registered = [Predicate(**e.value) for e in entries.values() if e.id.startswith(PREDICATES)]
+                registered = [Predicate.stored_as(entry.value) for entry in PREDICATE.among(entries.values())]
                 shared = self._shared = Shared(reader.head, entries, Catalogue(registered))
         return shared
 
-    def profile(self, reader: Reader) -> tuple[Settings, Embedding]:
+    def configuration(self, reader: Reader) -> Configuration:
         """A user's settings and embedder, without loading the working set."""
-        entries = {entry.id: entry for entry in reader.get(Entry, [settings.ENTRY, embedders.ENTRY])}
-        return self._defaults.overlaid(entries), Embedding.stored_in(entries)
+        entries = {entry.id: entry for entry in reader.get(Entry, [SETTINGS.id(), EMBEDDER.id()])}
+        return Configuration(self._defaults.overlaid(entries), EmbedderState.stored_in(entries))
 
     def settings(self, user_id: str) -> Settings:
         with self.read(user_id) as reader:
-            return self.profile(reader)[0]
+            return self.configuration(reader).settings
+
+    def store_settings(self, user_id: str, changes: Mapping[str, object]) -> Settings:
+        """Merges `changes` into the user's stored settings, and returns all their settings."""
+        if changes:
+            with self.write(user_id) as transaction:
+                stored = next((entry.value for entry in transaction.records.get(Entry, [SETTINGS.id()])), {})
+                if (value := {**stored, **changes}) != stored:
+                    transaction.put([Entry(id=SETTINGS.id(), value=value, recorded_at=transaction.now)])
+        return self.settings(user_id)
 
     def forget(self, user_id: str) -> None:
         """Drops this process's copy of the user's memory."""

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
 from kgmem.catalogue import Predicate
+from kgmem.entries import SETTINGS
 from kgmem.model import USER, Entry
 from kgmem.time import instants
-
-ENTRY = "settings:"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -44,6 +43,6 @@ class Settings:
         return instants.read_instant(as_of, self.zone, name=name, day_end=True)
 
     def overlaid(self, entries: Mapping[str, Entry]) -> "Settings":
-        """These defaults under what is stored for a user."""
-        stored = entries[ENTRY].value if ENTRY in entries else {}
+        """These settings, overridden by those stored in `entries`."""
+        stored = entries[SETTINGS.id()].value if SETTINGS.id() in entries else {}
         return replace(self, **{**stored, "never_store": tuple(stored.get("never_store", self.never_store))})

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from kgmem.catalogue import Catalogue
-from kgmem.engine.embedders import Embedding
-from kgmem.engine.ledger import REMOVALS
+from kgmem.engine.embedders import EmbedderState
 from kgmem.engine.settings import Settings
+from kgmem.entries import REMOVAL
 from kgmem.model import Entry, Episode, Fact, Semantic, Vector
 from kgmem.store.protocol import NO_HEAD, Reader
 
@@ -18,7 +18,7 @@ _MOST_USERS = 256
 
 @dataclass(slots=True)
 class Changes:
-    """The ids that were added, replaced or removed. The working set has what is left of them."""
+    """The ids that were added, replaced or removed. A removed id is no longer in the working set."""
 
     episodes: set[str] = field(default_factory=set)
     facts: set[str] = field(default_factory=set)
@@ -28,11 +28,11 @@ class Changes:
 
 
 class View(Protocol):
-    """An index over a working set. It starts empty and is told of every change, at first of everything."""
+    """An index over a working set. It starts empty, and its first `update` lists every record as changed."""
 
     def __init__(self) -> None: ...
 
-    def update(self, memory: "WorkingSet", changes: Changes) -> None: ...
+    def update(self, working_set: "WorkingSet", changes: Changes) -> None: ...
 
 
 V = TypeVar("V", bound=View)
@@ -40,7 +40,7 @@ _TABLES: dict[str, Any] = {"episodes": Episode, "facts": Fact, "semantics": Sema
 
 
 class WorkingSet:
-    """Only read it while `Engine.working_set` holds it open, and never change it.
+    """One user's records in the process. Read it only while `Engine.working_set` holds it open, and never change it.
 
     An erasure starts it afresh, views included, so episodes are only ever added or replaced. A record may lack
     its vector, and a source may name an erased message.
@@ -71,8 +71,8 @@ class WorkingSet:
         return len(self.episodes) + len(self.facts) + len(self.semantics) + len(self.entries)
 
     @property
-    def embedding(self) -> Embedding:
-        return Embedding.stored_in(self.entries)
+    def embedding(self) -> EmbedderState:
+        return EmbedderState.stored_in(self.entries)
 
     def view(self, kind: type[V]) -> V:
         """The index of this kind, brought up to date."""
@@ -89,9 +89,9 @@ class WorkingSet:
         written = {table: reader.since(kind, self.head.revision) for table, kind in _TABLES.items()}
         entries = reader.since(Entry, self.head.revision)
         written["episodes"] = [episode for episode in written["episodes"] if not episode.erased]
-        written["entries"] = [entry for entry in entries if not entry.id.startswith(REMOVALS)]
+        written["entries"] = [entry for entry in entries if not REMOVAL.owns(entry.id)]
         # Removals first: what was removed and then written again is among `written`.
-        for removal in (entry for entry in entries if entry.id.startswith(REMOVALS)):
+        for removal in REMOVAL.among(entries):
             for table, kind in {**_TABLES, "entries": Entry}.items():
                 for key in removal.value.get(kind.__name__, ()):
                     getattr(self, table).pop(key, None)
@@ -111,7 +111,7 @@ class WorkingSet:
 
 
 class WorkingSets:
-    """The working sets of the users who were read last, within a bound on memory."""
+    """An LRU cache of working sets, bounded in users and in records."""
 
     def __init__(self, defaults: Settings) -> None:
         self._defaults = defaults

@@ -1,1 +1,1 @@
-"""Moves memories in and out: whole stores, and other programs' files."""
+"""Import and export: files, other stores, graph tools and Neo4j Browser."""

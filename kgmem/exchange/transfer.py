@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from kgmem.engine.ledger import COPIES, REMOVALS
+from kgmem.catalogue import Predicate
+from kgmem.engine.core import Engine
+from kgmem.entries import PREDICATE, kind_of
 from kgmem.errors import InputError
 from kgmem.exchange.archive import Snapshot
+from kgmem.facts.rulings import refold_outdated
+from kgmem.limits import checked_id
 from kgmem.model import Entry, Record
 from kgmem.store.codec import KINDS
 from kgmem.store.protocol import SHARED, Reader, Store
@@ -13,22 +17,22 @@ from kgmem.store.protocol import SHARED, Reader, Store
 def records_of(reader: Reader) -> list[Record]:
     """All of a user's records in a fixed order, less the bookkeeping that only this store has a use for."""
     records = [record for kind in KINDS.values() for record in sorted(reader.since(kind), key=lambda r: r.id)]
-    return [r for r in records if not (isinstance(r, Entry) and r.id.startswith((REMOVALS, COPIES)))]
+    return [r for r in records if not isinstance(r, Entry) or kind_of(r).portable]
 
 
 def check_vacant(target: Reader, user_id: str, records: Iterable[Record]) -> list[Record]:
     """Those of the records that the target lacks. Raises if writing them would mix two memories."""
     records, present = list(records), records_of(target)
     if user_id == SHARED:
-        # The target keeps its own scorer, but facts must fold alike on both sides.
+        # The target keeps its own scorer weights, but both stores must define a predicate alike.
         known = {record.id: record for record in present if isinstance(record, Entry)}
-        for entry in (r for r in records if isinstance(r, Entry) and r.kind == "predicate" and r.id in known):
-            if entry.value != known[entry.id].value:
+        for entry in (r for r in records if isinstance(r, Entry) and PREDICATE.owns(r.id) and r.id in known):
+            if Predicate.stored_as(entry.value) != Predicate.stored_as(known[entry.id].value):
                 raise InputError(
                     f"The two stores define the predicate {entry.value['name']!r} differently. "
                     "Register it alike in both, or use an empty store."
                 )
-        kinds = {entry.kind for entry in known.values()} - {"predicate"}
+        kinds = {entry.kind for entry in known.values()} - {PREDICATE.name}
         return [r for r in records if isinstance(r, Entry) and r.id not in known and r.kind not in kinds]
     if present and {(type(r), r.id): r for r in present} != {(type(r), r.id): r for r in records}:
         raise InputError(f"The target already holds another memory of {user_id!r}. Erase that user there first.")
@@ -41,6 +45,14 @@ def restore(target: Store, user_id: str, records: Iterable[Record]) -> None:
         writer.put(check_vacant(writer, user_id, records))
 
 
+def chosen_users(source: Store, user_id: str | None) -> list[str]:
+    """The one user, who must exist, or with None all."""
+    users = source.users()
+    if user_id is not None and checked_id(user_id, "user_id") not in users:
+        raise InputError(f"The store holds nothing about the user {user_id!r}. List the ids with users().")
+    return users if user_id is None else [user_id]
+
+
 def snapshots(source: Store, user_ids: Iterable[str]) -> Iterator[Snapshot]:
     """What the users share, then each of them. One user is in memory at a time."""
     for user_id in (SHARED, *user_ids):
@@ -49,13 +61,14 @@ def snapshots(source: Store, user_ids: Iterable[str]) -> Iterator[Snapshot]:
         yield user_id, records
 
 
-def restore_all(target: Store, source: Callable[[], Iterable[Snapshot]]) -> list[str]:
-    """Goes through the source twice, so that nothing is written unless all of it can be."""
-    users = []
+def restore_all(engine: Engine, source: Callable[[], Iterable[Snapshot]]) -> list[str]:
+    """Restores every user and returns their ids. It checks the whole source first, so a conflict writes nothing."""
+    target, users = engine.store, []
     for user_id, records in source():
         with target.read(user_id) as reader:
             check_vacant(reader, user_id, records)
         users.append(user_id)
     for user_id, records in source():
         restore(target, user_id, records)
+    refold_outdated(engine)
     return [user_id for user_id in users if user_id != SHARED]

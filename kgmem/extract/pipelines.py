@@ -4,20 +4,17 @@ import importlib.util
 import os
 import shutil
 import subprocess
-import tempfile
 import threading
 import zipfile
-from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import httpx
-from filelock import FileLock
 
 from kgmem.errors import ModelError
 from kgmem.progress import progress
-from kgmem.resources import cache_dir, cache_folder
+from kgmem.resources import cached_folder
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -50,23 +47,17 @@ def _load(name: str, exclude: tuple[str, ...]) -> "Language":
 
 def fetch_pipeline(name: str) -> Path:
     """The pipeline's folder in the cache, downloaded if it is not there."""
-    folder = cache_dir() / "spacy" / f"{name}-{VERSION}"
-    if folder.is_dir():
-        return folder
-    room = cache_folder("spacy")
-    sources: dict[str, Callable[[str, Path], None]] = {"spaCy's release": _from_release, "conda-forge": _from_conda}
+    return cached_folder(f"spacy/{name}-{VERSION}", partial(_download, name))
+
+
+def _download(name: str, scratch: Path) -> Path:
     failures = []
-    with FileLock(f"{folder}.lock"):
-        for source, download in sources.items():
-            if folder.is_dir():
-                return folder
-            with tempfile.TemporaryDirectory(dir=room) as scratch:
-                try:
-                    download(name, Path(scratch))
-                    _unpacked(name, Path(scratch)).rename(folder)
-                    return folder
-                except _UnavailableError as error:
-                    failures.append(f"{source}: {error}")
+    for source, download in (("spaCy's release", _from_release), ("conda-forge", _from_conda)):
+        try:
+            download(name, scratch)
+            return _unpacked(name, scratch)
+        except _UnavailableError as error:
+            failures.append(f"{source}: {error}")
     raise ModelError(
         f"Cannot get the spaCy pipeline {name} ({'; '.join(failures)}). "
         f"With a network connection, run: python -m spacy download {name}"

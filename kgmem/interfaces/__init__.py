@@ -1,1 +1,1 @@
-"""The ways in besides the Python API. Each is a thin layer on `Memory`."""
+"""The interfaces other than `Memory` itself. Each is a thin layer on it."""

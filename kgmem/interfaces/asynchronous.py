@@ -16,7 +16,7 @@ R = TypeVar("R")
 def _takes_arguments_of(
     constructor: Callable[P, object],
 ) -> Callable[[Callable[..., None]], Callable[Concatenate[Any, P], None]]:
-    """Type checkers read the arguments from `constructor`, and `help` from what is wrapped."""
+    """Gives `__init__` the signature of `Memory`'s: from `constructor` for type checkers, by `wraps` for `help`."""
     return wraps(Memory.__init__)
 
 
@@ -94,6 +94,7 @@ class AsyncMemory:
     add = _awaitable(Memory.add)
     archive = _awaitable(Memory.archive)
     blocks = _awaitable(Memory.blocks)
+    browse = _awaitable(Memory.browse)
     check = _awaitable(Memory.check)
     checkpoint = _awaitable(Memory.checkpoint)
     checkpoints = _awaitable(Memory.checkpoints)
@@ -103,6 +104,7 @@ class AsyncMemory:
     context = _awaitable(Memory.context)
     correct = _awaitable(Memory.correct)
     cypher = _awaitable(Memory.cypher)
+    edit_block = _awaitable(Memory.edit_block)
     erase = _awaitable(Memory.erase)
     erase_user = _awaitable(Memory.erase_user)
     export = _awaitable(Memory.export)
@@ -113,11 +115,14 @@ class AsyncMemory:
     messages = _awaitable(Memory.messages)
     pin = _awaitable(Memory.pin)
     pinned = _awaitable(Memory.pinned)
+    predicates = _awaitable(Memory.predicates)
     profile = _awaitable(Memory.profile)
     reembed = _awaitable(Memory.reembed)
     reextract = _awaitable(Memory.reextract)
     register_predicate = _awaitable(Memory.register_predicate)
     remember = _awaitable(Memory.remember)
+    remove_browsed = _awaitable(Memory.remove_browsed)
+    render = _awaitable(Memory.render)
     restore = _awaitable(Memory.restore)
     retract = _awaitable(Memory.retract)
     roll_back_training = _awaitable(Memory.roll_back_training)

@@ -4,16 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from kgmem.catalogue import Catalogue
-from kgmem.embed.loading import load_embedder
-from kgmem.engine.embedders import ENGLISH, MULTILINGUAL
-from kgmem.engine.health import Health
+from kgmem import Health
 from kgmem.errors import KgmemError
-from kgmem.extract.protocol import Turn
-from kgmem.extract.rules import SpacyExtractor
+from kgmem.lang import DEFAULT, Language, languages
 from kgmem.memory import Memory
-from kgmem.model import Episode
-from kgmem.time.instants import now
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +29,12 @@ def examine(url: str | None, user: str | None, *, repair: bool) -> list[Finding]
 
     findings = [_attempt("store", read_store)]
     findings += [Finding(f"user {user_id}", health.sound, _described(health)) for user_id, health in healths.items()]
-    embedders = sorted({health.embedder for health in healths.values() if health.embedder} or {ENGLISH})
+    embedders = sorted({health.embedder for health in healths.values() if health.embedder})
     findings += [_attempt(f"embedder {name}", partial(_embed, name)) for name in embedders]
-    findings.append(_attempt("English parser", partial(_parse, "I live in Leeds.")))
-    if MULTILINGUAL in embedders:
-        findings.append(_attempt("Chinese parser", partial(_parse, "我的朋友林小舟住在苏州。")))
+    spoken = {DEFAULT.name, *(name for health in healths.values() for name in health.languages)}
+    findings += [
+        _attempt(f"reading {each.name.title()}", partial(_read, each)) for each in languages() if each.name in spoken
+    ]
     return findings
 
 
@@ -60,15 +55,14 @@ def _described(health: Health) -> str:
 
 
 def _embed(name: str) -> str:
-    return f"{load_embedder(name).embed(['a check']).shape[1]} dimensions"
+    with Memory(":memory:", embedder=name) as trial:
+        trial.add("a check", user_id="check", extract=False)
+    return "loaded"
 
 
-def _parse(sentence: str) -> str:
-    return f"statements in a sample sentence: {len(SpacyExtractor().extract([_turn(sentence)], Catalogue())[0])}"
-
-
-def _turn(text: str) -> Turn:
-    episode = Episode(
-        id="check", session_id="check", position=0, role="user", text=text, said_at=now(), recorded_at=now()
-    )
-    return Turn(episode=episode, now=now())
+def _read(language: Language) -> str:
+    """Adds a sample message with the default models for its language."""
+    _, sample = language.calibration[0]
+    with Memory(":memory:") as trial:
+        trial.add(sample, user_id="check")
+    return "models loaded"

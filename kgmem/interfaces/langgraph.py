@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from kgmem.engine.messages import DEFAULT_SESSION
 from kgmem.errors import InputError
 from kgmem.interfaces.asynchronous import AsyncMemory, blocking
 from kgmem.interfaces.extras import require
 from kgmem.interfaces.tools.base import Tool
 from kgmem.interfaces.tools.dispatch import MemoryTools, chosen_tools
 from kgmem.memory import Memory
+from kgmem.model import DEFAULT_SESSION
 
 try:
     from langchain_core.messages import AIMessage, HumanMessage, convert_to_messages

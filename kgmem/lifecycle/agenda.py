@@ -8,10 +8,10 @@ from itertools import takewhile
 from dateutil.rrule import rrulestr
 
 from kgmem.engine.working_set import WorkingSet
-from kgmem.lifecycle.index import FactIndex
-from kgmem.lifecycle.language import Wording
+from kgmem.facts.index import FactIndex
+from kgmem.lang import find_times
+from kgmem.lang.wording import Wording
 from kgmem.model import Fact, Precision
-from kgmem.time.expressions import find_times
 from kgmem.time.instants import fixed, local, period_end, period_start
 
 FURTHEST = timedelta(days=3660)
@@ -29,16 +29,18 @@ class Reminder:
     fact: Fact
 
 
-def upcoming(memory: WorkingSet, moment: datetime, end: datetime, start: datetime | None = None) -> list[Reminder]:
+def upcoming(working_set: WorkingSet, moment: datetime, end: datetime, start: datetime | None = None) -> list[Reminder]:
     """What falls due from `start` (by default `moment`) up to and including `end`, soonest first."""
-    index, found = memory.view(FactIndex), []
+    index, found = working_set.view(FactIndex), []
     for fact in {fact.id: fact for fact in (*index.dated.values(), *index.of(["birthday"]))}.values():
         if not is_awaited(fact, moment):
             continue
-        for due, precision in takewhile(lambda t: t[0] <= end, times_due(fact, start or moment, memory.settings.zone)):
+        for due, precision in takewhile(
+            lambda t: t[0] <= end, times_due(fact, start or moment, working_set.settings.zone)
+        ):
             if fact.end_reason == "expired" and fact.valid_to and due >= fact.valid_to:
                 break
-            text = memory.catalogue.sentence(fact)
+            text = working_set.catalogue.sentence(fact)
             found.append(Reminder(due=due, precision=precision, text=text, fact=fact.read_at(moment)))
     return sorted(found, key=lambda reminder: (reminder.due, reminder.fact.id))
 
@@ -74,7 +76,7 @@ def _repeats(fact: Fact, rule: str, moment: datetime, zone: tzinfo) -> Iterator[
     start = (first if anchored else period_start(first, "day")).replace(tzinfo=None)
     today = period_start(moment.astimezone(first.tzinfo), "day").replace(tzinfo=None)
     for wall in rrulestr(rule, dtstart=start, ignoretz=True).xafter(today, inc=True):
-        # The trip through UTC moves a time that the clocks skip to one that exists.
+        # Converting to UTC and back moves a time that daylight saving skips to one that exists.
         due = fixed(wall.replace(tzinfo=first.tzinfo).astimezone(UTC).astimezone(first.tzinfo))
         if precision == "day" or due >= moment:
             yield due, precision

@@ -7,11 +7,13 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import NamedTuple
 
-from kgmem.catalogue import is_currency, quantity
 from kgmem.engine.working_set import Changes, WorkingSet
-from kgmem.lifecycle.language import Wording, content, normal, pattern, sentences, topic, topics_in, widened
-from kgmem.model import Fact, Precision
-from kgmem.resources import lexicon
+from kgmem.lang.patterns import cues_in
+from kgmem.lang.segments import sentences
+from kgmem.lang.topics import is_wide, name_terms, topics_in, widened
+from kgmem.lang.wording import Wording
+from kgmem.lang.words import content, normalise
+from kgmem.model import Fact, Precision, is_currency
 from kgmem.time.instants import period_end, period_start
 
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
@@ -47,7 +49,7 @@ class Amount:
     topics: frozenset[str]
     words: frozenset[str]
     cues: frozenset[str]
-    """How its sentence relates it to other amounts: the names in `[tallies]` of `extractors/lifecycle.toml`."""
+    """How its sentence relates it to other amounts: the names in `[tallies]` of `cues.toml`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,7 +59,7 @@ class Series:
     activity: str | None
     """None for spending."""
     label: str = ""
-    """What spending has been narrowed to."""
+    """The topic or thing that a spending series was filtered to, if any."""
     amounts: tuple[Amount, ...] = ()
     unsorted: tuple[Amount, ...] = ()
     """The purchases of no known topic, which narrowing by topic left out."""
@@ -85,7 +87,7 @@ class Series:
         return {days: self._summed(groups[days]) for days in sorted(groups)}
 
     def _summed(self, amounts: list[Amount]) -> "Series":
-        """Without those that a later one includes: "6,000 steps so far", once the day's count is known."""
+        """A series of `amounts`, less those that a later total includes, such as "6,000 steps so far"."""
         same_day: dict[Days, list[Amount]] = {}
         for amount in amounts:
             same_day.setdefault(amount.days, []).append(amount)
@@ -106,7 +108,7 @@ class Series:
 
     def worded(self, value: Decimal, say: Wording) -> str:
         """A value in this series' unit. A round sum of prices with cents shows its cents too."""
-        text = quantity(value, self.unit, chinese=say.chinese)
+        text = say.quantity(value, self.unit)
         if is_currency(self.unit) and value % 1 == 0 and any(amount.value % 1 for amount in self.amounts):
             return text.replace(f"{value:.0f}", f"{value:.2f}", 1)
         return text
@@ -119,21 +121,21 @@ class Amounts:
         self._amounts: dict[str, Amount] = {}
         self._series: list[Series] | None = None
 
-    def update(self, memory: WorkingSet, changes: Changes) -> None:
+    def update(self, working_set: WorkingSet, changes: Changes) -> None:
         for key in changes.facts:
-            old, fact = self._amounts.pop(key, None), memory.facts.get(key)
-            if fact and (new := _amount_of(fact, memory)):
+            old, fact = self._amounts.pop(key, None), working_set.facts.get(key)
+            if fact and (new := _amount_of(fact, working_set)):
                 self._amounts[key] = new
             if old or key in self._amounts:
                 self._series = None
 
-    def series(self, memory: WorkingSet, moment: datetime) -> list[Series]:
-        """What had happened by `moment`."""
+    def series(self, working_set: WorkingSet, moment: datetime) -> list[Series]:
+        """Every series, with only its amounts up to `moment`."""
         if self._series is None:
             groups: dict[tuple[str, str | None, str | None], list[Amount]] = {}
             for amount in sorted(self._amounts.values(), key=lambda a: (a.start, a.fact.id)):
                 fact = amount.fact
-                groups.setdefault((fact.subject_key, fact.unit, _activity(amount, memory)), []).append(amount)
+                groups.setdefault((fact.subject_key, fact.unit, _activity(amount, working_set)), []).append(amount)
             self._series = [
                 Series(subject=group[0].fact.subject, unit=unit, activity=activity, amounts=tuple(_once(group)))
                 for (_, unit, activity), group in groups.items()
@@ -142,18 +144,18 @@ class Amounts:
         return [series for series in happened if series.amounts]
 
 
-def _amount_of(fact: Fact, memory: WorkingSet) -> Amount | None:
-    predicate = memory.catalogue[fact.predicate]
+def _amount_of(fact: Fact, working_set: WorkingSet) -> Amount | None:
+    predicate = working_set.catalogue[fact.predicate]
     if fact.amount is None or fact.valid_from is None or predicate.cardinality != "event":
         return None
-    # A standing order is no one payment, and what was taken back was not paid.
+    # A recurring payment is not a single amount, and a retracted or corrected one was not paid.
     if fact.recurrence or fact.contests or fact.end_reason not in (None, "expired"):
         return None
     if predicate.category == "schedule":
         return None
     stated, named = topics_in(fact.qualifier or ""), topics_in(fact.object)
-    topics = stated | named or _topics_around(fact, memory)
-    narrowest = min(stated or topics, key=lambda name: ("parent" not in topic(name), name), default=None)
+    topics = stated | named or _topics_around(fact, working_set)
+    narrowest = min(stated or topics, key=lambda name: (is_wide(name), name), default=None)
     day = fact.valid_from.date()
     return Amount(
         fact=fact,
@@ -163,31 +165,32 @@ def _amount_of(fact: Fact, memory: WorkingSet) -> Amount | None:
         topic=narrowest,
         topics=widened(topics),
         words=content(f"{fact.object} {fact.qualifier or ''}"),
-        cues=_cues(fact, memory),
+        cues=_cues(fact, working_set),
     )
 
 
-def _cues(fact: Fact, memory: WorkingSet) -> frozenset[str]:
-    """Read from the sentence with its number, or from a message of one sentence."""
-    said = [s for key in fact.sources[:1] if key in memory.episodes for s in sentences(memory.episodes[key].text)]
-    own = [s for s in said if any(Decimal(n) == fact.amount for n in _NUMBER.findall(normal(s).replace(",", "")))]
-    text = normal(own[0] if own else said[0] if len(said) == 1 else "")
-    return frozenset(name for name in lexicon("lifecycle")["tallies"] if pattern("tallies", name).search(text))
+def _cues(fact: Fact, working_set: WorkingSet) -> frozenset[str]:
+    """The `tallies` cues in the sentence that has the fact's amount, or in the message's only sentence."""
+    said = [
+        s for key in fact.sources[:1] if key in working_set.episodes for s in sentences(working_set.episodes[key].text)
+    ]
+    own = [s for s in said if any(Decimal(n) == fact.amount for n in _NUMBER.findall(normalise(s).replace(",", "")))]
+    return frozenset(cues_in("tallies", own[0] if own else said[0] if len(said) == 1 else ""))
 
 
-def _topics_around(fact: Fact, memory: WorkingSet) -> frozenset[str]:
+def _topics_around(fact: Fact, working_set: WorkingSet) -> frozenset[str]:
     """The one topic of the sentence that names the thing: "a cronut for breakfast"."""
     words = content(fact.object)
-    for text in (memory.episodes[key].text for key in fact.sources if key in memory.episodes):
+    for text in (working_set.episodes[key].text for key in fact.sources if key in working_set.episodes):
         for sentence in sentences(text):
             if words <= content(sentence) and len(topics := topics_in(sentence)) == 1:
                 return topics
     return frozenset()
 
 
-def _activity(amount: Amount, memory: WorkingSet) -> str | None:
+def _activity(amount: Amount, working_set: WorkingSet) -> str | None:
     fact = amount.fact
-    if memory.catalogue[fact.predicate].category == "spending":
+    if working_set.catalogue[fact.predicate].category == "spending":
         return None
     # Steps are steps however they were taken; kilometres run and kilometres cycled are kept apart.
     return "steps" if fact.unit == "steps" else amount.topic or fact.object_key
@@ -204,7 +207,7 @@ def _once(amounts: list[Amount]) -> Iterator[Amount]:
 
 
 def _retells(a: Amount, b: Amount) -> bool:
-    # Two facts of one object were told apart by the speaker, as were two in one message.
+    # Two facts with the same object, or from the same message, are separate: the speaker said so.
     if a.fact.object_key == b.fact.object_key or not (a.fact.sources and b.fact.sources):
         return False
     if set(a.fact.sources) & set(b.fact.sources) or a.topic != b.topic:
@@ -215,8 +218,7 @@ def _retells(a: Amount, b: Amount) -> bool:
 
 def _particulars(amount: Amount) -> frozenset[str]:
     """The words of its object, less the name of its topic."""
-    general = f"{amount.topic} {topic(amount.topic)['chinese']}" if amount.topic else ""
-    return content(amount.fact.object) - content(general)
+    return content(amount.fact.object) - name_terms([amount.topic] if amount.topic else [])
 
 
 def _may_include(whole: Amount, part: Amount) -> bool:
@@ -233,7 +235,7 @@ def _tallies_activity(whole: Amount, part: Amount) -> bool:
 
 
 def _tallies_spending(whole: Amount, part: Amount) -> bool:
-    """One receipt has a total too, so the sentence must give a period, or say "so far"."""
+    """Whether `whole` is a tally that includes `part`. A receipt has a total too, so it needs a period or "so far"."""
     is_tally = "running" in whole.cues or {"total", "period"} <= whole.cues
     of_its_topic = whole.topic in part.topics and not _particulars(whole)
     return is_tally and (of_its_topic or whole.fact.object_key == part.fact.object_key)

@@ -3,39 +3,40 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from kgmem.lifecycle.author import Author
-from kgmem.lifecycle.language import content, topics_in
-from kgmem.lifecycle.nodes import Material
+from kgmem.lang.keys import entity_key
+from kgmem.lang.topics import topics_in
+from kgmem.lang.words import content
+from kgmem.lifecycle.nodes import UserState
+from kgmem.lifecycle.summariser import Summariser
 from kgmem.model import USER, Fact, Semantic
-from kgmem.text import entity_key
 
 _FEWEST_ENTITIES, _MOST_FACTS, _NAMES = 3, 10, 3
 # A word in more facts than this ties nothing together.
 _COMMON_WORD = 12
 
 
-def topic_summaries(material: Material, author: Author) -> Iterator[Semantic]:
+def topic_summaries(state: UserState, summariser: Summariser) -> Iterator[Semantic]:
     facts = [
         fact
-        for fact in material.facts.values()
-        if fact.status_at(material.moment) == "current"
-        and material.catalogue[fact.predicate].cardinality != "event"
-        and material.catalogue[fact.predicate].category not in ("mood", "style")
+        for fact in state.facts.values()
+        if fact.status_at(state.moment) == "current"
+        and state.catalogue[fact.predicate].cardinality != "event"
+        and state.catalogue[fact.predicate].category not in ("mood", "style")
     ]
-    for community in _communities(sorted(facts, key=lambda f: (f.affirmed_at[0], f.id)), material):
+    for community in _communities(sorted(facts, key=lambda f: (f.affirmed_at[0], f.id)), state):
         if len({f.object_key for f in community}) >= _FEWEST_ENTITIES and (
-            node := _summary(community, material, author)
+            node := _summary(community, state, summariser)
         ):
             yield node
 
 
-def _communities(facts: list[Fact], material: Material) -> Iterator[list[Fact]]:
-    """Facts meet at an entity, a topic, a rare word or a message. Speakers would join everything."""
+def _communities(facts: list[Fact], state: UserState) -> Iterator[list[Fact]]:
+    """Louvain communities of facts, linked by a shared entity, topic, rare word or message. Speakers link nothing."""
     if len(facts) < _FEWEST_ENTITIES:
         return
     import networkx as nx
 
-    speakers = {USER, *map(entity_key, {e.speaker for e in material.episodes.values()} | {material.settings.owner})}
+    speakers = {USER, *map(entity_key, {e.speaker for e in state.episodes.values()} | {state.settings.owner})}
     meetings: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for at, fact in enumerate(facts):
         topics = topics_in(f"{fact.object}, {fact.qualifier or ''}")
@@ -56,19 +57,19 @@ def _communities(facts: list[Fact], material: Material) -> Iterator[list[Fact]]:
         yield [facts[at] for at in sorted(community) if at < len(facts)]
 
 
-def _summary(community: list[Fact], material: Material, author: Author) -> Semantic | None:
-    say = material.say
+def _summary(community: list[Fact], state: UserState, summariser: Summariser) -> Semantic | None:
+    say = state.say
     told_most = sorted(community, key=lambda f: (len(f.affirmed_at), f.affirmed_at[-1], f.id), reverse=True)
     shown = told_most[:_MOST_FACTS]
     objects = {fact.object_key for fact in community}
     subjects = [say.person(fact.subject) for fact in shown if fact.subject_key in objects]
     names = say.listed(name for name, _ in Counter(subjects + [f.object for f in shown]).most_common(_NAMES))
-    lines = [material.catalogue.sentence(fact) for fact in shown]
+    lines = [state.catalogue.sentence(fact) for fact in shown]
 
     def titled(text: str) -> str:
         return say("topic", names=names, text=text)
 
     def node(text: str) -> Semantic:
-        return material.node("topic", (community[0].id,), text, facts=shown)
+        return state.node("topic", (community[0].id,), text, facts=shown)
 
-    return author.summary(node(""), lambda: lines, titled, lambda: node(titled(say.listed(lines, "semicolon"))))
+    return summariser.summary(node(""), lambda: lines, titled, lambda: node(titled(say.listed(lines, "semicolon"))))

@@ -1,17 +1,19 @@
-"""What users and agents have said of the memories themselves: pins, policies and feedback."""
+"""Stores pins, blocks and policies, and indexes pins, blocks, checkpoints and feedback in a view."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
 from datetime import datetime
 
+from kgmem.engine.core import Engine
 from kgmem.engine.working_set import Changes, WorkingSet
-from kgmem.model import Entry, Fact
+from kgmem.entries import BLOCK, CHECKPOINT, FEEDBACK, PIN, POLICY, EntryKind
+from kgmem.errors import InputError
+from kgmem.facts.index import triple_key
+from kgmem.limits import checked_text
+from kgmem.model import Entry, Episode, Fact, Semantic
+from kgmem.store.protocol import SHARED
 from kgmem.text import digest
-
-PINS = "pin:"
-BLOCKS = "block:"
-POLICIES = "policy:"
-CHECKPOINTS = "checkpoint:"
-_FEEDBACK = "feedback:"
+from kgmem.time.instants import now
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,37 +25,84 @@ class Policy:
 
 
 def policy_id(predicate: str) -> str:
-    return POLICIES + digest(predicate)
+    return POLICY.id(digest(predicate))
 
 
-def triple_key(fact: Fact) -> str:
-    """What a pin knows a fact by, since an earlier message or a new extraction may give it another id."""
-    occasion = fact.valid_from if fact.amount is not None else fact.due
-    return digest(fact.subject_key, fact.predicate, fact.object_key, occasion)
+def set_policy(engine: Engine, user_id: str | None, predicate: str, policy: Policy) -> None:
+    """For one user, or with None for all. The default policy is stored as no entry."""
+    key = policy_id(predicate)
+    entries = [] if policy == Policy() else [Entry(id=key, value=asdict(policy), recorded_at=now())]
+    if user_id is None:
+        with engine.store.write(SHARED) as writer:
+            writer.put(entries) if entries else writer.delete(Entry, [key])
+    else:
+        with engine.write(user_id) as transaction:
+            stored = [entry.id for entry in transaction.records.get(Entry, [key])]
+            transaction.put(entries) if entries else transaction.delete(Entry, stored)
+
+
+def pin(engine: Engine, user_id: str, record_id: str) -> None:
+    with engine.write(user_id) as transaction:
+        records, key = transaction.records, PIN.id(digest(record_id))
+        facts = records.get(Fact, [record_id])
+        said = [episode for episode in records.get(Episode, [record_id]) if not episode.erased]
+        if not (facts or said or records.get(Semantic, [record_id])):
+            raise InputError("This user has no fact, message or node with that id. Take one from search().")
+        if not records.get(Entry, [key]):
+            value = {"id": record_id, "triple": triple_key(facts[0])} if facts else {"id": record_id}
+            transaction.put([Entry(id=key, value=value, recorded_at=transaction.now, cites=(record_id,))])
+
+
+def unpin(engine: Engine, user_id: str, record_id: str) -> None:
+    with engine.write(user_id) as transaction:
+        triples = {triple_key(fact) for fact in transaction.records.get(Fact, [record_id])}
+        pins = transaction.records.entries(PIN.id())
+        transaction.delete(
+            Entry, [p.id for p in pins if p.value["id"] == record_id or p.value.get("triple") in triples]
+        )
+
+
+def blocks(engine: Engine, user_id: str) -> dict[str, str]:
+    with engine.read(user_id) as reader:
+        values = [entry.value for entry in reader.entries(BLOCK.id())]
+    return dict(sorted((value["name"], value["text"]) for value in values if value.get("text")))
+
+
+def edit_block(engine: Engine, user_id: str, name: str, edit: Callable[[str], str]) -> str:
+    """Reads and writes under the user's lock, so that no other edit is lost. Returns the new text."""
+    key = BLOCK.id(digest(name))
+    with engine.write(user_id) as transaction:
+        old = next((entry.value["text"] for entry in transaction.records.get(Entry, [key])), "")
+        new = checked_text(edit(old), "text", may_be_empty=True).strip()
+        if new and new != old:
+            transaction.put([Entry(id=key, value={"name": name, "text": new}, recorded_at=transaction.now)])
+        elif old and not new:
+            transaction.delete(Entry, [key])
+    return new
 
 
 class Marks:
-    """A view of the entries that bear on retention."""
+    """A view of a user's pins, blocks, checkpoints and feedback."""
 
     def __init__(self) -> None:
-        self.entries: dict[str, dict[str, Entry]] = {PINS: {}, BLOCKS: {}, POLICIES: {}, CHECKPOINTS: {}}
+        self.entries: dict[EntryKind, dict[str, Entry]] = {PIN: {}, BLOCK: {}, CHECKPOINT: {}}
         self.pinned: set[str] = set()
         self.pinned_triples: set[str] = set()
         self.verdicts: dict[str, dict[str, tuple[datetime, bool]]] = {}
         """For a record's id, each piece of feedback on it: when, and whether it was useful."""
         self._judged: dict[str, list[str]] = {}
 
-    def update(self, memory: WorkingSet, changes: Changes) -> None:
+    def update(self, working_set: WorkingSet, changes: Changes) -> None:
         for key in changes.entries:
-            prefix, entry = key.partition(":")[0] + ":", memory.entries.get(key)
-            if prefix == _FEEDBACK:
+            entry = working_set.entries.get(key)
+            if FEEDBACK.owns(key):
                 self._judge(key, entry)
-            elif prefix in self.entries:
-                self.entries[prefix].pop(key, None)
+            for held in (held for kind, held in self.entries.items() if kind.owns(key)):
+                held.pop(key, None)
                 if entry:
-                    self.entries[prefix][key] = entry
+                    held[key] = entry
         if changes.entries:
-            pins = [entry.value for entry in self.entries[PINS].values()]
+            pins = [entry.value for entry in self.entries[PIN].values()]
             self.pinned = {pin["id"] for pin in pins}
             self.pinned_triples = {pin["triple"] for pin in pins if "triple" in pin}
 

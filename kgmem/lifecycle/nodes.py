@@ -1,4 +1,4 @@
-"""What semantic nodes are made from, and how each cites it."""
+"""`UserState`: the input of consolidation, which builds semantic nodes with their citations."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -7,14 +7,14 @@ from typing import Any
 
 from kgmem.catalogue import Catalogue
 from kgmem.engine.settings import Settings
-from kgmem.lifecycle.language import Wording
+from kgmem.lang.wording import Wording
 from kgmem.lifecycle.validity import seal
 from kgmem.model import Episode, Fact, Semantic
 from kgmem.text import digest
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Material:
+class UserState:
     """One user's records, to be read as of `moment` and written about in the language of `say`."""
 
     episodes: Mapping[str, Episode]

@@ -4,17 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
-from kgmem.lifecycle.index import by_source
-from kgmem.lifecycle.language import content, has_cue, normal, pattern, sentences, topics_in, widened, without_times
-from kgmem.lifecycle.nodes import Material
+from kgmem.facts.index import by_source
+from kgmem.lang import find_times
+from kgmem.lang.patterns import cues_in, has_cue
+from kgmem.lang.segments import sentences
+from kgmem.lang.topics import topics_in, widened
+from kgmem.lang.words import content
+from kgmem.lifecycle.nodes import UserState
 from kgmem.model import USER, Episode, Fact
-from kgmem.resources import lexicon
-from kgmem.time.expressions import find_times
 from kgmem.time.instants import local
-from kgmem.time.mention import Tense, TimeMention
+from kgmem.time.mention import Tense, TimeMention, without_times
 
 Key = tuple[str, str]
-"""What an occasion may have in common with others: a "topic", a "field" of topics, a "fact" or a "word"."""
+"""A kind and a value that occasions can share. The kinds are "topic", "field" (a wide topic), "fact" and "word"."""
 
 # Habits change, so patterns are looked for in about the last year. That also bounds the work.
 _WINDOW, _MOST_MESSAGES, _READ_CHARACTERS = timedelta(days=400), 6_000, 600
@@ -35,30 +37,30 @@ class Occasion:
         return self.episode.id if self.episode else self.facts[0].id
 
 
-def occasions(material: Material) -> list[Occasion]:
-    said = sorted((e for e in material.episodes.values() if e.from_person), key=lambda e: (e.said_at, e.id))
-    events = [fact for fact in material.facts.values() if _is_occasion(fact, material)]
+def occasions(state: UserState) -> list[Occasion]:
+    said = sorted((e for e in state.episodes.values() if e.from_person), key=lambda e: (e.said_at, e.id))
+    events = [fact for fact in state.facts.values() if _is_occasion(fact, state)]
     stated = by_source(events)
-    found = [o for e in said[-_MOST_MESSAGES:] for o in _in_message(e, stated.get(e.id, []), material)]
-    found += [_of_fact(fact, material) for fact in sorted(events, key=lambda f: f.id) if not fact.sources]
-    latest = min(max((occasion.day for occasion in found), default=date.max), material.moment.date())
+    found = [o for e in said[-_MOST_MESSAGES:] for o in _in_message(e, stated.get(e.id, []), state)]
+    found += [_of_fact(fact, state) for fact in sorted(events, key=lambda f: f.id) if not fact.sources]
+    latest = min(max((occasion.day for occasion in found), default=date.max), state.moment.date())
     return [occasion for occasion in found if latest - occasion.day <= _WINDOW]
 
 
-def _is_occasion(fact: Fact, material: Material) -> bool:
-    is_event = material.catalogue[fact.predicate].cardinality == "event" and not fact.recurrence
+def _is_occasion(fact: Fact, state: UserState) -> bool:
+    is_event = state.catalogue[fact.predicate].cardinality == "event" and not fact.recurrence
     precision = fact.due_precision if fact.due else fact.precision
     took_place = fact.valid_from is not None and not fact.contests and fact.end_reason in (None, "expired")
     return is_event and took_place and precision in ("day", "exact")
 
 
-def _in_message(episode: Episode, facts: list[Fact], material: Material) -> Iterator[Occasion]:
-    now, who = local(episode.said_at, material.settings.zone), episode.name or USER
+def _in_message(episode: Episode, facts: list[Fact], state: UserState) -> Iterator[Occasion]:
+    now, who = local(episode.said_at, state.settings.zone), episode.name or USER
     tense: Tense = "future" if has_cue("request", episode.text[:_READ_CHARACTERS]) else "past"
     read = [(text, find_times(text, now, tense=tense)) for text in sentences(episode.text[:_READ_CHARACTERS])]
     everywhere = [mention for _, mentions in read for mention in mentions]
     for text, mentions in read:
-        # In a short message one time expression speaks for all its sentences.
+        # In a short message, a single time expression applies to all its sentences.
         named = mentions or (everywhere if len(everywhere) == 1 and len(read) <= 2 else [])
         if has_cue("negation", text) or not all(map(_is_one_day, named)):
             continue
@@ -71,14 +73,14 @@ def _in_message(episode: Episode, facts: list[Fact], material: Material) -> Iter
             yield Occasion(who=who, day=day, part=part, keys=keys, text=text, episode=episode, facts=own)
 
 
-def _of_fact(fact: Fact, material: Material) -> Occasion:
-    at = fact.due or fact.valid_from or material.moment
+def _of_fact(fact: Fact, state: UserState) -> Occasion:
+    at = fact.due or fact.valid_from or state.moment
     return Occasion(
         who=fact.subject,
         day=at.date(),
         part=_named_part(fact.object) or _part(at),
         keys=_keys(fact.object, content(fact.object), (fact,)),
-        text=material.catalogue.sentence(fact),
+        text=state.catalogue.sentence(fact),
         facts=(fact,),
     )
 
@@ -104,8 +106,7 @@ def _is_one_day(mention: TimeMention) -> bool:
 
 
 def _named_part(text: str) -> str | None:
-    text = normal(text)
-    return next((p for p in lexicon("lifecycle")["parts_of_day"] if pattern("parts_of_day", p).search(text)), None)
+    return next(iter(cues_in("parts_of_day", text)), None)
 
 
 def _part(clock: datetime | None) -> str | None:

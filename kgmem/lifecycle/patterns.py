@@ -12,19 +12,21 @@ from dataclasses import dataclass
 from datetime import date
 from math import comb, exp, lgamma, log
 
+from kgmem.lang.segments import HAN
+from kgmem.lang.wording import Wording
+from kgmem.lang.words import content
 from kgmem.lifecycle.amounts import Days
-from kgmem.lifecycle.language import Wording, clipped, content, topic
-from kgmem.lifecycle.nodes import Material
+from kgmem.lifecycle.nodes import UserState
 from kgmem.lifecycle.occasions import Key, Occasion, fact_key, occasions
 from kgmem.model import Semantic
-from kgmem.text import HAN
+from kgmem.text import clipped
 
-# Spent twice: once on the few known activities, and once on the many words.
+# The significance level. It applies to each of two families of tests: known activities, and words.
 _FALSE_ALARMS = 0.025
 _FEWEST_DAYS, _FEWEST_A_WEEKDAY, _FEWEST_FOR_DAILY = 4, 3, 10
 _MOSTLY, _NEARLY_ALWAYS = 0.6, 0.8
 _WEEKEND = (5, 6)
-# A person's days of activity are taken to be even until they outweigh this many weeks.
+# A uniform prior on a person's active weekdays, with the weight of this many weeks.
 _PRIOR_WEEKS = 2
 _LABEL_CHARACTERS = 60
 
@@ -56,9 +58,9 @@ class _Finding:
         return {occasion.origin for same_day in self.support.values() for occasion in same_day}
 
 
-def patterns(material: Material) -> Iterator[Semantic]:
+def patterns(state: UserState) -> Iterator[Semantic]:
     people: defaultdict[str, list[Occasion]] = defaultdict(list)
-    for occasion in occasions(material):
+    for occasion in occasions(state):
         people[occasion.who].append(occasion)
     for who, own in people.items():
         explained: set[str] = set()
@@ -66,7 +68,7 @@ def patterns(material: Material) -> Iterator[Semantic]:
             # "Restaurant", "table" and "book" on the same Fridays are one pattern.
             if len(finding.origins & explained) < len(finding.origins) / 2:
                 explained |= finding.origins
-                yield _node(who, finding, material)
+                yield _node(who, finding, state)
 
 
 def _strongest_first(finding: _Finding) -> tuple[object, ...]:
@@ -95,7 +97,7 @@ def _significant(own: list[Occasion]) -> Iterator[_Finding]:
 
 
 def _findings(key: Key, days: Occasions, active: Counter[int], parts: Counter[str]) -> Iterator[_Finding]:
-    """Each slot that holds most of the days, with the chance that some slot like it would."""
+    """A finding for each set of days (`_Slot`) that holds most of `days`, with its corrected p-value."""
     own = Counter(day.weekday() for day in days)
     others = active - own
 
@@ -125,7 +127,7 @@ def _findings(key: Key, days: Occasions, active: Counter[int], parts: Counter[st
 
 
 def _tail(hits: int, trials: int, share: float) -> float:
-    """The chance of at least so many hits."""
+    """The binomial tail: the probability of at least `hits` in `trials`, each with probability `share`."""
     ways = lgamma(trials + 1)
     return sum(
         exp(ways - lgamma(k + 1) - lgamma(trials - k + 1) + k * log(share) + (trials - k) * log(1 - share))
@@ -144,8 +146,8 @@ def _usual_part(support: Occasions) -> tuple[str, int] | None:
     return next(((key[1], n) for key, n in counts if n >= _NEARLY_ALWAYS * len(support)), None)
 
 
-def _node(who: str, finding: _Finding, material: Material) -> Semantic:
-    say, support, slot = material.say, finding.support, finding.slot
+def _node(who: str, finding: _Finding, state: UserState) -> Semantic:
+    say, support, slot = state.say, finding.support, finding.slot
     every = [occasion for day in sorted(support) for occasion in support[day]]
     part = (_usual_part(support) or (None,))[0]
     text = say(
@@ -158,7 +160,7 @@ def _node(who: str, finding: _Finding, material: Material) -> Semantic:
         span=Days(min(support), max(support)).worded(say),
         example=clipped(every[-1].text, 120),
     )
-    return material.node(
+    return state.node(
         "pattern",
         (who, *finding.key),
         text,
@@ -184,11 +186,11 @@ def _when(slot: _Slot, part: str | None, say: Wording) -> str:
 
 
 def _habit(finding: _Finding, every: list[Occasion], say: Wording) -> str:
-    """What the occasions have in common: a known activity, else a purchase, else their words."""
+    """A phrase for what the occasions have in common: a known activity, else a purchase, else their words."""
     counts = _days_with(finding.support, lambda occasion: occasion.keys)
     common = [key for key, count in counts if count >= _MOSTLY * len(finding.support)]
-    if name := next((name for kind, name in common if kind == "topic" and "habit" in topic(name)), None):
-        return str(topic(name)["habit"][say.chinese])
+    if habit := next(filter(None, (say.habit(name) for kind, name in common if kind == "topic")), None):
+        return habit
     for fact in (fact for occasion in every for fact in occasion.facts):
         if fact.predicate == "spent" and fact_key(fact) in common:
             return say("pays_for", what=fact.object)
@@ -199,7 +201,7 @@ def _habit(finding: _Finding, every: list[Occasion], say: Wording) -> str:
 
 
 def _as_written(words: set[str], text: str) -> str:
-    """The text from the first to the last of those stems or pairs of characters, less other content."""
+    """The part of `text` from the first to the last of the terms in `words`, with "…" for other content between."""
     pieces = re.finditer(rf"(?=([{HAN}]{{2}}))|(?<![^\W{HAN}])([^\W{HAN}]+)", text)
     spans = [m.span(m.lastindex or 0) for m in pieces if content(m.group(m.lastindex or 0)) & words]
     written, done = "", spans[0][0] if spans else 0

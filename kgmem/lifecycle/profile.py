@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields
 from datetime import datetime, timedelta
 
 from kgmem.catalogue import Catalogue
+from kgmem.lang.keys import entity_key
 from kgmem.model import Fact
-from kgmem.text import entity_key
 
 MOOD_LASTS = timedelta(days=14)
 _SECTIONS = {
@@ -47,7 +47,7 @@ def profile_of(facts: Iterable[Fact], owner: str, catalogue: Catalogue, moment: 
     sections: dict[str, list[Fact]] = {}
     for fact in sorted(own, key=lambda fact: _standing(fact, moment), reverse=True):
         section = _SECTIONS.get(catalogue[fact.predicate].category)
-        # Having been somewhere is no taste.
+        # A visit is not a preference.
         if section and fact.status == "current" and fact.predicate != "visited":
             sections.setdefault(section, []).append(fact)
     moods = [

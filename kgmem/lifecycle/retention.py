@@ -5,23 +5,21 @@ stability S starts from its importance, grows with each repetition by as much as
 halves with each piece of negative feedback.
 """
 
-import re
 from collections.abc import Iterable
-from datetime import datetime
-from functools import cache
-from math import exp, tanh
+from datetime import datetime, timedelta
+from math import exp, inf, tanh
 from typing import Literal
 
 from kgmem.embed.probes import LASTING, probes_for
 from kgmem.engine.working_set import Changes, WorkingSet
-from kgmem.lifecycle.index import FactIndex
-from kgmem.lifecycle.marks import Marks, Policy, policy_id, triple_key
-from kgmem.model import Episode, Fact, Semantic
+from kgmem.facts.index import FactIndex, triple_key
+from kgmem.lang.keys import entity_key
+from kgmem.lang.patterns import has_cue
+from kgmem.lifecycle.marks import Marks, Policy, policy_id
+from kgmem.model import Episode, Fact, Recalled, Semantic
 from kgmem.resources import lexicon
-from kgmem.text import entity_key, fold
 
 Tier = Literal["hot", "warm", "cold"]
-Recalled = Episode | Fact | Semantic
 
 COLD_BELOW = 0.1
 CORE_PREDICATES = ("name", "diet", "lives_in", "style", "occupation", "works_at", "studies_at", "age")
@@ -39,18 +37,18 @@ def stability(importance: float) -> float:
 
 
 class Decay:
-    """A working set as it is remembered at one moment. Use it only while that set is open."""
+    """The importance, retention and tier of records at one moment. Use it only while the working set is open."""
 
-    def __init__(self, memory: WorkingSet, moment: datetime) -> None:
-        self._memory, self._moment = memory, moment
-        self._marks, self._index = memory.view(Marks), memory.view(FactIndex)
-        self._messages = memory.view(_MessageTraits)
-        self._owner = entity_key(memory.settings.owner)
-        self._weights = lexicon("lifecycle")["importance"]
+    def __init__(self, working_set: WorkingSet, moment: datetime) -> None:
+        self._working_set, self._moment = working_set, moment
+        self._marks, self._index = working_set.view(Marks), working_set.view(FactIndex)
+        self._messages = working_set.view(_MessageTraits)
+        self._owner = entity_key(working_set.settings.owner)
+        self._weights = lexicon("importance")
         self._policies: dict[str, tuple[float, bool]] = {}
 
     def importance(self, record: Recalled) -> float:
-        """From 0 to 1. A message matters as much as it seems to, or as the facts in it that still stand."""
+        """From 0 to 1. A message gets the higher of its own estimate and that of its facts that have not ended."""
         if self.is_pinned(record):
             return 1.0
         if isinstance(record, Semantic):
@@ -60,10 +58,10 @@ class Decay:
         else:
             weights, sources = self._weights["messages"], (record.id,)
             own = weights["user" if record.from_person else "other"]
-            own += (weights["lasting"] - own) * self._messages.lasts(self._memory, record)
+            own += (weights["lasting"] - own) * self._messages.lasts(self._working_set, record)
             own = max([own, *(self._policy(fact.predicate)[0] for fact in self._standing_in(record))])
-        if any(self._messages.is_stressed(self._memory, source) for source in sources):
-            return float(max(own, self._weights["stressed"]["importance"]))
+        if any(self._messages.is_stressed(self._working_set, source) for source in sources):
+            return float(max(own, self._weights["messages"]["stressed"]))
         return own
 
     def retention(self, record: Recalled) -> float:
@@ -93,7 +91,7 @@ class Decay:
         return "cold" if self.retention(record) < COLD_BELOW else "warm"
 
     def has_lapsed(self, record: Recalled) -> bool:
-        """Whether it is a plan whose date has passed, or a short message that only announces such."""
+        """Whether the record is a plan whose date has passed, or a short message that states only such plans."""
         if isinstance(record, Semantic) or (isinstance(record, Episode) and len(record.text) > _SHORT_MESSAGE):
             return False
         facts = [record] if isinstance(record, Fact) else list(self._index.stated_in(record.id))
@@ -110,15 +108,15 @@ class Decay:
     def _is_core(self, fact: Fact) -> bool:
         if fact.subject_key != self._owner or fact.status_at(self._moment) != "current":
             return False
-        return self._memory.catalogue[fact.predicate].safety or (
+        return self._working_set.catalogue[fact.predicate].safety or (
             fact.predicate in CORE_PREDICATES and not self._policy(fact.predicate)[1]
         )
 
     def _never_fades(self, record: Recalled) -> bool:
-        if self.is_pinned(record) or not self._memory.settings.fading:
+        if self.is_pinned(record) or not self._working_set.settings.fading:
             return True
         if isinstance(record, Episode):
-            return any(self._memory.catalogue[fact.predicate].safety for fact in self._standing_in(record))
+            return any(self._working_set.catalogue[fact.predicate].safety for fact in self._standing_in(record))
         if isinstance(record, Semantic) or record.status_at(self._moment) == "ended":
             return False
         awaited = record.recurrence is not None or (record.due is not None and record.due > self._moment)
@@ -137,7 +135,7 @@ class Decay:
             said = [record.said_at]
             related = (fact.id for fact in self._index.stated_in(record.id))
         elif isinstance(record, Fact):
-            # What was foretold starts to fade when it happens.
+            # A planned fact starts to fade at its date, not when it was said.
             dates = (record.due, record.valid_from)
             said = [*record.affirmed_at, *(at for at in dates if at and at > record.affirmed_at[-1])]
             related = record.sources
@@ -158,10 +156,10 @@ class Decay:
     def _policy(self, name: str) -> tuple[float, bool]:
         """A predicate's importance and whether it fades. A user's policy overrules the store's."""
         if name not in self._policies:
-            predicate, weights = self._memory.catalogue[name], self._weights
+            predicate, weights = self._working_set.catalogue[name], self._weights
             importance = weights["predicates"].get(name) or weights["categories"].get(predicate.category, 0.55)
             fades = name not in CORE_PREDICATES
-            for entries in (self._memory.shared, self._memory.entries):
+            for entries in (self._working_set.shared, self._working_set.entries):
                 for key in (policy_id(predicate.category), policy_id(name)):
                     policy = Policy(**entries[key].value) if key in entries else Policy()
                     importance = importance if policy.importance is None else policy.importance
@@ -170,34 +168,41 @@ class Decay:
         return self._policies[name]
 
 
+def stabilities(working_set: WorkingSet) -> dict[str, float]:
+    """The first stability in days of each predicate's facts, under this user's policies."""
+    now = working_set.settings.moment(None)
+    decay, said = Decay(working_set, now), now - timedelta(days=1)
+    names = {item.name for item in working_set.catalogue} | {fact.predicate for fact in working_set.facts.values()}
+    samples = (
+        Fact(id="", subject="", predicate=name, object="", valid_from=said, affirmed_at=(said,))
+        for name in sorted(names)
+    )
+    return {f.predicate: stability(decay.importance(f)) if decay.retention(f) < 1 else inf for f in samples}
+
+
 class _MessageTraits:
-    """A view of what makes a message matter besides its facts. Each is read once, when it is first needed."""
+    """A view that caches what makes a message important besides its facts, computed when first needed."""
 
     def __init__(self) -> None:
         self._stressed: dict[str, bool] = {}
         self._lasting: dict[str, float] = {}
 
-    def update(self, memory: WorkingSet, changes: Changes) -> None:
+    def update(self, working_set: WorkingSet, changes: Changes) -> None:
         for key in changes.episodes | changes.vectors:
             self._stressed.pop(key, None)
             self._lasting.pop(key, None)
 
-    def is_stressed(self, memory: WorkingSet, episode_id: str) -> bool:
-        """Whether it asks to be remembered."""
+    def is_stressed(self, working_set: WorkingSet, episode_id: str) -> bool:
+        """Whether the message asks to be remembered."""
         if episode_id not in self._stressed:
-            episode = memory.episodes.get(episode_id)
-            self._stressed[episode_id] = bool(episode and episode.from_person and _cue().search(fold(episode.text)))
+            episode = working_set.episodes.get(episode_id)
+            self._stressed[episode_id] = bool(episode and episode.from_person and has_cue("stressed", episode.text))
         return self._stressed[episode_id]
 
-    def lasts(self, memory: WorkingSet, episode: Episode) -> float:
-        """From 0 to 1, how surely it says something that lasts, whether or not a fact was read from it."""
+    def lasts(self, working_set: WorkingSet, episode: Episode) -> float:
+        """From 0 to 1, how surely the message says something lasting, whether or not a fact was extracted from it."""
         if episode.id not in self._lasting:
-            vector = memory.vectors.get(episode.id) if episode.from_person else None
-            odds = probes_for(memory.embedding.name).log_odds([vector]).item(LASTING) if vector else 0.0
+            vector = working_set.vectors.get(episode.id) if episode.from_person else None
+            odds = probes_for(working_set.embedding.name).log_odds([vector]).item(LASTING) if vector else 0.0
             self._lasting[episode.id] = max(0.0, tanh(odds / 2))
         return self._lasting[episode.id]
-
-
-@cache
-def _cue() -> re.Pattern[str]:
-    return re.compile(lexicon("lifecycle")["importance"]["stressed"]["cue"])

@@ -1,4 +1,4 @@
-"""A summary of each conversation: by default the few sentences that say most of it."""
+"""A summary of each conversation: by default an extract of its most central sentences."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,12 +6,15 @@ from datetime import timedelta
 from math import sqrt
 from typing import NamedTuple
 
+from kgmem.facts.index import by_source
+from kgmem.lang.patterns import has_cue
+from kgmem.lang.segments import sentences
+from kgmem.lang.words import content
 from kgmem.lifecycle.amounts import Days
-from kgmem.lifecycle.author import Author
-from kgmem.lifecycle.index import by_source
-from kgmem.lifecycle.language import clipped, content, has_cue, sentences
-from kgmem.lifecycle.nodes import Material
+from kgmem.lifecycle.nodes import UserState
+from kgmem.lifecycle.summariser import Summariser
 from kgmem.model import Episode, Fact, Semantic
+from kgmem.text import clipped
 
 # A session that never ends is summarised in parts.
 _PAUSE, _MOST_MESSAGES = timedelta(hours=6), 100
@@ -26,16 +29,16 @@ class _Sentence(NamedTuple):
     weight: float
 
 
-def session_summaries(material: Material, author: Author) -> Iterator[Semantic]:
-    stated = by_source(material.facts.values())
-    for talk in _conversations(material):
-        if sum(e.from_person for e in talk) >= _FEWEST_TURNS and (node := _summary(talk, stated, material, author)):
+def session_summaries(state: UserState, summariser: Summariser) -> Iterator[Semantic]:
+    stated = by_source(state.facts.values())
+    for talk in _conversations(state):
+        if sum(e.from_person for e in talk) >= _FEWEST_TURNS and (node := _summary(talk, stated, state, summariser)):
             yield node
 
 
-def _conversations(material: Material) -> Iterator[list[Episode]]:
+def _conversations(state: UserState) -> Iterator[list[Episode]]:
     talk: list[Episode] = []
-    for episode in sorted(material.episodes.values(), key=lambda e: (e.session_id, e.said_at, e.position)):
+    for episode in sorted(state.episodes.values(), key=lambda e: (e.session_id, e.said_at, e.position)):
         if talk and (
             episode.session_id != talk[-1].session_id
             or episode.said_at - talk[-1].said_at > _PAUSE
@@ -47,19 +50,21 @@ def _conversations(material: Material) -> Iterator[list[Episode]]:
     yield talk
 
 
-def _summary(talk: list[Episode], stated: dict[str, list[Fact]], material: Material, author: Author) -> Semantic | None:
-    say, key = material.say, (talk[0].id,)
+def _summary(
+    talk: list[Episode], stated: dict[str, list[Fact]], state: UserState, summariser: Summariser
+) -> Semantic | None:
+    say, key = state.say, (talk[0].id,)
     span = Days(talk[0].said_at.date(), talk[-1].said_at.date()).worded(say)
 
     def node(text: str, messages: list[Episode]) -> Semantic:
         facts = [fact for episode in messages for fact in stated.get(episode.id, ())]
-        return material.node("session", key, text, messages=messages, watched=facts)
+        return state.node("session", key, text, messages=messages, watched=facts)
 
     def titled(text: str) -> str:
         return say("session", span=span, text=text)
 
     def current() -> list[_Sentence]:
-        return [s for e in talk for s in _current_sentences(e, stated.get(e.id, []), material)]
+        return [s for e in talk for s in _current_sentences(e, stated.get(e.id, []), state)]
 
     def records() -> list[str]:
         kept = current()
@@ -71,16 +76,16 @@ def _summary(talk: list[Episode], stated: dict[str, list[Fact]], material: Mater
         quotes = (f"{say.person(s.episode.speaker)}: {clipped(s.text, _SENTENCE_CHARACTERS)}" for s in chosen)
         return node(titled(" / ".join(quotes)), [s.episode for s in chosen]) if len(chosen) > 1 else None
 
-    return author.summary(node("", talk), records, titled, extract)
+    return summariser.summary(node("", talk), records, titled, extract)
 
 
-def _current_sentences(episode: Episode, facts: list[Fact], material: Material) -> Iterator[_Sentence]:
+def _current_sentences(episode: Episode, facts: list[Fact], state: UserState) -> Iterator[_Sentence]:
     """The message's sentences, less those that state what has since ended."""
     said = [(fact, content(fact.object)) for fact in facts]
     for text in sentences(episode.text[:_READ_CHARACTERS]):
         words = content(text)
         own = [fact for fact, named in said if named & words]
-        if not any(fact.valid_from and fact.status_at(material.moment) == "ended" for fact in own):
+        if not any(fact.valid_from and fact.status_at(state.moment) == "ended" for fact in own):
             weight = _FACT_WEIGHT if own else 0.5 if has_cue("question", text) else 1
             yield _Sentence(episode, text, words, weight)
 

@@ -5,13 +5,16 @@ from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
 
+from kgmem.lang import language_of
+from kgmem.lang.keys import entity_key
+from kgmem.lang.patterns import has_cue
+from kgmem.lang.topics import is_wide, topics_in, widened
+from kgmem.lang.words import content, names_unit
 from kgmem.lifecycle import selection
 from kgmem.lifecycle.amounts import Days, Series
 from kgmem.lifecycle.goals import Goal, measured_goals
-from kgmem.lifecycle.language import content, has_cue, topic, topics_in, widened
-from kgmem.lifecycle.nodes import Material
+from kgmem.lifecycle.nodes import UserState
 from kgmem.model import Fact, Precision, Semantic
-from kgmem.text import entity_key, is_chinese
 from kgmem.time.mention import TimeMention
 
 _MOST_PARTS = 8
@@ -19,29 +22,29 @@ _MOST_LEFT_OUT = 4
 _MOST_PERIODS = 14
 
 
-def total(series: Series, days: Days, material: Material) -> Semantic:
-    say, series = material.say, series.during(days)
+def total(series: Series, days: Days, state: UserState) -> Semantic:
+    say, series = state.say, series.during(days)
     names = {"what": series.name(say), "who": say.person(series.subject), "span": days.worded(say)}
     if not series.amounts:
         text = say("no_total", **names)
     else:
         head = say("total", **names, sum=series.worded(series.total, say), count=len(series.amounts))
-        detail = _by_topic(series, material) if series.activity is None else _daily_mean(series, material)
-        text = say.listed([head, detail, _left_out(series, days, material)], "semicolon")
+        detail = _by_topic(series, state) if series.activity is None else _daily_mean(series, state)
+        text = say.listed([head, detail, _left_out(series, days, state)], "semicolon")
     key = (entity_key(series.subject), series.activity, series.label, series.unit, *days)
-    return material.node("total", key, text, facts=series.facts, sum=str(series.total), unit=series.unit)
+    return state.node("total", key, text, facts=series.facts, sum=str(series.total), unit=series.unit)
 
 
-def periodic(series: list[Series], goals: list[Fact], material: Material) -> Iterator[tuple[Semantic, Series, Days]]:
+def periodic(series: list[Series], goals: list[Fact], state: UserState) -> Iterator[tuple[Semantic, Series, Days]]:
     """Each week's and month's totals and each goal's progress, with what they sum."""
-    week_start = material.settings.first_weekday
+    week_start = state.settings.first_weekday
     periods: tuple[Precision, ...] = ("week", "month")
     for one in series:
         for period in periods:
             for days, part in one.by_period(period, week_start).items():
                 if len(part.amounts) > 1:
-                    yield total(part, days, material), part, days
-    for goal in measured_goals(goals, series, material):
+                    yield total(part, days, state), part, days
+    for goal in measured_goals(goals, series, state):
         weeks: dict[Days, dict[Days, Series]] = {}
         for days, part in goal.periods().items():
             if goal.period == "day":
@@ -52,68 +55,66 @@ def periodic(series: list[Series], goals: list[Fact], material: Material) -> Ite
 
 
 def answers(
-    question: str, times: list[TimeMention], series: list[Series], goals: list[Fact], material: Material
+    question: str, times: list[TimeMention], series: list[Series], goals: list[Fact], state: UserState
 ) -> list[Semantic]:
-    """The sums asked for by `question`, which is without its time expressions, the most direct first."""
-    series = _of_person_named(series, question, material)
-    ranges = [_days_of(mention, series, material) for mention in times if not mention.recurrence][:3]
+    """The sums that `question` asks for, the most direct first. Its time expressions are removed, and in `times`."""
+    series = _of_person_named(series, question, state)
+    ranges = [_days_of(mention, series, state) for mention in times if not mention.recurrence][:3]
     names_one = any(content(one.subject) & content(question) for one in series)
     personal = bool(ranges) or names_one or has_cue("first_person", question)
-    chosen = _chosen(question, series, material, personal)
+    chosen = _chosen(question, series, state, personal)
     sums, details = [], []
     for one, whole in chosen:
-        for days in ranges or _usual_ranges(whole, material):
-            sums.append(total(one, days, material))
-            details += _breakdown(one.during(days), days, material)
-    kept = [g for g in measured_goals(goals, series, material) if _is_asked_about(g, question, chosen)]
-    progress = [
-        node for goal in sorted(kept, key=lambda goal: goal.start) for node in _progress(goal, ranges, material)
-    ]
+        for days in ranges or _usual_ranges(whole, state):
+            sums.append(total(one, days, state))
+            details += _breakdown(one.during(days), days, state)
+    kept = [g for g in measured_goals(goals, series, state) if _is_asked_about(g, question, chosen)]
+    progress = [node for goal in sorted(kept, key=lambda goal: goal.start) for node in _progress(goal, ranges, state)]
     nodes = [*progress, *sums, *details[:2]] if has_cue("goal", question) else [*sums, *details[:2], *progress[-1:]]
     return list({node.id: node for node in nodes}.values())
 
 
-def _of_person_named(series: list[Series], question: str, material: Material) -> list[Series]:
-    words, owner = content(question), entity_key(material.settings.owner)
+def _of_person_named(series: list[Series], question: str, state: UserState) -> list[Series]:
+    words, owner = content(question), entity_key(state.settings.owner)
     named = [s for s in series if (name := content(s.subject)) and name <= words]
     return named or [s for s in series if entity_key(s.subject) == owner] or series
 
 
-def _chosen(question: str, series: list[Series], material: Material, personal: bool) -> list[tuple[Series, Series]]:
+def _chosen(question: str, series: list[Series], state: UserState, personal: bool) -> list[tuple[Series, Series]]:
     """Each series to sum, with the one that it was narrowed from."""
-    if not (personal or has_cue("money", question) or is_chinese(question)):
+    if not (personal or has_cue("money", question) or language_of(question).drops_subject):
         return []
     done = selection.activities(series, question)
-    if any(selection.names_unit(question, one.unit) for one in done):
+    if any(names_unit(question, one.unit) for one in done):
         return [(one, one) for one in done]
     of_money = personal and has_cue("money", question)
     chosen = []
     for spending in (one for one in series if one.activity is None):
-        parts = selection.narrowed(spending, question, material.say)
+        parts = selection.narrowed(spending, question, state.say)
         if any(part.amounts for part in parts):
             chosen += [(part, part) for part in parts if part.amounts]
         elif of_money and not parts:
             chosen.append((spending, spending))
     if of_money and not chosen:
-        # Nothing is filed under the topic. It may be under another, which the breakdown of the whole shows.
+        # No purchase has this topic. It may be under another, so show all spending with its breakdown too.
         for spending in (one for one in series if one.activity is None):
-            empty = selection.narrowed(spending, question, material.say)
+            empty = selection.narrowed(spending, question, state.say)
             chosen += [(part, spending) for part in (*empty[:1], spending)]
     return chosen if of_money and chosen else [(one, one) for one in done] + chosen
 
 
-def _days_of(mention: TimeMention, series: list[Series], material: Material) -> Days:
+def _days_of(mention: TimeMention, series: list[Series], state: UserState) -> Days:
     first, last = mention.start.date(), max(mention.start, mention.end - timedelta(microseconds=1)).date()
     if mention.relation == "since":
-        return Days(first, max(first, material.moment.date()))
+        return Days(first, max(first, state.moment.date()))
     if mention.relation == "until":
         return Days(min([last, *(one.amounts[0].days.first for one in series)]), last)
     return Days(first, last)
 
 
-def _usual_ranges(series: Series, material: Material) -> list[Days]:
-    """All that is recorded, then this month and this week where they have less."""
-    today, week_start = material.moment.date(), material.settings.first_weekday
+def _usual_ranges(series: Series, state: UserState) -> list[Days]:
+    """The ranges for a question with no date: all time, then this month and this week if they have fewer amounts."""
+    today, week_start = state.moment.date(), state.settings.first_weekday
     whole = Days(series.amounts[0].days.first, max(amount.days.last for amount in series.amounts))
     by_count = {len(series.amounts): whole}
     for days in (Days.around(today, "month"), Days.around(today, "week", week_start)):
@@ -121,11 +122,11 @@ def _usual_ranges(series: Series, material: Material) -> list[Days]:
     return [days for count, days in by_count.items() if count]
 
 
-def _by_topic(series: Series, material: Material) -> str:
-    say, sums = material.say, dict[str, Decimal]()
+def _by_topic(series: Series, state: UserState) -> str:
+    say, sums = state.say, dict[str, Decimal]()
     for amount in series.amounts:
         name = say.topic(amount.topic) if amount.topic else amount.fact.object_key
-        if amount.topic and "parent" not in topic(amount.topic):
+        if amount.topic and is_wide(amount.topic):
             name = amount.fact.object_key
         sums[name] = sums.get(name, Decimal(0)) + amount.value
     largest = sorted(sums.items(), key=lambda pair: (-pair[1], pair[0]))
@@ -137,28 +138,28 @@ def _by_topic(series: Series, material: Material) -> str:
     return say("of_which", parts=say.listed(f"{name} {series.worded(value, say)}" for name, value in largest))
 
 
-def _left_out(series: Series, days: Days, material: Material) -> str:
-    """Names what a reader may know to belong in the sum, though the word lists do not."""
+def _left_out(series: Series, days: Days, state: UserState) -> str:
+    """Lists the purchases of no known topic, which the sum leaves out although they may belong in it."""
     left = sorted(series.only(series.unsorted).during(days).amounts, key=lambda amount: -amount.value)
-    parts = [f"{amount.fact.object} {series.worded(amount.value, material.say)}" for amount in left[:_MOST_LEFT_OUT]]
+    parts = [f"{amount.fact.object} {series.worded(amount.value, state.say)}" for amount in left[:_MOST_LEFT_OUT]]
     more = ["…"] if len(left) > _MOST_LEFT_OUT else []
-    return material.say("left_out", parts=material.say.listed(parts + more)) if left else ""
+    return state.say("left_out", parts=state.say.listed(parts + more)) if left else ""
 
 
-def _daily_mean(series: Series, material: Material) -> str:
+def _daily_mean(series: Series, state: UserState) -> str:
     days = {amount.days for amount in series.amounts}
     if len(days) < 2 or any(first != last for first, last in days):
         return ""
-    mean = series.worded(round(series.total / len(days), 2), material.say)
-    return material.say("daily_mean", mean=mean, days=len(days))
+    mean = series.worded(round(series.total / len(days), 2), state.say)
+    return state.say("daily_mean", mean=mean, days=len(days))
 
 
-def _breakdown(series: Series, days: Days, material: Material) -> list[Semantic]:
-    say, length = material.say, (days.last - days.first).days
+def _breakdown(series: Series, days: Days, state: UserState) -> list[Semantic]:
+    say, length = state.say, (days.last - days.first).days
     period: Precision = "day" if length < 14 else "week" if length < 70 else "month" if length < 400 else "year"
     parts = {
         Days(max(part.first, days.first), min(part.last, days.last)).worded(say): found.total
-        for part, found in series.by_period(period, material.settings.first_weekday).items()
+        for part, found in series.by_period(period, state.settings.first_weekday).items()
     }
     if not 1 < len(parts) <= _MOST_PERIODS:
         return []
@@ -166,7 +167,7 @@ def _breakdown(series: Series, days: Days, material: Material) -> list[Semantic]
     text = say(
         "by_period", what=series.name(say), period=say(period), parts=listed, top=max(parts, key=parts.__getitem__)
     )
-    node = total(series, days, material)
+    node = total(series, days, state)
     return [replace(node, id=f"{node.id}-{period}", text=text[0].upper() + text[1:])]
 
 
@@ -183,12 +184,12 @@ def _is_asked_about(goal: Goal, question: str, chosen: list[tuple[Series, Series
     return of_any or not words or bool(words & content(goal.fact.object))
 
 
-def _progress(goal: Goal, ranges: list[Days], material: Material) -> Iterator[Semantic]:
-    periods, today = goal.periods(), material.moment.date()
+def _progress(goal: Goal, ranges: list[Days], state: UserState) -> Iterator[Semantic]:
+    periods, today = goal.periods(), state.moment.date()
     if goal.period is None:
         yield from (goal.progress(days) for days in ranges or periods if goal.governs(days))
         return
-    usual = Days.around(today, "week" if goal.period == "day" else goal.period, material.settings.first_weekday)
+    usual = Days.around(today, "week" if goal.period == "day" else goal.period, state.settings.first_weekday)
     for days in ranges or [usual]:
         met = {part: found for part, found in periods.items() if part.first <= days.last and days.first <= part.last}
         if len(met) > 1:

@@ -1,14 +1,15 @@
-"""What is worked out exactly for a query, and not searched for: sums, the agenda and the state of a task."""
+"""Answers that are computed for a query and not searched for: sums, the agenda and task checkpoints."""
 
 from datetime import timedelta
 
 from kgmem.engine.working_set import WorkingSet
+from kgmem.facts.index import FactIndex
+from kgmem.lang.patterns import has_cue
+from kgmem.lang.words import content
 from kgmem.lifecycle import agenda, checkpoints, totals
 from kgmem.lifecycle.amounts import Amounts
 from kgmem.lifecycle.checkpoints import Checkpoint
-from kgmem.lifecycle.index import FactIndex
-from kgmem.lifecycle.language import Wording, content, has_cue
-from kgmem.lifecycle.nodes import Material
+from kgmem.lifecycle.nodes import UserState
 from kgmem.model import Fact, Semantic
 from kgmem.query import Query
 
@@ -16,21 +17,24 @@ _LOOK_AHEAD = timedelta(days=31)
 _MOST_DUE, _MOST_CHECKPOINTS = 40, 4
 
 
-def sums(memory: WorkingSet, query: Query) -> list[Semantic]:
+def sums(working_set: WorkingSet, query: Query) -> list[Semantic]:
     """The totals and the progress towards goals that the query asks for."""
     asks_cost = has_cue("question", query.text) and has_cue("money", query.text)
     if not (asks_cost or has_cue("sum", query.text) or has_cue("goal", query.text)):
         return []
-    material = Material(
-        episodes=memory.episodes,
-        facts=memory.facts,
-        catalogue=memory.catalogue,
-        settings=memory.settings,
+    state = UserState(
+        episodes=working_set.episodes,
+        facts=working_set.facts,
+        catalogue=working_set.catalogue,
+        settings=working_set.settings,
         moment=query.moment,
-        say=Wording(query.chinese),
+        say=query.language.wording,
     )
-    series, goals = memory.view(Amounts).series(memory, query.moment), memory.view(FactIndex).of(["goal"])
-    return totals.answers(query.timeless, list(query.times), series, goals, material)
+    series, goals = (
+        working_set.view(Amounts).series(working_set, query.moment),
+        working_set.view(FactIndex).of(["goal"]),
+    )
+    return totals.answers(query.timeless, list(query.times), series, goals, state)
 
 
 def asks_for_agenda(query: Query) -> bool:
@@ -38,7 +42,7 @@ def asks_for_agenda(query: Query) -> bool:
     return query.looks_ahead and ("agenda" in query.intents or ("advice" in query.intents and bool(query.times)))
 
 
-def due(memory: WorkingSet, query: Query) -> list[Fact]:
+def due(working_set: WorkingSet, query: Query) -> list[Fact]:
     """What falls due in the time that the query names, or else within a month."""
     start, end, times = query.moment, query.moment + _LOOK_AHEAD, query.times
     if times and max(t.end for t in times) > start:
@@ -47,15 +51,15 @@ def due(memory: WorkingSet, query: Query) -> list[Fact]:
             start = max(start, min(t.start for t in times))
     # Rules are expanded one occurrence at a time, so a query must not name a time without bound.
     end = min(end, query.moment + agenda.FURTHEST)
-    reminders = agenda.upcoming(memory, query.moment, end, start) if start <= end else []
+    reminders = agenda.upcoming(working_set, query.moment, end, start) if start <= end else []
     return list({reminder.fact.id: reminder.fact for reminder in reminders}.values())[:_MOST_DUE]
 
 
-def task_states(memory: WorkingSet, query: Query) -> list[Checkpoint]:
-    """The latest state of each task that the query names, and what failed in it before. Oldest first."""
+def task_states(working_set: WorkingSet, query: Query) -> list[Checkpoint]:
+    """The latest checkpoint of each task that the query names, and its earlier failed ones. Oldest first."""
     latest: set[str] = set()
     chosen = []
-    for saved in reversed(checkpoints.saved_in(memory, query.moment)):
+    for saved in reversed(checkpoints.saved_in(working_set, query.moment)):
         name = content(saved.task.replace("_", " "))
         if name and 2 * len(name & query.words) >= len(name):
             if saved.task not in latest or saved.outcome == "failed":

@@ -6,10 +6,9 @@ from enum import IntEnum
 from functools import cached_property
 from itertools import accumulate
 
-from kgmem.lifecycle.retention import Recalled
-from kgmem.model import Episode, Fact
-from kgmem.prompt.escaping import escape
+from kgmem.model import Episode, Fact, Recalled
 from kgmem.prompt.tokens import estimate_tokens
+from kgmem.text import escape
 
 
 class Section(IntEnum):
@@ -27,18 +26,18 @@ class Section(IntEnum):
 class Part:
     text: str
     share: float = 1.0
-    """The probability that it holds what its line is needed for."""
+    """The probability that this part is the one of its line that the query needs."""
     span: tuple[int, int] = (0, 0)
-    """Where it stands in the whole."""
+    """Its offsets in `Line.whole`."""
 
 
 @dataclass(eq=False, kw_only=True)
 class Line:
     section: Section
     label: str
-    """Its date, and whether it still holds. It comes first, where the text cannot imitate it."""
+    """The date and status. It comes first, where a user's text cannot imitate it."""
     speaker: str = ""
-    """What leads up to a quotation: "user said: "."""
+    """The prefix of a quotation: "user said: "."""
     parts: list[Part]
     """The best first."""
     whole: str | None = None
@@ -55,7 +54,7 @@ class Line:
         return f"- [{label}] {self.speaker}" if label else f"- {self.speaker}"
 
     def written(self, numbers: Iterable[int]) -> str:
-        """The line with those of its parts, and "…" wherever some of the whole is left out."""
+        """The line's text with the parts at these indexes, and "…" wherever some of the whole is left out."""
         parts = sorted((self.parts[number] for number in numbers), key=lambda part: part.span)
         if self.whole is None:
             return self.lead + parts[0].text
@@ -72,14 +71,14 @@ class Line:
         return self.written(number for number, total in enumerate(totals) if number == 0 or total <= tokens)
 
     def all_companions(self) -> list["Line"]:
-        """With those that its companions have in turn."""
+        """The line's companions, and theirs, transitively."""
         found = [self]
         for line in found:
             found += [other for other in line.companions if other not in found]
         return found[1:]
 
     def best_parts(self, share: float) -> set[int]:
-        """The fewest parts, three at most, whose shares add up to `share`."""
+        """The indexes of the fewest best parts, three at most, whose shares add up to `share`."""
         before = accumulate((part.share for part in self.parts[:2]), initial=0.0)
         return {number for number, total in zip(range(len(self.parts)), before, strict=False) if total < share}
 
@@ -93,7 +92,7 @@ class Line:
         )
 
     def place(self) -> tuple[int, float, int, int]:
-        """Where it is shown. Messages read best in the order in which they were said."""
+        """The sort key for display: by section, and messages in the order in which they were said."""
         if self.section == Section.MESSAGES and isinstance(self.record, Episode):
             return self.section, self.record.said_at.timestamp(), self.record.position, self.parts[0].span[0]
         return self.section, 0, 0, 0

@@ -7,18 +7,16 @@ from dataclasses import dataclass
 from math import exp, log1p
 
 from kgmem.embed.vectors import chunk_spans, matrix, passage
+from kgmem.lang import language_of
+from kgmem.lang.segments import Span, sentence_spans
+from kgmem.lang.words import keyword_set
 from kgmem.model import Episode
 from kgmem.retrieve.scan import Scan
-from kgmem.retrieve.words import keyword_set
-from kgmem.text import is_chinese, memoised, sentence_spans
-
-Span = tuple[int, int]
+from kgmem.text import memoised
 
 WEIGHTS = {"words": 1.65, "meaning": 0.97, "first": 0.3, "asks": -0.72, "number": 0.89, "name": 0.62, "length": 1.31}
-"""Of a softmax over a message's passages. `benchmarks.training.passages` fits them."""
+"""The feature weights of a softmax over a message's passages. `benchmarks.training.passages` fits them."""
 
-# In characters, for alphabets and for Chinese. A shorter passage means little alone.
-_SHORTEST, _LONGEST, _KEPT_WHOLE = (32, 10), (130, 40), (80, 22)
 _PAUSES = (re.compile(r"[,;:]\s+|[，；、—]"), re.compile(r"\s+"))
 _NUMBER, _NAME = re.compile(r"\d"), re.compile(r"(?<=[a-z,] )[A-Z][a-z]")
 
@@ -33,13 +31,13 @@ class Passage:
 
 @memoised
 def passages(text: str) -> tuple[Passage, ...]:
-    """Mostly sentences. A run-on one is cut at a pause, and a very short one stays with its neighbour."""
-    chinese, spans = is_chinese(text), list[Span]()
-    if len(text) <= _KEPT_WHOLE[chinese]:
+    """Splits a text into passages, mostly sentences. A long one is cut at a pause; a short one joins its neighbour."""
+    lengths, spans = language_of(text).lengths, list[Span]()
+    if len(text) <= lengths.short_message:
         return (_passage(text, 0, len(text)),)
-    for start, end in _pieces(text, _LONGEST[chinese]):
-        joins = spans and min(spans[-1][1] - spans[-1][0], 2 * (end - start)) < _SHORTEST[chinese]
-        fits = spans and end - spans[-1][0] <= _LONGEST[chinese] + _SHORTEST[chinese]
+    for start, end in _pieces(text, lengths.longest_passage):
+        joins = spans and min(spans[-1][1] - spans[-1][0], 2 * (end - start)) < lengths.shortest_passage
+        fits = spans and end - spans[-1][0] <= lengths.longest_passage + lengths.shortest_passage
         spans.append((spans.pop()[0] if joins and fits else start, end))
     return tuple(_passage(text, *span) for span in spans)
 
@@ -64,8 +62,8 @@ def features(parts: Sequence[Passage], episode: Episode, scan: Scan) -> list[dic
 
 
 def _meaning(parts: Sequence[Passage], episode: Episode, scan: Scan) -> list[float]:
-    """How much less like the query each passage's chunk is than the message's best, in standard deviations."""
-    vector = scan.memory.vectors.get(episode.id)
+    """For each passage, its chunk's similarity to the query minus the best chunk's, in standard deviations."""
+    vector = scan.working_set.vectors.get(episode.id)
     if vector is None or vector.rows == 1:
         return [0.0] * len(parts)
     embedded, cosines = passage(episode), matrix(vector) @ scan.vector

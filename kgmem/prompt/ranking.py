@@ -1,4 +1,4 @@
-"""What each record is worth to a query, and which others must come with it."""
+"""Turns search scores into each record's worth to a context, and picks its companions."""
 
 from dataclasses import dataclass, field
 from itertools import islice
@@ -6,23 +6,23 @@ from math import exp
 
 import numpy as np
 
-from kgmem.lifecycle.retention import Decay, Recalled
-from kgmem.model import Episode, Fact, Semantic
-from kgmem.prompt.gist import gist
+from kgmem.lifecycle.retention import Decay
+from kgmem.model import Episode, Fact, Recalled, Semantic, is_from_person
+from kgmem.prompt.repeats import gist
 from kgmem.retrieve.hits import Scored
 from kgmem.retrieve.index import EPISODE, FACT
 from kgmem.retrieve.network import NEUTRAL
 from kgmem.retrieve.scan import Scan
 from kgmem.retrieve.subgraph import Subgraph
 
-# A record is left out if its log odds are lower than this and it has nothing to do with the query either.
+# A record is left out if both its log odds and its relevance are below these.
 _LEAST_ODDS, _RELATED = -4.0, 0.75
 # The most that fading takes from the log odds.
 _FADED = 0.5
-# The share of a certain hit's worth that passes to the other half of its exchange.
+# The most of a hit's worth that passes to its question or its reply.
 _OTHER_HALF = 0.15
 _SURE_UPDATE = 0.65
-# A fact seldom holds all that is needed of its message, which competes for the same room.
+# Taken from a fact's log odds: its message competes for the same room, and usually says more of what is needed.
 _FACT_DISCOUNT = 1.5
 _SHORT_MESSAGE, _LONGEST_COMPARED = 40, 400
 
@@ -36,7 +36,7 @@ class Candidate:
 
 
 def candidates(scored: Scored, decay: Decay, count: int) -> list[Candidate]:
-    """Of the best `count` records those that are worth a line, and their companions. Best first."""
+    """Those of the best `count` records that are worth a line, with their companions. Best first."""
     graph, found = scored.subgraph, dict[int, Candidate]()
     odds = scored.scores - NEUTRAL
     limits = {node for node, fact in graph.facts if _is_a_limit(fact, graph.scan)}
@@ -51,12 +51,12 @@ def candidates(scored: Scored, decay: Decay, count: int) -> list[Candidate]:
         else:
             is_wanted = odds[node] >= _LEAST_ODDS or scored.relevance[node] >= _RELATED
         if is_wanted:
-            # Fading only orders what bears on the query. It never keeps that out while there is room.
+            # Fading lowers a relevant record's rank, but never excludes it.
             worth = exp(odds[node] - _FADED * (1 - decay.retention(record)))
             found[graph.rows.item(node)] = Candidate(record, worth)
     _drop_repeats(found, keep_latest=not graph.scan.query.times)
     _add_exchanges(found, graph.scan)
-    stating = [c for c in found.values() if isinstance(c.record, Fact) or _is_from_person(c.record)]
+    stating = [c for c in found.values() if isinstance(c.record, Fact) or is_from_person(c.record)]
     for candidate, later in zip(stating, later_messages([c.record for c in stating], graph, _SURE_UPDATE), strict=True):
         candidate.companions += later
     return sorted(found.values(), key=lambda candidate: -candidate.worth)
@@ -80,8 +80,8 @@ def _says_again(later: Recalled, record: Recalled) -> bool:
 
 
 def _is_a_limit(fact: Fact, scan: Scan) -> bool:
-    """Whether an answer that overlooks it does harm or offends."""
-    return scan.memory.catalogue[fact.predicate].safety or fact.predicate in ("fears", "dislikes")
+    """Whether the fact constrains an answer: a safety fact, a fear or a dislike."""
+    return scan.working_set.catalogue[fact.predicate].safety or fact.predicate in ("fears", "dislikes")
 
 
 def _is_asked_about(record: Recalled, node: int, graph: Subgraph) -> bool:
@@ -92,14 +92,14 @@ def _is_asked_about(record: Recalled, node: int, graph: Subgraph) -> bool:
 
 
 def _says_something_new(record: Recalled) -> bool:
-    """Not so "ok thanks", nor extracts, stored sums and the profile, which repeat what is found line by line."""
+    """False for filler ("ok thanks"), and for nodes that only repeat other records: extracts, sums and the profile."""
     if isinstance(record, Semantic):
         return record.kind == "pattern" or bool(record.data.get("author"))
     return isinstance(record, Fact) or len(record.text) > _SHORT_MESSAGE or bool(gist(record.text).terms)
 
 
 def _drop_repeats(found: dict[int, Candidate], *, keep_latest: bool) -> None:
-    """Keeps one of the messages that say the same. Only the latest shows that a value has changed back."""
+    """Keeps one of each set of near-duplicate messages. `keep_latest` picks the latest, as a value may change back."""
     messages = [(row, c.record, c) for row, c in found.items() if isinstance(c.record, Episode)]
     if keep_latest:
         messages.sort(key=lambda one: (one[1].said_at, one[1].position), reverse=True)
@@ -119,13 +119,16 @@ def _says_the_same(one: Episode, other: Episode) -> bool:
 
 
 def _add_exchanges(found: dict[int, Candidate], scan: Scan) -> None:
-    """A reply never comes without its question. The surer a hit, the more its other half is worth."""
+    """Adds each message's question or reply as a candidate, and makes a reply's question its companion.
+
+    The higher a hit's worth, the more of it passes to that neighbour.
+    """
     index, total = scan.index, 1 + sum(candidate.worth for candidate in found.values())
     for row, message, worth in [(row, c.record, c.worth) for row, c in found.items()]:
         if not isinstance(message, Episode):
             continue
         before, after = index.sittings.previous.data.item(row), index.sittings.next.data.item(row)
-        is_answered = _asks(message) or (message.from_person and not _is_from_person(index.records[after]))
+        is_answered = _asks(message) or (message.from_person and not is_from_person(index.records[after]))
         passed_on = _OTHER_HALF * worth * worth / total
         for other, belongs in ((before, _asks(index.records[before])), (after, is_answered)):
             if belongs and other != row and scan.visible[other] and passed_on >= exp(_LEAST_ODDS):
@@ -134,14 +137,10 @@ def _add_exchanges(found: dict[int, Candidate], scan: Scan) -> None:
     for row, candidate in list(found.items()):
         # An agent may reply in several turns.
         before = row
-        while not _is_from_person(index.records[before]) and index.sittings.place.data[before]:
+        while not is_from_person(index.records[before]) and index.sittings.place.data[before]:
             before = index.sittings.previous.data.item(before)
-        if before != row and _is_from_person(index.records[before]) and _says_something_new(index.records[before]):
+        if before != row and is_from_person(index.records[before]) and _says_something_new(index.records[before]):
             candidate.companions.append(found.setdefault(before, Candidate(index.records[before], 0.0)).record)
-
-
-def _is_from_person(record: Recalled) -> bool:
-    return isinstance(record, Episode) and record.from_person
 
 
 def _asks(record: Recalled) -> bool:

@@ -3,7 +3,8 @@
 import re
 from math import ceil
 
-from kgmem.text import HAN, memoised
+from kgmem.lang.segments import HAN
+from kgmem.text import memoised
 
 # The costs add up: a run of letters too long for a word, or a character of many bytes, matches twice.
 _COSTS = (

@@ -1,41 +1,56 @@
-"""Words a record as dated lines, which say so if it no longer holds."""
+"""Writes a record as dated lines, which are marked if it no longer holds."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 
+from kgmem.catalogue import wording_of
+from kgmem.engine.core import Engine
 from kgmem.engine.working_set import WorkingSet
+from kgmem.facts.index import FactIndex
+from kgmem.lang.segments import Span, sentence_spans
+from kgmem.lang.wording import Wording
+from kgmem.lang.words import content
 from kgmem.lifecycle.agenda import times_due, worded_rule
-from kgmem.lifecycle.index import FactIndex
-from kgmem.lifecycle.language import Wording, content
-from kgmem.lifecycle.retention import Recalled
-from kgmem.model import FIRM, Episode, Fact, Precision
+from kgmem.lifecycle.tiers import record_by_id
+from kgmem.model import FIRM, Episode, Fact, Precision, Recalled
 from kgmem.prompt.line import Line, Part, Section
-from kgmem.prompt.passages import Span, passages, shares
+from kgmem.prompt.passages import passages, shares
 from kgmem.query import Query
-from kgmem.retrieve.scan import Scan
-from kgmem.text import sentence_spans
+from kgmem.retrieve.scan import NO_FILTERS, Scan
+from kgmem.text import as_data
 from kgmem.time.instants import written
 
 _MOST_MARKS = 2
-# What is left of the share of a sentence each time that its message says it again.
+_RENDERED_TOKENS, _RENDERED_PASSAGES = 200, 20
+# A sentence's share is multiplied by this for each earlier copy of it in its message.
 _SAID_BEFORE = 0.02
 _CLAUSE_BREAK = re.compile(r"[,;]\s+|[，；]|\s+(?=(?:and|but)\s)")
 
 
-class LineWriter:
-    """`scan` tells what the query shares with a passage. Without one, all passages are alike."""
+def render(engine: Engine, user_id: str, ids: Iterable[str], text: str, as_of: object) -> str:
+    """The records' lines as a block of data. A long message is cut to the passages that bear most on `text`."""
+    with engine.working_set(user_id) as working_set:
+        query = Query.read(text, working_set.settings.moment(as_of), working_set.settings)
+        scan = Scan(working_set, engine.embedders.of(working_set.embedding), query, NO_FILTERS) if text else None
+        writer, records = LineWriter(working_set, query, scan), (record_by_id(working_set, key) for key in ids)
+        lines = (line for record in records if record for line in writer.lines(record, _RENDERED_PASSAGES))
+        return as_data(line.excerpt(_RENDERED_TOKENS) for line in lines)
 
-    def __init__(self, memory: WorkingSet, query: Query, scan: Scan | None) -> None:
-        self._memory, self._moment, self._scan = memory, query.moment, scan
-        self._index = memory.view(FactIndex)
-        self.say = Wording(query.chinese)
+
+class LineWriter:
+    """Writes records as lines. `scan` ranks a message's passages by the query; without one, they rank equally."""
+
+    def __init__(self, working_set: WorkingSet, query: Query, scan: Scan | None) -> None:
+        self._working_set, self._moment, self._scan = working_set, query.moment, scan
+        self._index = working_set.view(FactIndex)
+        self.say = query.language.wording
 
     def lines(self, record: Recalled, most_parts: int, remark: str = "") -> list[Line]:
-        """One line, or for a message one more for each stretch that is outdated. `remark` joins a message's label."""
+        """The record's lines: one, or for a message one for each distinct outdated mark. `remark` joins their label."""
         if isinstance(record, Episode):
             return self._quotations(record, most_parts, remark)
         if isinstance(record, Fact):
@@ -72,7 +87,7 @@ class LineWriter:
         ]
 
     def _stretches(self, episode: Episode) -> list[tuple[Span, str]]:
-        """The whole message in stretches, each with a mark if it said what held then and does not now."""
+        """Splits the message into spans, each with a mark if it states a fact that has since ended, or else ""."""
         text, facts = episode.text, sorted(self._index.stated_in(episode.id), key=lambda fact: fact.id)
         marks = {fact.id: mark for fact in facts if (mark := self._mark_of(fact, episode))}
         if not marks:
@@ -107,8 +122,8 @@ class LineWriter:
         return say.listed(parts)
 
     def _fact_text(self, fact: Fact) -> str:
-        say, parts = Wording(self._memory.catalogue.is_in_chinese(fact, self._said(fact))), [self._sentence(fact)]
-        coming = next(times_due(fact, self._moment, self._memory.settings.zone), None)
+        say, parts = wording_of(fact, self._said(fact)), [self._sentence(fact)]
+        coming = next(times_due(fact, self._moment, self._working_set.settings.zone), None)
         if fact.recurrence:
             parts.append(worded_rule(fact.recurrence, say))
             if coming and fact.status_at(self._moment) != "ended":
@@ -118,20 +133,20 @@ class LineWriter:
         return say.listed(parts)
 
     def _sentence(self, fact: Fact) -> str:
-        return self._memory.catalogue.sentence(fact, self._said(fact))
+        return self._working_set.catalogue.sentence(fact, self._said(fact))
 
     def _said(self, fact: Fact) -> str:
-        episodes = self._memory.episodes
+        episodes = self._working_set.episodes
         return next((episodes[key].text for key in fact.sources if key in episodes), "")
 
     def _happened(self, fact: Fact) -> bool:
-        """Whether it is something done, which stays true when it is over."""
-        predicate = self._memory.catalogue[fact.predicate]
+        """Whether the fact is a past event, which stays true when it is over."""
+        predicate = self._working_set.catalogue[fact.predicate]
         is_event = predicate.cardinality == "event" and predicate.category != "schedule"
         return is_event and fact.end_reason == "expired"
 
     def _mark_of(self, fact: Fact, episode: Episode) -> str:
-        """Empty unless the fact held when the message said it, and does not now."""
+        """The outdated mark for a fact that held when the message said it and has since ended. Otherwise ""."""
         if fact.status_at(self._moment) != "ended" or not (fact.valid_from and fact.valid_to) or self._happened(fact):
             return ""
         told_as_past = fact.valid_to <= episode.said_at and fact.end_reason != "corrected"
@@ -144,7 +159,7 @@ class LineWriter:
             return self.say("lapsed")
         index, sentence = self._index, self._sentence
         key = fact.subject_key
-        rivals = index.about(key, filter(None, (fact.predicate, self._memory.catalogue[fact.predicate].opposite)))
+        rivals = index.about(key, filter(None, (fact.predicate, self._working_set.catalogue[fact.predicate].opposite)))
         now = [f for f in rivals if f.slot == fact.slot and f.status_at(self._moment) == "current"]
         if any((f.predicate, f.object_key, f.amount) == (fact.predicate, fact.object_key, fact.amount) for f in now):
             return ""
@@ -154,7 +169,7 @@ class LineWriter:
 
 
 def _clauses(text: str, standing: list[Fact]) -> Iterator[Span]:
-    """The sentences, of which one that also states a fact that still holds is cut into its clauses."""
+    """The spans of the text's sentences. One that mentions a `standing` fact is split into clauses."""
     values = content(" ".join(fact.object for fact in standing))
     for start, end in sentence_spans(text):
         if values & content(text[start:end]):

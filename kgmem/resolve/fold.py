@@ -5,7 +5,7 @@ from datetime import datetime
 
 from kgmem.catalogue import Catalogue
 from kgmem.model import Claim, EndReason, Fact
-from kgmem.resolve.matching import sharpened, slots
+from kgmem.resolve.matching import slots, with_literal_retractions
 from kgmem.resolve.names import Alias, Names, roles_in
 from kgmem.resolve.slots import Filed, file_claim
 from kgmem.resolve.timeline import Step, timeline
@@ -17,7 +17,7 @@ def resolve_log(claims: Iterable[Claim], catalogue: Catalogue, aliases: Iterable
     standing = {claim.id: claim for claim in claims if claim.withdrawn_at is None}.values()
     names = Names(aliases, roles_in(standing, catalogue))
     filed = [file_claim(claim, catalogue, names) for claim in standing]
-    grouped = sharpened(slots(filed), filed)
+    grouped = with_literal_retractions(slots(filed), filed)
     return [fact for slot in sorted(grouped) for fact in resolve(slot, grouped[slot])]
 
 
@@ -35,7 +35,7 @@ class _Fold:
         self._open: list[Version] = []
         self._contested: list[Version] = []
         self._unsucceeded: Version | None = None
-        """The version that ended last, if nothing has taken over from it."""
+        """The version that ended last, if no later one supersedes it yet."""
         self._homes: dict[Step, Version] = {}
 
     def take(self, step: Step) -> None:
@@ -60,7 +60,7 @@ class _Fold:
         return self._versions
 
     def _put_right(self, wrong: Version) -> Version | None:
-        """The version that the correction of `wrong` asserts, itself or in the same breath."""
+        """The version that replaces `wrong`, asserted by its correction or by another claim in that message."""
         correction = wrong.ended_by
         if wrong.end_reason != "corrected" or correction is None:
             return None
@@ -92,7 +92,7 @@ class _Fold:
         return version
 
     def _retract(self, step: Step) -> bool:
-        """Ends or doubts what the step names. Returns whether it named anything open."""
+        """Ends the open versions that the retraction matches, or contests them if it is hedged. True if any matched."""
         named = [version for version in self._open if version.is_named_by(step)]
         if not step.claim.hedged:
             for doubt in [d for d in self._contested if d.founder.asserts and d.is_named_by(step)]:
@@ -105,7 +105,7 @@ class _Fold:
         return bool(named)
 
     def _recall(self, step: Step) -> None:
-        """A "used to X" with X not open speaks of its last version, or of one at an unknown time."""
+        """Handles "used to X" when X is not open: it supports X's last version, or makes one with no start."""
         held = (v for v in reversed(self._versions) if v.contests is None and v.end_reason != "corrected")
         if known := next((version for version in held if version.has_value(step)), None):
             known.support(step)
@@ -113,7 +113,7 @@ class _Fold:
             self._found(step, None).close(step.at, "retracted", step)
 
     def _contest(self, step: Step, firm: Version) -> Version:
-        """Records a hedged claim, of another value or that this one has ended, against a firm version."""
+        """Records a hedged assertion or retraction as a version that contests `firm`, and returns that version."""
         for doubt in self._contested:
             alike = doubt.founder.asserts == step.asserts and (not step.asserts or doubt.has_value(step))
             if doubt.contests is firm and alike:
@@ -125,7 +125,7 @@ class _Fold:
         return doubt
 
     def _void(self, step: Step, by: Step) -> None:
-        """History keeps what never held as a version with an empty interval."""
+        """Records a claim that never held as a version with an empty interval."""
         last = self._versions[-1] if self._versions else None
         if last and last.ended_by is by and last.end_reason == "corrected" and last.has_value(step):
             last.support(step)
@@ -159,7 +159,7 @@ def _resists(version: Version) -> bool:
 
 
 def _is_another(step: Step, version: Version) -> bool:
-    """Whether it is one more ("another coffee") that no other extractor has already read in that message."""
+    """Whether the step is a further occurrence ("another coffee"), and not a second extractor's claim of `version`."""
     claim = step.claim
     if step.filed.predicate.cardinality != "event" or not claim.coexists:
         return False

@@ -1,18 +1,20 @@
-"""Which assertions a retraction speaks of. People name things loosely: "the Honda" for a "2015 Honda Civic"."""
+"""Matches retractions to assertions. People name things loosely: "the Honda" for a "2015 Honda Civic"."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
+from kgmem.lang.keys import entity_key, terms
+from kgmem.lang.segments import is_han_character
 from kgmem.model import Claim
 from kgmem.resolve.slots import Filed, occurrence_day, qualifier_key, topic_of, value_key
-from kgmem.text import entity_key, is_chinese, memoised, terms
+from kgmem.text import memoised
 
 _DESCRIBED_FREELY = ("task", "plan", "schedule")
 
 
 def slots(filed: Iterable[Filed]) -> dict[str, list[Filed]]:
-    """Each slot's assertions, with the retractions of its topic that name any of them."""
+    """By slot, its assertions followed by the retractions that match any of them."""
     grouped: dict[str, list[Filed]] = {}
     by_word: dict[tuple[str, str], dict[str, Filed]] = {}
     for item in filed:
@@ -23,7 +25,7 @@ def slots(filed: Iterable[Filed]) -> dict[str, list[Filed]]:
             by_word.setdefault((topic_of(item.slot), word), {})[item.claim.id] = item
     for slot, members in grouped.items():
         naming: dict[str, Filed] = {}
-        # Only a retraction that shares a word can name an assertion, and repeats need checking once.
+        # Only a retraction that shares a word can match an assertion, and repeats need checking once.
         for member in {_wording(member): member for member in members}.values() if by_word else ():
             for word in (*_words(member), ""):
                 candidates = by_word.get((topic_of(slot), word), {})
@@ -32,8 +34,8 @@ def slots(filed: Iterable[Filed]) -> dict[str, list[Filed]]:
     return grouped
 
 
-def sharpened(grouped: dict[str, list[Filed]], assertions: Iterable[Filed]) -> dict[str, list[Filed]]:
-    """Takes a retraction literally if its very object was stated before: "tennis" then spares "table tennis"."""
+def with_literal_retractions(grouped: dict[str, list[Filed]], assertions: Iterable[Filed]) -> dict[str, list[Filed]]:
+    """Marks a retraction `literal` if its exact object was asserted before: "tennis" then spares "table tennis"."""
     first_said: dict[tuple[str, str, str], datetime] = {}
     for item in assertions:
         if item.claim.stance == "holds" and item.predicate.cardinality == "many":
@@ -52,12 +54,12 @@ def exact_value(item: Filed) -> tuple[str, str, str]:
 
 
 def _words(item: Filed) -> frozenset[str]:
-    head = {item.object[-1]} if is_chinese(item.object[-1:]) else set()
+    head = {item.object[-1]} if is_han_character(item.object[-1:]) else set()
     return _terms(item.object) | {value_key(item.object_key, item.predicate), entity_key(item.object)} | head
 
 
 def _wording(item: Filed) -> tuple[object, ...]:
-    """All that `retracts` reads of an assertion."""
+    """The fields of an assertion that `retracts` depends on, as a key for skipping duplicates."""
     claim = item.claim
     occurrence = (
         (occurrence_day(claim), claim.amount, claim.recurrence) if item.predicate.cardinality == "event" else ()
@@ -66,7 +68,7 @@ def _wording(item: Filed) -> tuple[object, ...]:
 
 
 def retracts(retraction: Filed, assertion: Filed) -> bool:
-    """Whether the retraction speaks of the assertion's value."""
+    """Whether the retraction matches the assertion's value."""
     said, stated, predicate = retraction.claim, assertion.claim, assertion.predicate
     if said.predicate != stated.predicate:
         return False
@@ -80,7 +82,7 @@ def retracts(retraction: Filed, assertion: Filed) -> bool:
         return False
     if value_key(retraction.object_key, predicate) == value_key(assertion.object_key, predicate):
         return True
-    # A pet or an unnamed relative is filed under whom it stands for, but shown and retracted by its words.
+    # A pet or an unnamed relative is keyed by its referent, but may be retracted by the words that were said.
     if said.object and entity_key(retraction.object) == entity_key(assertion.object) and not said.referent:
         return True
     if predicate.safety:
@@ -91,8 +93,8 @@ def retracts(retraction: Filed, assertion: Filed) -> bool:
         return same_role or predicate.cardinality == "single"
     if retraction.literal or (predicate.category == "identity" and _is_another_name(retraction, assertion)):
         return False
-    if len(retraction.object) == 1 and is_chinese(retraction.object):
-        # A Chinese compound ends in its head, and people shorten it to that: 琴 for 钢琴.
+    if is_han_character(retraction.object):
+        # A compound of Han characters ends in its head, and people shorten it to that: 琴 for 钢琴.
         return assertion.object.endswith(retraction.object)
     named, described = _terms(retraction.object), _terms(assertion.object)
     if predicate.category in _DESCRIBED_FREELY:
@@ -101,7 +103,10 @@ def retracts(retraction: Filed, assertion: Filed) -> bool:
 
 
 def _is_another_occurrence(said: Claim, stated: Claim) -> bool:
-    """`correct` gives the day and the details of the one occurrence that it means, and spares the other coffees."""
+    """Whether the retraction `said` is about another occurrence of the event than the assertion `stated`.
+
+    `Memory.correct` gives the day and the details of the one occurrence that it means.
+    """
     if said.episode_id is None and said.corrects:
         if (said.amount or stated.amount, said.recurrence) != (stated.amount or said.amount, stated.recurrence):
             return True
@@ -110,7 +115,7 @@ def _is_another_occurrence(said: Claim, stated: Claim) -> bool:
 
 
 def _is_another_name(retraction: Filed, assertion: Filed) -> bool:
-    """Whether it is "York" against "New York", and not "Austin" against "downtown Austin"."""
+    """Whether the objects are different names ("York", "New York"), unlike "Austin" and "downtown Austin"."""
     before = assertion.object.removesuffix(f" {retraction.object}")
     return assertion.predicate.named and before != assertion.object and before.rpartition(" ")[2].istitle()
 

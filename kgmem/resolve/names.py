@@ -1,21 +1,21 @@
-"""Which entity a mention stands for, given users' merges and splits and the relatives that they named."""
+"""Entity resolution: from a mention to a name, by the user's merges and splits and their named relatives."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from kgmem.catalogue import Catalogue
+from kgmem.lang.keys import entity_key
 from kgmem.model import Claim
-from kgmem.text import entity_key
 
 _POSSESSIVE = "'s "
 _BROAD_ROLES = {"spouse": ("wife", "husband"), "partner": ("girlfriend", "boyfriend", "fiancé", "fiancée")}
-"""One person may be called by either, and only one person holds such a role at a time."""
+"""Each broad role with its narrower ones. One person may be called by either, and one holds it at a time."""
 
 
 @dataclass(frozen=True, slots=True)
 class Alias:
-    """A user's ruling that `mention` is `entity`, or with no entity that it stands for itself alone."""
+    """A merge of `mention` into `entity`. With no entity, a split: the mention stands only for itself."""
 
     mention: str
     entity: str | None
@@ -85,7 +85,7 @@ class Names:
                 self._holders.setdefault(entity_key(word), []).append(role)
 
     def resolve(self, mention: str, said_at: datetime) -> str:
-        """The name of whom `mention` meant when it was said; the mention itself if that is not certain."""
+        """The name of the entity that `mention` meant at `said_at`, or the mention itself if that is not certain."""
         return self._resolve(mention, said_at, depth=3)
 
     def depends_on_roles(self, claim: Claim) -> bool:

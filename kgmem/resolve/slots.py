@@ -1,4 +1,4 @@
-"""Files claims into slots: the groups within which they can conflict.
+"""Assigns claims to slots: the groups within which they can conflict.
 
 A slot's key is `<subject><predicate family>+<rest>`, each part a digest, so that a store finds a subject's
 or a topic's records by prefix. A retraction may name its object loosely, so it is filed under `<topic>-<month>`
@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from kgmem.catalogue import Catalogue, Predicate
+from kgmem.lang.keys import entity_key, singular
 from kgmem.model import Claim
 from kgmem.resolve.names import Names
-from kgmem.text import digest, entity_key, memoised, singular
+from kgmem.text import digest, memoised
 from kgmem.time.instants import period_end
 
 _TOPIC_LENGTH = 28
@@ -21,7 +22,7 @@ _SPELLINGS = {"colour": "color", "flavour": "flavor", "film": "movi", "tv show":
 
 @dataclass(frozen=True, slots=True)
 class Filed:
-    """A claim with its mentions resolved."""
+    """A claim with its mentions resolved and its slot assigned."""
 
     claim: Claim
     predicate: Predicate
@@ -30,7 +31,7 @@ class Filed:
     object_key: str
     slot: str
     literal: bool = False
-    """A retraction that means exactly its object, and nothing that merely holds its words."""
+    """True for a retraction that matches only its exact object, and not a longer one with the same words."""
 
 
 def subject_prefix(subject: str) -> str:
@@ -50,12 +51,12 @@ def holds_retractions(slot: str) -> bool:
 
 
 def assertions_prefix(slot: str) -> str:
-    """Covers all the assertions of the slot's topic."""
+    """The slot prefix of all the assertions in the slot's topic."""
     return f"{topic_of(slot)}+"
 
 
 def retraction_prefixes(assertions: Iterable[Filed]) -> set[str]:
-    """Covers the retractions that can bear on the assertions: those of their topics that were not over sooner."""
+    """Slot prefixes of the retractions that may affect the assertions: in each topic, from its earliest month on."""
     earliest: dict[str, str] = {}
     for item in assertions:
         topic, month = topic_of(item.slot), _month(min(_times(item.claim)))
@@ -99,7 +100,7 @@ def file_claim(claim: Claim, catalogue: Catalogue, names: Names) -> Filed:
 
 
 def occurrence_day(claim: Claim) -> str:
-    """The day that tells one occurrence of an event from another; empty for one that repeats."""
+    """The day that distinguishes one occurrence of an event from another; empty for a recurring event."""
     return "" if claim.recurrence else (claim.due or claim.start or claim.said_at).date().isoformat()
 
 

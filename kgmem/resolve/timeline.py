@@ -1,4 +1,4 @@
-"""Places a slot's claims in time, and sets aside those that a later claim says never held."""
+"""Orders a slot's claims by when they take effect, and voids those that a later claim says never held."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -10,9 +10,9 @@ from kgmem.resolve.names import words_for
 from kgmem.resolve.slots import Filed, value_key
 from kgmem.time.instants import period_end
 
-# In a slot that holds many values, "sorry, I meant" reaches no further back than the conversation.
+# In a many-valued slot, "sorry, I meant" corrects only a claim this recent.
 _SLIP = timedelta(days=1)
-# "I moved last week" is news, and so still holds; "I moved in 2012" may be long out of date.
+# A change this recent ("I moved last week") is taken to hold still. "I moved in 2012" may be out of date.
 _NEWS = timedelta(days=60)
 
 
@@ -62,7 +62,7 @@ def same_value(a: Filed, b: Filed) -> bool:
 
 
 def _is_one_partner(a: Filed, b: Filed) -> bool:
-    """A "spouse" does not replace a "wife" while neither has a name."""
+    """Whether two unnamed roles, such as "spouse" and "wife", are one person, so that neither replaces the other."""
     are_unnamed = all(item.claim.referent and item.object == item.claim.object for item in (a, b))
     return are_unnamed and b.claim.qualifier in words_for(a.claim.qualifier or "")[1:]
 
@@ -84,8 +84,8 @@ def _step(filed: Filed) -> Step:
 
 def _order_said(step: Step) -> tuple[Any, ...]:
     claim = step.claim
-    # Within a sentence a retraction makes room for the new value. The caller has the last word on a
-    # message of the same moment, and `retract` on `remember`.
+    # Within a sentence, a retraction comes before the new value. At the same moment, a caller's claim comes
+    # after a message's, and `retract` after `remember`.
     by_caller = claim.episode_id is None
     place = (by_caller, claim.position, claim.span[0], step.asserts != by_caller)
     return claim.said_at, *place, claim.predicate, step.filed.object_key, claim.id
@@ -100,7 +100,7 @@ def _contradict(a: Step, b: Step) -> bool:
 
 
 def _narrow(step: Step, index: int, spoken: list[Step]) -> None:
-    """A move "this year" need not mean January: it comes after what was said to hold within that year."""
+    """Moves an imprecise start ("this year") to after the contradicting claims within that period."""
     if step.precision == "exact":
         return
     start, said_at = step.at, step.claim.said_at
@@ -117,7 +117,7 @@ def _correct(step: Step, index: int, spoken: list[Step]) -> None:
         return
     earlier = [other for other in reversed(spoken[:index]) if other.claim.stance != "past"]
     if not step.asserts and step.claim.start is not None:
-        # It gives the span in which the value did not hold.
+        # A dated correction gives the interval in which the value did not hold.
         for other in earlier:
             within = step.claim.start <= other.at and (step.claim.end is None or other.at < step.claim.end)
             if within and _contradict(step, other):
@@ -142,7 +142,7 @@ def _correct(step: Step, index: int, spoken: list[Step]) -> None:
 
 
 def _call_off(step: Step, index: int, spoken: list[Step]) -> None:
-    """A retraction voids what was foretold and has not begun."""
+    """An undated retraction voids the earlier assertions that it matches and that have not yet begun."""
     if step.claim.stance == "ended" and step.claim.start is None:
         for other in spoken[:index]:
             if other.asserts and other.at > step.at and _contradict(step, other):
@@ -150,7 +150,7 @@ def _call_off(step: Step, index: int, spoken: list[Step]) -> None:
 
 
 def _overrule(step: Step, index: int, spoken: list[Step]) -> None:
-    """A claim about a span ("since 2019") voids what was said earlier to have begun within it."""
+    """A claim about an interval ("since 2019") voids the earlier contradicting claims that take effect within it."""
     claim = step.claim
     if step.voided_by or claim.hedged or claim.start is None:
         return
@@ -163,7 +163,7 @@ def _overrule(step: Step, index: int, spoken: list[Step]) -> None:
 
 
 def _resumptions(step: Step, spoken: list[Step]) -> list[Step]:
-    """What held when it was said holds again after any spell of something else that was over by then."""
+    """Steps that restart an ongoing claim after each contradicting interval that was over when the claim was said."""
     if not (step.asserts and step.claim.ongoing) or step.voided_by:
         return []
     return [

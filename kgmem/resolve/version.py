@@ -5,11 +5,11 @@ from datetime import datetime
 from math import prod
 from typing import Any
 
+from kgmem.lang.keys import entity_key
 from kgmem.model import Claim, EndReason, Fact
 from kgmem.resolve.matching import retracts
 from kgmem.resolve.slots import Filed
 from kgmem.resolve.timeline import Step, same_value
-from kgmem.text import entity_key
 from kgmem.time.instants import period_end, period_start
 
 _EXPIRING = ("plan", "schedule")
@@ -36,7 +36,7 @@ class Version:
 
     @property
     def id(self) -> str:
-        """The founding claim's, with a second part where one claim can found several versions."""
+        """The founding claim's id, with a suffix where one claim can found several versions."""
         if self._doubted:
             return f"{self.founder.claim.id}-{self._doubted.id}"
         spell = self.founder.resumes_after
@@ -67,7 +67,7 @@ class Version:
         if end is None:
             self._last_said_open = max(claim.said_at, self._last_said_open or claim.said_at)
         else:
-            # A forecast replaces the last one; a recollection of part of a spell does not shorten it.
+            # A future end replaces the last one. A past end may be that of a part, so it can only extend.
             self.until = end if end > claim.said_at else max(end, self.until or end)
         if self.until and self._last_said_open and self._last_said_open >= self.until:
             self.until = None
@@ -130,7 +130,7 @@ def _witness(claim: Claim) -> str | datetime:
 
 
 def _confidence(claims: list[Claim]) -> float:
-    """Each message is one independent witness, however many extractors read it."""
+    """Noisy-or over messages. Each counts once, with its highest confidence, however many extractors read it."""
     witnesses: dict[str | datetime, float] = {}
     for claim in claims:
         witness = _witness(claim)

@@ -38,7 +38,7 @@ def best(rows: Array, scores: Array, ties: Array, count: int) -> Array:
 
 
 def greatest(groups: Array, values: ArrayLike, size: int) -> Array:
-    """The largest value in each group, or zero if that is more."""
+    """For each of `size` groups, its largest value, but at least zero. `groups` has each value's group."""
     found = np.zeros(size, dtype=np.float32)
     np.maximum.at(found, groups, np.asarray(values, dtype=np.float32))
     return found

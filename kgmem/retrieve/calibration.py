@@ -5,33 +5,33 @@ from dataclasses import dataclass
 import numpy as np
 
 from kgmem.embed.protocol import Embedder, Matrix
-from kgmem.resources import lexicon
+from kgmem.lang import Language
 
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
     unrelated: float
-    """The usual cosine of a question and the answer to another."""
+    """The mean cosine between a question and another question's answer."""
     gap: float
-    """How much more a question has with its own answer."""
+    """How much higher the mean cosine is between a question and its own answer."""
     spread: float
     centre: Matrix
-    """What all passages have in common."""
+    """The mean vector of the sample answers."""
     question: Matrix
-    """What all questions have in common."""
+    """The mean vector of the sample questions."""
 
     def closeness(self, query: Matrix, passages: Matrix) -> Matrix:
-        """About 0 if unrelated and 1 for an answer, less what a text like "ok" has with every question."""
+        """For each passage, about 0 if unrelated and 1 for an answer. The mean question is subtracted first."""
         return np.asarray(passages @ (query - self.question) / self.gap)
 
 
-_known: dict[tuple[str, int, bool], Calibration] = {}
+_known: dict[tuple[str, int, str], Calibration] = {}
 
 
-def calibration(embedder: Embedder, width: int, chinese: bool) -> Calibration:
-    key = (embedder.name, width, chinese)
+def calibration(embedder: Embedder, width: int, language: Language) -> Calibration:
+    key = (embedder.name, width, language.name)
     if key not in _known:
-        questions, answers = zip(*lexicon("queries")["probes"]["chinese" if chinese else "english"], strict=True)
+        questions, answers = zip(*language.calibration, strict=True)
         passages = np.asarray(embedder.embed(answers), dtype=np.float32)
         asked = np.asarray(embedder.embed(questions, query=True), dtype=np.float32)
         cosines = asked @ passages.T

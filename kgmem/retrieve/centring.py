@@ -1,4 +1,4 @@
-"""Takes from each vector what its speaker's texts have in common, which leaves what it is about."""
+"""Subtracts each speaker's mean vector from that speaker's vectors, so that similarity reflects the topic."""
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Centring:
         return dense.vectors(rows, self._scan.chunks) if dense else np.zeros((len(rows), len(self.query)), np.float32)
 
     def centred(self, rows: Array) -> tuple[Matrix, Array]:
-        """Unit vectors (zeros for a row that has none), and how far each was from its centre."""
+        """The rows' centred unit vectors (zeros for a row that has none), and their distances from their centres."""
         index = self._scan.index
         offsets = self.plain(rows) - self._centres[index.voice.data[rows]]
         distances = np.maximum(np.sqrt(np.einsum("ij,ij->i", offsets, offsets)), 1e-6)

@@ -43,7 +43,7 @@ class Dense:
         self._hidden = None
 
     def similarities(self, query: Matrix) -> tuple[Array, Array]:
-        """Each row's best cosine with a `whole` query, and the later chunks that beat the first."""
+        """Each row's best cosine with a query rounded by `whole`, and the indexes of the later chunks that gave one."""
         if len(query) != self.width:
             raise ModelError(
                 f"The embedder gives {len(query)} numbers a text, but the stored vectors have {self.width}. "
@@ -58,7 +58,7 @@ class Dense:
         return products, chunks
 
     def vectors(self, rows: Array, chunks: Array) -> Matrix:
-        """Each row's first vector, or the one among `chunks` that is its own."""
+        """For each row, the vector of its chunk in `chunks` if it has one there, or else its first."""
         found: Matrix = self._first.data[rows]
         if len(chunks):
             owners = self._owners.data[chunks]

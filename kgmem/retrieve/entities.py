@@ -1,25 +1,25 @@
-"""The entities at which facts meet, and the walk that answers "where does my sister's husband work?"."""
+"""The entity graph, and the multi-hop walk that answers "where does my sister's husband work?"."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from kgmem.lang.segments import tokens
+from kgmem.lang.words import keywords
 from kgmem.model import Fact
 from kgmem.query import Query
-from kgmem.retrieve.words import keywords
-from kgmem.text import tokens
 
-_LONGEST_NAME, _LONGEST_CHINESE_NAME = 4, 8
+_LONGEST_NAME, _LONGEST_UNSPACED_NAME = 4, 8
 _MOST_HOPS = 3
 _MOST_REACHED = 12
 _MOST_WORDS = 200
 _PASSED = 0.1
-"""A question about my sister is hardly about me."""
+"""The weight of an entity that the walk only passes through: a question about my sister is hardly about me."""
 
 
 @dataclass(slots=True)
 class Walk:
-    """Where the query's names and relations lead."""
+    """The entities that are reached from the query's names and relations."""
 
     named: list[str] = field(default_factory=list)
     """The keys of the entities that the query names."""
@@ -85,8 +85,8 @@ def names_in(query: Query) -> list[str]:
     """Every run of the query's words that could be an entity's key."""
     words = [word.removesuffix("'s") for word in tokens(query.text)[:_MOST_WORDS]]
     runs = [" ".join(words[i : i + n]) for n in range(1, _LONGEST_NAME + 1) for i in range(len(words) - n + 1)]
-    for word in (word[:_MOST_WORDS] for word in words if not word.isascii() and query.chinese):
-        runs += [word[i : i + n] for n in range(2, _LONGEST_CHINESE_NAME + 1) for i in range(len(word) - n + 1)]
+    for word in (word[:_MOST_WORDS] for word in words if not (word.isascii() or query.language.spaced)):
+        runs += [word[i : i + n] for n in range(2, _LONGEST_UNSPACED_NAME + 1) for i in range(len(word) - n + 1)]
     return list(dict.fromkeys(runs))
 
 

@@ -1,4 +1,4 @@
-"""Queries with known answers, as training reads them."""
+"""Training examples: queries' subgraphs with their right and wrong nodes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from kgmem.retrieve.subgraph import Graph
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
-    """Some node of each piece should come before all the wrong nodes."""
+    """A ranking target. A piece is the nodes that give one item of evidence; one should outrank every `wrong` node."""
 
     pieces: list[Array]
     wrong: Array
@@ -23,7 +23,7 @@ class Ranking:
     """The pieces should also score above `NEUTRAL`. If none is wanted, every node should score below it."""
 
     def places(self, scores: Array) -> Array:
-        """Where each piece's best node would stand among the hits, from 0."""
+        """The rank of each piece's best node, from 0."""
         ranked = np.sort(scores[np.concatenate([self.wrong, *self.pieces])])
         return len(ranked) - np.searchsorted(ranked, [scores[piece].max() for piece in self.pieces], side="right")
 
@@ -33,7 +33,7 @@ class Example:
     graph: Graph
     rules: Array
     rankings: list[Ranking]
-    """The first is the one that is measured."""
+    """`quality` measures only the first."""
 
     def scores(self, network: Network | None) -> Array:
         return self.rules + network.corrections(self.graph, self.rules) if network else self.rules

@@ -57,7 +57,7 @@ def _meaning(g: Subgraph) -> Features:
     scan, counted = g.scan, g.kinds != SEMANTIC
     meaning = g.vectors @ g.centring.query
     exemplars, resemblance = g.exemplars
-    # Pseudo-relevance feedback: likeness to the best messages but itself.
+    # Pseudo-relevance feedback: similarity to the best messages other than the node itself.
     weights = np.exp(g.match[exemplars] - g.match[exemplars].max(initial=0)) * (
         np.arange(len(g.rows))[:, None] != exemplars
     )
@@ -82,16 +82,16 @@ def _meaning(g: Subgraph) -> Features:
 
 
 def _standing(values: Array, rivals: Array) -> Array:
-    """1 for a value that no rival exceeds, and less the more of them do."""
+    """A rank feature: 1 for a value that no rival exceeds, falling with the log of the number that do."""
     return np.asarray(1 - np.log1p(len(rivals) - np.searchsorted(np.sort(rivals), values, side="right")) / 4)
 
 
 def _history(g: Subgraph) -> Features:
-    """Whether a message lasts, and where it stands among the earlier and later ones on its subject."""
+    """Features for whether a message says something lasting, and for earlier and later messages on its subject."""
     index, size = g.scan.index, len(g.rows)
     lasting, change = np.tanh(index.odds.data[g.rows].T / 3)
     old, new, chance = g.updated
-    # Among strangers' requests, the best match that is about the user may be far down the list.
+    # Where most messages are impersonal tasks, the best match about the user may rank low, so rank those apart.
     rivals = g.match[lasting > 0]
     weight = np.exp(np.minimum(0, g.match - rivals.max(initial=0)))
     exemplars, resemblance = g.exemplars
@@ -188,7 +188,9 @@ def _times(g: Subgraph) -> Features:
         after = (weight * (said >= end) * np.exp(-np.abs(said - end) / (7 * DAY))).max(axis=0)
         before = (weight * (said < start) * np.exp(-np.abs(start - said) / (4 * DAY))).max(axis=0)
         priority = g.match + 3 * scan.timely[g.rows]
-        spoken = scan.overlap(index.traits.periods(g.rows, priority, index.records, scan.memory.settings)).max(axis=1)
+        spoken = scan.overlap(index.traits.periods(g.rows, priority, index.records, scan.working_set.settings)).max(
+            axis=1
+        )
         facts = g.kinds == FACT
         places = np.searchsorted(index.facts.row.data, g.rows[facts])
         spoken[facts] = scan.overlap(index.facts.dated.data[places])
@@ -241,7 +243,7 @@ def _knowledge(g: Subgraph) -> Features:
         "ended": ended,
         "formerly": ended * ("former" in intents),
         "outdated": replaced,
-        "importance": np.array(scan.memory.view(Importances).of(g.rows, scan.memory, scan.moment)),
+        "importance": np.array(scan.working_set.view(Importances).of(g.rows, scan.working_set, scan.moment)),
         "feedback": np.array([g.verdicts.get(record.id, 0.0) for record in g.records]) if g.verdicts else 0.0,
     }
 
@@ -261,7 +263,7 @@ def _query(g: Subgraph) -> Features:
 
 
 def relevance(graph: Graph) -> Array:
-    """From 0 to 1, whatever else the memory holds. From 0.5 on, a node has to do with the query."""
+    """Each node's absolute relevance to the query, from 0 to 1. From 0.5 up it counts as related."""
     f = dict(zip(FEATURES, graph.features.T, strict=True))
     own = 0.8 * f["closeness"] + 0.3 * f["coverage"] + 0.15 * f["rarest_word"]
     asked = f["asked"] * np.where(f["query_advice"] > 0, 0.25 + 0.5 * f["domain"], 0.6)

@@ -1,16 +1,19 @@
-"""Stored verdicts on hits, and what they say of a new query."""
+"""Stores feedback on hits, and applies it to similar queries."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
+from kgmem.engine.core import Engine
 from kgmem.engine.working_set import Changes, WorkingSet
-from kgmem.model import Entry
+from kgmem.entries import FEEDBACK
+from kgmem.errors import InputError
+from kgmem.lang.segments import fold_case
+from kgmem.lang.words import asking_weight, keywords
+from kgmem.model import Entry, Episode, Fact, Semantic
 from kgmem.query import Query
-from kgmem.retrieve.words import asking_weight, keywords
-from kgmem.text import digest, fold
+from kgmem.text import digest
 
-FEEDBACK = "feedback:"
 _LEAST_LIKENESS = 0.5
 _MOST_RECORDS = 32
 
@@ -30,11 +33,22 @@ class Feedback:
     def entry(self, recorded_at: datetime) -> Entry:
         useful, useless = sorted(self.useful), sorted(self.useless)
         return Entry(
-            id=FEEDBACK + digest(self.query, useful, useless, self.at.timestamp()),
+            id=FEEDBACK.id(digest(self.query, useful, useless, self.at.timestamp())),
             value={"query": self.query, "useful": useful, "useless": useless, "at": self.at.isoformat()},
             recorded_at=recorded_at,
             cites=(*useful, *useless),
         )
+
+
+def save_feedback(engine: Engine, user_id: str, feedback: Feedback) -> None:
+    with engine.write(user_id) as transaction:
+        ids, records = {*feedback.useful, *feedback.useless}, transaction.records
+        unknown = ids - {episode.id for episode in records.get(Episode, ids) if not episode.erased}
+        unknown -= {fact.id for fact in records.get(Fact, unknown)}
+        unknown -= {node.id for node in records.get(Semantic, unknown)}
+        if unknown:
+            raise InputError(f"This user has no memory with the id {min(unknown)!r}. Give the ids of hits.")
+        transaction.put([feedback.entry(transaction.now)])
 
 
 class Verdicts:
@@ -44,18 +58,18 @@ class Verdicts:
         self._feedback: dict[str, tuple[Feedback, frozenset[str]]] = {}
         self._by_word: defaultdict[str, set[str]] = defaultdict(set)
 
-    def update(self, memory: WorkingSet, changes: Changes) -> None:
-        for key in (key for key in changes.entries if key.startswith(FEEDBACK)):
+    def update(self, working_set: WorkingSet, changes: Changes) -> None:
+        for key in (key for key in changes.entries if FEEDBACK.owns(key)):
             for word in self._feedback.pop(key)[1] if key in self._feedback else ():
                 self._by_word[word].discard(key)
-            if key in memory.entries:
-                feedback = Feedback.stored_in(memory.entries[key])
+            if key in working_set.entries:
+                feedback = Feedback.stored_in(working_set.entries[key])
                 self._feedback[key] = (feedback, _content(feedback.query))
                 for word in self._feedback[key][1]:
                     self._by_word[word].add(key)
 
     def on(self, query: Query) -> dict[str, float]:
-        """By record, from -1 (useless for this very query) to 1. Later verdicts count more."""
+        """A score for each record id, from -1 (useless for this exact query) to 1. Later feedback counts more."""
         if not self._feedback:
             return {}
         words, found = _content(query.text), dict[str, float]()
@@ -70,4 +84,4 @@ class Verdicts:
 
 
 def _content(query: str) -> frozenset[str]:
-    return frozenset([word for word in keywords(query) if asking_weight(word) > 0.3] or [fold(query).strip()])
+    return frozenset([word for word in keywords(query) if asking_weight(word) > 0.3] or [fold_case(query).strip()])

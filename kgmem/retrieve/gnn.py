@@ -18,7 +18,7 @@ WIDTH = 48
 _INPUT_DROPOUT = 0.1
 _BATCH = 16
 _AVERAGED_STEPS = 500
-# The pull of each correction towards zero. It is stronger where labels are second-hand.
+# The L2 penalty on corrections. It is stronger for facts and nodes, which are labelled only through their messages.
 _MESSAGE_RESTRAINT, _KNOWLEDGE_RESTRAINT = 0.015, 0.3
 
 

@@ -1,16 +1,15 @@
-"""Turns scored nodes into hits that explain themselves."""
+"""Scores a subgraph, and turns its nodes into hits with their signals and paths."""
 
 import numpy as np
 
-from kgmem.catalogue import Catalogue
-from kgmem.lifecycle.retention import Recalled
-from kgmem.model import Episode, Fact, Hit
+from kgmem.catalogue import Catalogue, wording_of
+from kgmem.model import Episode, Fact, Hit, Recalled
 from kgmem.retrieve import rerank
 from kgmem.retrieve.arrays import Array
 from kgmem.retrieve.features import COLUMN, FEATURES, graph_of, relevance
 from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
 from kgmem.retrieve.network import Network
-from kgmem.retrieve.rules import WEIGHTS, edge_gains, rule_scores
+from kgmem.retrieve.rule_scorer import WEIGHTS, edge_gains, rule_scores
 from kgmem.retrieve.scan import KINDS
 from kgmem.retrieve.subgraph import RELATIONS, Subgraph
 from kgmem.time.instants import written
@@ -44,15 +43,18 @@ class Scored:
         edges = np.flatnonzero((gains > 0) & (subgraph.match[sources] > subgraph.match[targets] + 0.5))
         edges = edges[np.argsort(gains[edges], kind="stable")]
         self._brought_by = dict(zip(targets[edges].tolist(), edges.tolist(), strict=True))
-        """For a node with neighbours that match clearly better, the edge that gave it most."""
+        """For a node with neighbours that match clearly better, the edge that added most to its score."""
 
     def best(self) -> Array:
         """The nodes that may become hits, best first."""
         nodes = self.subgraph.returnable
         return np.asarray(nodes[np.argsort(-self.scores[nodes], kind="stable")])
 
+    def hits(self, count: int) -> list[Hit]:
+        return [self.hit(node) for node in self.best()[:count].tolist()]
+
     def rerank(self, model: str, count: int) -> None:
-        """Adds a cross-encoder's opinion to the scores of the best nodes."""
+        """Adds a cross-encoder's standardised score to the scores of the best nodes."""
         nodes = self.best()[:count].tolist()
         gains = rerank.gains(model, self._scan.query.text, [self.hit(node) for node in nodes])
         self._reranked = dict(zip(nodes, map(float, gains), strict=True))
@@ -72,7 +74,7 @@ class Scored:
             signals["reranker"] = self._reranked[node]
         if isinstance(record, Fact):
             fact = record.read_at(self._scan.moment)
-            text = _dated_sentence(fact, self._scan.memory.catalogue)
+            text = _dated_sentence(fact, self._scan.working_set.catalogue)
         else:
             fact, text = None, record.text
         return Hit(
@@ -89,8 +91,8 @@ class Scored:
         )
 
     def _said_by_then(self, sources: tuple[str, ...]) -> tuple[str, ...]:
-        """A fact that held before anyone spoke of it keeps the sources that it has."""
-        episodes, moment = self._scan.memory.episodes, self._scan.moment
+        """The sources that had been said by the query's moment, or all of them if none had."""
+        episodes, moment = self._scan.working_set.episodes, self._scan.moment
         return tuple(key for key in sources if key in episodes and episodes[key].said_at <= moment) or sources
 
     def _path(self, node: int) -> tuple[str, ...]:
@@ -120,16 +122,11 @@ class Scored:
 
 
 def _dated_sentence(fact: Fact, catalogue: Catalogue) -> str:
-    """A fact that does not hold says so, for callers who read only the text."""
-    sentence = catalogue.sentence(fact)
-    chinese = catalogue.is_in_chinese(fact)
+    """The fact's sentence, marked if it is future or ended, for callers who read only the text."""
+    sentence, say = catalogue.sentence(fact), wording_of(fact)
     if fact.status == "future" and fact.valid_from:
         day = written(fact.valid_from, "day" if fact.precision == "exact" else fact.precision)
-        return f"{sentence}（自{day}起）" if chinese else f"{sentence} (from {day})"
+        return say("hit_future", fact=sentence, date=day)
     if fact.status == "ended" and fact.valid_from and fact.valid_to:
-        return (
-            f"{sentence}（至{written(fact.valid_to)}）" if chinese else f"{sentence} (until {written(fact.valid_to)})"
-        )
-    if fact.status == "ended":
-        return f"{sentence}（以前）" if chinese else f"{sentence} (in the past)"
-    return sentence
+        return say("hit_ended", fact=sentence, date=written(fact.valid_to))
+    return say("hit_past", fact=sentence) if fact.status == "ended" else sentence

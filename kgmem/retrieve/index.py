@@ -6,18 +6,19 @@ from math import inf
 
 import numpy as np
 
+from kgmem.catalogue import wording_of
 from kgmem.embed.probes import probes_for
 from kgmem.engine.working_set import Changes, WorkingSet
-from kgmem.lifecycle.retention import Recalled
-from kgmem.model import USER, Episode, Fact, Vector
+from kgmem.lang.keys import entity_key
+from kgmem.lang.words import keywords
+from kgmem.model import USER, Episode, Fact, Recalled, Vector, is_from_person
 from kgmem.retrieve.arrays import Array, Column
 from kgmem.retrieve.dense import Dense
 from kgmem.retrieve.entities import Entities
 from kgmem.retrieve.postings import Postings
 from kgmem.retrieve.sittings import Sittings
 from kgmem.retrieve.traits import Traits
-from kgmem.retrieve.words import keywords
-from kgmem.text import digest, entity_key
+from kgmem.text import digest
 from kgmem.time.instants import now, period_end, period_start
 
 EPISODE, FACT, SEMANTIC = range(3)
@@ -41,21 +42,21 @@ class Index:
         self.kind, self.ties = Column(np.int8), Column(np.int64)
         self.said = Column(np.float64)
         self.known_from = Column(np.float64)
-        """When a row comes into view: never, once it is dropped."""
+        """The time from which a row is visible to a query; infinity once it is dropped."""
         self.voice = Column(np.intp)
-        """Who speaks: a value of `voices`, or the voice of all facts or of all semantic nodes."""
+        """Each row's speaker number: a value of `voices`, or `FACTS_VOICE` or `SEMANTIC_VOICE`."""
         self.voices: dict[tuple[str, bool], int] = {}
-        """By the speaker's entity key, and whether the speaker is a person."""
+        """Speaker numbers, keyed by the speaker's entity key and whether the speaker is a person."""
         self.embedded = Column(np.bool_)
         self.odds = Column(np.float32, 2)
-        """What `kgmem.embed.probes` reads in a person's message. Zeros for any other row."""
+        """For a person's message, the probes' log odds of "lasting" and of "change". Zeros for any other row."""
         self.facts = FactColumns()
         self.stated: set[int] = set()
-        """The facts without messages that were yet to begin when they were indexed."""
+        """The rows of the facts from `remember` that were dated in the future when they were indexed."""
         self.sources: dict[int, list[int]] = {}
         """For a fact or node, the rows of its messages."""
         self.citing, self.cited = Column(np.intp), Column(np.intp)
-        """`sources` as pairs."""
+        """`sources` as two parallel columns: the row of a fact or node, and the row of one of its messages."""
         self.labelled: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
         """The messages with each ("tag", name) and ("session", id)."""
         self.postings, self.sittings, self.entities, self.traits = (Postings(), Sittings(), Entities(), Traits())
@@ -63,31 +64,34 @@ class Index:
         self._vectors: dict[str, Vector | None] = {}
         self._dropped = 0
 
-    def update(self, memory: WorkingSet, changes: Changes) -> None:
-        if self._must_rebuild(memory, changes):
+    def update(self, working_set: WorkingSet, changes: Changes) -> None:
+        if self._must_rebuild(working_set, changes):
             self._clear()
-            changes = Changes(set(memory.episodes), set(memory.facts), set(memory.semantics))
+            changes = Changes(set(working_set.episodes), set(working_set.facts), set(working_set.semantics))
         known = self.rows[EPISODE]
         for key in changes.episodes & known.keys():
-            self.records[known[key]] = memory.episodes[key]
-        new: list[Recalled] = [memory.episodes[key] for key in changes.episodes - known.keys()]
-        for kind, keys, table in ((FACT, changes.facts, memory.facts), (SEMANTIC, changes.semantics, memory.semantics)):
+            self.records[known[key]] = working_set.episodes[key]
+        new: list[Recalled] = [working_set.episodes[key] for key in changes.episodes - known.keys()]
+        for kind, keys, table in (
+            (FACT, changes.facts, working_set.facts),
+            (SEMANTIC, changes.semantics, working_set.semantics),
+        ):
             for key in keys & self.rows[kind].keys():
                 self._drop(self.rows[kind].pop(key))
             new += [table[key] for key in keys if key in table]
         if new:
-            self._append(new, memory)
+            self._append(new, working_set)
 
-    def _must_rebuild(self, memory: WorkingSet, changes: Changes) -> bool:
-        """True after what is rare: a message or a vector was altered, or most rows are dropped ones."""
+    def _must_rebuild(self, working_set: WorkingSet, changes: Changes) -> bool:
+        """True if a message or a vector was altered, or if most rows are dropped ones. Both are rare."""
         if self._dropped > max(_FEWEST_DROPPED_TO_REBUILD, len(self.records) // 2):
             return True
         for key in changes.episodes & self.rows[EPISODE].keys():
-            old, new = self.records[self.rows[EPISODE][key]], memory.episodes.get(key)
+            old, new = self.records[self.rows[EPISODE][key]], working_set.episodes.get(key)
             if new is None or not isinstance(old, Episode) or _indexed(old) != _indexed(new):
                 return True
         standing = (key for key in changes.vectors if key in self._vectors and key not in changes.semantics)
-        return any(memory.vectors.get(key) not in (None, self._vectors[key]) for key in standing)
+        return any(working_set.vectors.get(key) not in (None, self._vectors[key]) for key in standing)
 
     def _drop(self, row: int) -> None:
         record = self.records[row]
@@ -100,7 +104,7 @@ class Index:
         if isinstance(record, Fact):
             self.entities.remove(row, record)
 
-    def _append(self, records: list[Recalled], memory: WorkingSet) -> None:
+    def _append(self, records: list[Recalled], working_set: WorkingSet) -> None:
         start = len(self.records)
         self.records += records
         kinds = [EPISODE if isinstance(r, Episode) else FACT if isinstance(r, Fact) else SEMANTIC for r in records]
@@ -128,20 +132,20 @@ class Index:
         self.said.extend(said)
         self.known_from.extend([min(at, _held_from(record)) for at, record in zip(said, records, strict=True)])
         self.voice.extend(self._voices(records))
-        self.postings.extend([keywords(_searchable(record, memory)) for record in records])
+        self.postings.extend([keywords(_searchable(record, working_set)) for record in records])
         self.sittings.extend(len(records), episodes)
         self.facts.extend(facts)
         self.traits.grow(len(records))
-        self._embed(records, memory)
+        self._embed(records, working_set)
 
-    def _embed(self, records: list[Recalled], memory: WorkingSet) -> None:
+    def _embed(self, records: list[Recalled], working_set: WorkingSet) -> None:
         keys = [record.claims[0] if isinstance(record, Fact) else record.id for record in records]
-        vectors = [memory.vectors.get(key) for key in keys]
+        vectors = [working_set.vectors.get(key) for key in keys]
         self._vectors.update(zip(keys, vectors, strict=True))
         start = len(self.embedded.data)
         self.embedded.extend([vector is not None for vector in vectors])
-        said = {at: v for at, (r, v) in enumerate(zip(records, vectors, strict=True)) if v and _from_person(r)}
-        self.odds.grow(len(records))[list(said)] = probes_for(memory.embedding.name).log_odds(list(said.values()))
+        said = {at: v for at, (r, v) in enumerate(zip(records, vectors, strict=True)) if v and is_from_person(r)}
+        self.odds.grow(len(records))[list(said)] = probes_for(working_set.embedding.name).log_odds(list(said.values()))
         if self.dense is None and (first := next(filter(None, vectors), None)):
             self.dense = Dense(len(first.data) // 2 // first.rows)
             self.dense.extend([None] * start, self.voice.data[:start])
@@ -199,23 +203,19 @@ class FactColumns:
         return np.asarray(table[column.data])
 
 
-def _from_person(record: Recalled) -> bool:
-    return isinstance(record, Episode) and record.from_person
-
-
 def _indexed(episode: Episode) -> tuple[object, ...]:
     e = episode
     return e.text, e.said_at, e.session_id, e.position, e.role, e.name, e.tags
 
 
-def _searchable(record: Recalled, memory: WorkingSet) -> str:
+def _searchable(record: Recalled, working_set: WorkingSet) -> str:
     if not isinstance(record, Fact):
         return record.text
-    return memory.catalogue.sentence(record).removeprefix(f"{USER} ").removeprefix("用户")
+    return wording_of(record).without_user(working_set.catalogue.sentence(record))
 
 
 def _held_from(record: Recalled) -> float:
-    """A fact may have held before anyone spoke of it."""
+    """A fact's start, which may be before it was first said. Infinity if it has none, and for other records."""
     return record.valid_from.timestamp() if isinstance(record, Fact) and record.valid_from else inf
 
 

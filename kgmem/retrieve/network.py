@@ -24,9 +24,9 @@ Facts and nodes are only ever labelled through the messages that they cite.
 """
 _FIRST_REACH = (4.0, 4.0, 4.0)
 NEUTRAL = 5.0
-"""The score of saying nothing. Against it, a score is the log odds that the query needs the record."""
+"""The score at even odds: a score minus this is the log odds that the query needs the record."""
 INPUTS = (*(name for name in FEATURES if name != "feedback"), "rules")
-"""Feedback acts through the rules alone: as an input it would give away the labels that it is made of."""
+"""The network's inputs. Feedback is left out, since it would leak the training labels; only the rules use it."""
 
 _READ = [FEATURES.index(name) for name in INPUTS[:-1]]
 

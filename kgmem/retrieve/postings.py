@@ -43,7 +43,7 @@ class Postings:
         self.lengths.extend([len(words) for words in documents])
 
     def rows_with(self, words: tuple[str, ...]) -> Array:
-        """A row for each of the words that it holds."""
+        """The rows that contain any of the words, each once for every one of them that it contains."""
         return self._packed([word for word in words if word in self._lists]) >> _COUNT_BITS
 
     def frequencies(self, words: Iterable[str], counted: Array) -> dict[str, int]:

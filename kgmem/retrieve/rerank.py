@@ -15,7 +15,7 @@ _lock = threading.Lock()
 
 
 def gains(name: str, query: str, hits: list[Hit]) -> list[float]:
-    """The model's opinion of each hit, to add to its score: the model sees no dates and no neighbours."""
+    """The model's standardised score for each hit. It only adds to the hit's score, as it sees no dates or edges."""
     if len(hits) < 2:
         return [0.0] * len(hits)
     pairs = [(query, f"{hit.speaker}: {hit.text}" if hit.speaker else hit.text) for hit in hits]

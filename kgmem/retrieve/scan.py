@@ -8,7 +8,12 @@ import numpy as np
 
 from kgmem.embed.probes import probes_for
 from kgmem.embed.protocol import Embedder
+from kgmem.engine.settings import Settings
 from kgmem.engine.working_set import WorkingSet
+from kgmem.errors import InputError
+from kgmem.lang.keys import entity_key
+from kgmem.lang.words import keywords
+from kgmem.limits import checked_ids, checked_key
 from kgmem.model import USER, Kind
 from kgmem.query import DAY, Period, Query
 from kgmem.retrieve.arrays import Array, greatest
@@ -16,13 +21,11 @@ from kgmem.retrieve.calibration import calibration
 from kgmem.retrieve.dense import whole
 from kgmem.retrieve.entities import names_in
 from kgmem.retrieve.index import EPISODE, SEMANTIC, SEMANTIC_VOICE, Index
-from kgmem.retrieve.words import keywords
-from kgmem.text import entity_key
 from kgmem.time import instants
 
 KINDS: tuple[Kind, ...] = ("episode", "fact", "semantic")
 PRIOR = 8
-"""How many unrelated texts a memory is taken to hold as well, so that a small one has statistics too."""
+"""A pseudo-count of unrelated texts, which smooths the statistics of a small memory."""
 _REACHED_NAME_WEIGHT = 0.8
 _CALL_TIME = timedelta(minutes=5)
 
@@ -36,6 +39,16 @@ class Filters:
     since: datetime | None = None
     until: datetime | None = None
 
+    @classmethod
+    def read(cls, settings: Settings, tags: object, session_id: object, since: object, until: object) -> "Filters":
+        """From a caller's arguments, whose times are read in the user's zone."""
+        first = None if since is None else settings.instant(since, "since")
+        last = None if until is None else settings.moment(until, "until")
+        if first and last and last < first:
+            raise InputError(f"until ({last.isoformat()}) is before since ({first.isoformat()}). Swap them.")
+        session = None if session_id is None else checked_key(session_id, "session_id")
+        return cls(tags=checked_ids(tags, "tags"), session_id=session, since=first, until=last)
+
 
 NO_FILTERS = Filters()
 
@@ -43,13 +56,13 @@ NO_FILTERS = Filters()
 class Scan:
     """A query against every row. Unless it says otherwise, an array has a value for each row of the index."""
 
-    def __init__(self, memory: WorkingSet, embedder: Embedder, query: Query, filters: Filters) -> None:
-        self.memory, self.query = memory, query
+    def __init__(self, working_set: WorkingSet, embedder: Embedder, query: Query, filters: Filters) -> None:
+        self.working_set, self.query = working_set, query
         self.moment = moment = query.moment
-        self.index = index = memory.view(Index)
+        self.index = index = working_set.view(Index)
         self.visible = index.known_from.data <= moment.timestamp()
         if moment >= instants.now() - _CALL_TIME:
-            # What a caller stated for a future date is known today: there is no later message to hide.
+            # A fact that `remember` dated in the future is already known, so a query about now may see it.
             self.visible[list(index.stated)] = True
         self.messages = self.visible & (index.kind.data == EPISODE)
         # Semantic nodes stay out of all statistics, so that consolidation moves no other hit.
@@ -75,7 +88,7 @@ class Scan:
             wanted |= now < start
         self.returnable = self.visible.copy()
         self.returnable[rows] &= wanted & facts.ever_true.data
-        self.owner = entity_key(self.memory.settings.owner)
+        self.owner = entity_key(self.working_set.settings.owner)
         self.walk = self.index.entities.walk(self.query, self.owner, self.returnable.__getitem__)
         if self.walk.named and "own" not in intents and self.owner not in self.walk.named:
             self.walk.subjects[self.owner] = 0.0
@@ -84,14 +97,14 @@ class Scan:
         self.about[rows] = facts.coded(facts.subjects, facts.subject, self.walk.subjects)
 
     def _plainness(self) -> float:
-        """1 for "what do I like?", which asks only for a predicate. Less for "what was the ferry like?"."""
+        """The weight of predicate matches: 1 if the query asks only for a predicate ("what do I like?"), else less."""
         facts = (fact for route in self.walk.routes.values() for fact in route)
         walked = keywords(" ".join([*self.walk.subjects, *(fact.qualifier or "" for fact in facts)]))
         rest = sum(self.query.keywords.get(word, 0.0) for word in sorted(self.query.particulars.difference(walked)))
         return 0.3 + 0.7 / (1 + rest**2 * 2)
 
     def _find_speakers(self) -> None:
-        """Whose turns the query is about: 1 for those voices, -1 for the others, 0 if it does not tell."""
+        """Sets `voice_meant`: 1 for the speakers that the query is about, -1 for the others, all 0 if it names none."""
         present = {speaker: voice for speaker, voice in self.index.voices.items() if self.voice_counts[voice]}
         names, intents = set(names_in(self.query)), self.query.intents
         named = {
@@ -114,15 +127,15 @@ class Scan:
 
     def _match_words(self) -> None:
         weights = dict(self.query.keywords)
-        # A speaker's name says whose turn to look for. In the text it mostly marks the other's greetings.
+        # A speaker's name selects that speaker's turns. As a keyword it would mostly match the other's greetings.
         spoken = {word for name in self.speaker_names for word in keywords(name)}
         if weights.keys() - spoken:
             weights = {word: weight for word, weight in weights.items() if word not in spoken}
         for key, route in self.walk.routes.items():
-            if self.walk.subjects[key] == 1 and self.memory.catalogue[route[-1].predicate].named:
+            if self.walk.subjects[key] == 1 and self.working_set.catalogue[route[-1].predicate].named:
                 weights |= {w: _REACHED_NAME_WEIGHT for w in keywords(key) if w not in weights and w != USER}
         self.matches = self.index.postings.match(weights, self.counted)
-        # Half relative to the best match, unless even that is poor.
+        # BM25 relative to the best match. The floor keeps a poor best match from scoring 1.
         self.keywords = self.matches.bm25 / max(0.25, float(self.matches.bm25.max(where=self.counted, initial=0)))
         found = self.index.postings.rows_with(self.query.domain_words)
         self.domain_rows = found[self.visible[found]]
@@ -131,14 +144,14 @@ class Scan:
         index, voice = self.index, self.index.voice.data
         self.vector = np.asarray(embedder.embed([self.query.text], query=True), dtype=np.float32)[0]
         self.probes = probes_for(embedder.name)
-        self.scale = scale = calibration(embedder, len(self.vector), self.query.chinese)
+        self.scale = scale = calibration(embedder, len(self.vector), self.query.language)
         self.cosine, self.chunks = np.zeros(len(voice), dtype=np.float32), np.zeros(0, dtype=np.intp)
         if index.dense:
             self.cosine, self.chunks = index.dense.similarities(whole(self.vector))
         self.cosine[~index.embedded.data] = scale.unrelated
         voices, cosines = voice[self.counted], self.cosine[self.counted].astype(np.float64)
         mean = (cosines.sum() + PRIOR * scale.unrelated) / (len(cosines) + PRIOR)
-        # Each voice has its own level: a name in the query lifts all of that speaker's turns alike.
+        # Each speaker has a baseline of their own, since a name in the query lifts all of that speaker's turns alike.
         sums = np.bincount(voices, cosines, minlength=len(self.voice_counts))
         levels = ((sums + PRIOR * mean) / (self.voice_counts + PRIOR)).astype(np.float32)
         above = self.cosine - levels[voice]
@@ -146,7 +159,7 @@ class Scan:
         self.similarity = above / np.float32(np.sqrt((squares + PRIOR * scale.spread**2) / (len(cosines) + PRIOR)))
 
     def _match_dates(self) -> None:
-        """Keeps the periods that bear on this memory, each weighed by how few messages it leaves."""
+        """Sets `periods`, each weighted higher the fewer messages it contains, and `timely`, each row's date match."""
         self.periods: list[Period] = []
         self.timely = np.zeros(len(self.visible), dtype=np.float32)
         if not self.query.times:
@@ -167,7 +180,7 @@ class Scan:
         self.timely[rows] = np.maximum(self.timely[rows] / 2, self.overlap(facts.dated.data))
 
     def overlap(self, spans: Array) -> Array:
-        """How far each span, a start and an end, lies within the query's periods."""
+        """For each span (a start and an end), its weighted overlap, from 0 to 1, with the query's periods."""
         found, start, end = np.zeros(spans.shape[:-1]), spans[..., 0], spans[..., 1]
         for period in self.periods:
             shared = np.maximum(0, np.minimum(end, period.end) - np.maximum(start, period.start))

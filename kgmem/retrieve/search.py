@@ -1,10 +1,13 @@
 """Search from end to end: scan, subgraph, score."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 
 from kgmem.engine.core import Engine
+from kgmem.engine.settings import Settings
 from kgmem.engine.working_set import WorkingSet
+from kgmem.lifecycle import tiers
+from kgmem.lifecycle.retention import Decay
 from kgmem.model import Hit, Kind
 from kgmem.query import Query
 from kgmem.retrieve import rerank
@@ -13,10 +16,12 @@ from kgmem.retrieve.scan import KINDS, NO_FILTERS, Filters, Scan
 from kgmem.retrieve.subgraph import Subgraph
 from kgmem.retrieve.weights import in_use
 
+_ARCHIVE_DEPTH = 500
+
 
 @dataclass(frozen=True, slots=True)
 class Searcher:
-    """Works on an open working set, with arguments that have been checked."""
+    """Runs searches. `Memory` has already checked their arguments."""
 
     engine: Engine
     scorer: str
@@ -24,30 +29,48 @@ class Searcher:
 
     def search(
         self,
-        memory: WorkingSet,
-        query: Query,
-        *,
+        user_id: str,
+        text: str,
+        as_of: object,
         k: int,
-        kinds: Collection[Kind] = KINDS,
-        filters: Filters = NO_FILTERS,
+        kinds: Collection[Kind],
+        filters: Callable[[Settings], Filters],
     ) -> list[Hit]:
-        scored = self.score(memory, query, k=k, kinds=kinds, filters=filters)
-        return [scored.hit(node) for node in scored.best()[:k].tolist()] if scored else []
+        with self.engine.working_set(user_id) as working_set:
+            settings = working_set.settings
+            query = Query.read(text, settings.moment(as_of), settings)
+            scored = self.score(working_set, query, k=k, kinds=kinds, filters=filters(settings))
+            return scored.hits(k) if scored else []
+
+    def archive(self, user_id: str, text: str | None, as_of: object, page: slice) -> list[Hit]:
+        """A page of the cold tier: newest first, or ranked by `text`."""
+        with self.engine.working_set(user_id) as working_set:
+            moment = working_set.settings.moment(as_of)
+            decay = Decay(working_set, moment)
+            if text is None:
+                records = tiers.cold(working_set, moment)[page]
+                return [tiers.as_hit(r, working_set, moment, "archive", decay.retention(r)) for r in records]
+            query = Query.read(text, moment, working_set.settings)
+            scored = replace(self, reranker=None).score(working_set, query, k=_ARCHIVE_DEPTH)
+            # Search leaves out what has ended unless the query speaks of the past.
+            hits = [*tiers.ended_matches(working_set, moment, text), *(scored.hits(_ARCHIVE_DEPTH) if scored else ())]
+            found = ((hit, tiers.record_by_id(working_set, hit.id)) for hit in {hit.id: hit for hit in hits}.values())
+            return [hit for hit, record in found if record and decay.tier(record) == "cold"][page]
 
     def score(
         self,
-        memory: WorkingSet,
+        working_set: WorkingSet,
         query: Query,
         *,
         k: int,
         kinds: Collection[Kind] = KINDS,
         filters: Filters = NO_FILTERS,
     ) -> Scored | None:
-        """A subgraph that has room for `k` hits, or None if nothing had been stored when the query was asked."""
-        subgraph = subgraph_for(self.engine, memory, query, k=k, kinds=kinds, filters=filters)
+        """A scored subgraph that is large enough for `k` hits, or None if no record is eligible."""
+        subgraph = subgraph_for(self.engine, working_set, query, k=k, kinds=kinds, filters=filters)
         if subgraph is None:
             return None
-        scored = Scored(subgraph, in_use(memory.shared) if self.scorer == "gnn" else None)
+        scored = Scored(subgraph, in_use(working_set.shared) if self.scorer == "gnn" else None)
         if self.reranker:
             scored.rerank(self.reranker, max(k, rerank.DEPTH))
         return scored
@@ -55,14 +78,14 @@ class Searcher:
 
 def subgraph_for(
     engine: Engine,
-    memory: WorkingSet,
+    working_set: WorkingSet,
     query: Query,
     *,
     k: int = 10,
     kinds: Collection[Kind] = KINDS,
     filters: Filters = NO_FILTERS,
 ) -> Subgraph | None:
-    if not (memory.episodes or memory.facts):
+    if not (working_set.episodes or working_set.facts):
         return None
-    scan = Scan(memory, engine.embedders.of(memory.embedding), query, filters)
+    scan = Scan(working_set, engine.embedders.of(working_set.embedding), query, filters)
     return Subgraph(scan, kinds, k) if scan.eligible.any() else None

@@ -12,7 +12,7 @@ _LONGEST_PAUSE = 6 * 3600
 
 
 class Sittings:
-    """Columns with a value for every row of the index. A row without a neighbour is its own."""
+    """Links between turns, as columns over the index's rows. A row with no previous or next turn points to itself."""
 
     def __init__(self) -> None:
         self.previous, self.next = Column(np.intp), Column(np.intp)

@@ -66,7 +66,7 @@ class Subgraph:
         self.scan, index = scan, scan.index
         size, self._ties = len(scan.visible), index.ties.data
         sitting = index.sittings.opening.data
-        self.verdicts = scan.memory.view(Verdicts).on(scan.query)
+        self.verdicts = scan.working_set.view(Verdicts).on(scan.query)
         self.sitting_best = greatest(sitting[scan.messages], scan.match[scan.messages], size)
         self.domain = self._domain()
         messages = self._seed_messages(max(_MESSAGES, k) if "episode" in kinds else _MESSAGES)
@@ -79,7 +79,7 @@ class Subgraph:
         others += [table[key] for key in self.verdicts for table in index.rows[:SEMANTIC] if key in table]
         self.centring = Centring(scan)
         self.need = scan.probes.towards_needs(self.centring.query)
-        """The query's vector, turned towards messages that bear on it indirectly."""
+        """The query's vector, projected to match the messages that are relevant to it only indirectly."""
         self.updates = Updates(scan, self.centring, messages)
         chances = self.updates.chances(messages[:_FOLLOWED_UP])
         old, new = np.nonzero(chances > _LEAST_CHANCE)
@@ -123,14 +123,14 @@ class Subgraph:
         score = np.zeros(len(scan.visible), dtype=np.float32)
         sitting = index.sittings.opening.data[rows]
         score[rows] = scan.match[rows] + 2.5 * scan.timely[rows] + voice + 0.3 * self.sitting_best[sitting]
-        # What a user types to an assistant is mostly tasks, among which the few lasting things must not be lost.
+        # Most messages to an assistant are tasks, so boost the few that say something lasting.
         to_assistant = index.voice.data[rows] == index.voices.get((USER, True), -1)
         score[rows] += 0.4 * to_assistant * np.clip(index.odds.data[rows, LASTING], -3, 2)
         rows = best(rows, score[rows], self._ties, _SHORTLIST * count)
         return best(rows, score[rows] + 0.25 * scan.match[index.sittings.previous.data[rows]], self._ties, count)
 
     def _seed_needs(self) -> Array:
-        """Lasting things that people said which may bear on the query, although they match it poorly."""
+        """The rows of people's lasting statements that may be relevant to the query, although they match it poorly."""
         scan, rows = self.scan, self.updates.rows
         score = self.updates.vectors @ self.need + 0.02 * np.clip(scan.index.odds.data[rows, LASTING], -4, 2)
         return best(rows, score, self._ties, _NEEDS)
@@ -152,7 +152,7 @@ class Subgraph:
         rows = np.flatnonzero(scan.eligible & (scan.index.kind.data == SEMANTIC))
         for row in best(rows, scan.match[rows] + 2.5 * scan.timely[rows], self._ties, 16 * count).tolist():
             node = scan.index.records[row]
-            if isinstance(node, Semantic) and stands(node, scan.memory, scan.moment):
+            if isinstance(node, Semantic) and stands(node, scan.working_set, scan.moment):
                 found.append(row)
                 if len(found) == count:
                     break
@@ -207,7 +207,7 @@ class Subgraph:
         return np.hstack(parts)
 
     def _knowledge_edges(self) -> list[int]:
-        """Source, target and relation of one edge after another."""
+        """The edges of facts and semantic nodes, as a flat list of source, target, relation triples."""
         sources, rows = self.scan.index.sources, self.rows.tolist()
         node, fact_node = {row: i for i, row in enumerate(rows)}, {fact.id: i for i, fact in self.facts}
         edges: list[int] = []

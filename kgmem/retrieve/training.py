@@ -8,15 +8,17 @@ import numpy as np
 
 from kgmem.engine.core import Engine
 from kgmem.engine.working_set import WorkingSet
+from kgmem.entries import FEEDBACK
+from kgmem.lang.segments import tokens
 from kgmem.model import Entry
 from kgmem.query import Query
 from kgmem.retrieve import weights
 from kgmem.retrieve.examples import Example, Ranking, quality
 from kgmem.retrieve.features import COLUMN, graph_of
-from kgmem.retrieve.feedback import FEEDBACK, Feedback
-from kgmem.retrieve.rules import rule_scores
+from kgmem.retrieve.feedback import Feedback
+from kgmem.retrieve.rule_scorer import rule_scores
 from kgmem.retrieve.search import subgraph_for
-from kgmem.text import digest, tokens
+from kgmem.text import digest
 
 FEWEST_QUERIES = 20
 _MOST_FEEDBACK = 5_000
@@ -32,7 +34,7 @@ class Trained:
     adopted: bool
     reason: str
     version: int
-    """Of the weights now in use. 0 is the shipped ones."""
+    """The version of the weights now in use. 0 is the shipped ones."""
     learned_from: int = 0
     held_aside: int = 0
     before: float | None = None
@@ -46,7 +48,7 @@ def train(engine: Engine, user_ids: Sequence[str]) -> Trained:
     learning: list[Example] = []
     aside: list[Example] = []
     for query, example in _examples(engine, user_ids):
-        # By the query's words, so that one held aside was not learned from in an earlier run either.
+        # Split by a hash of the query's words, so that a held-out query was not trained on in an earlier run either.
         (learning if int(digest(*tokens(query)), 16) % _HELD_ASIDE_ONE_IN else aside).append(example)
     if len(learning) + len(aside) < FEWEST_QUERIES or min(len(learning), len(aside)) < 3:
         reason = (
@@ -76,7 +78,7 @@ def _examples(engine: Engine, user_ids: Sequence[str]) -> Iterator[tuple[str, Ex
     stored: list[tuple[str, Entry]] = []
     for user_id in user_ids:
         with engine.read(user_id) as reader:
-            stored += [(user_id, entry) for entry in reader.entries(FEEDBACK)]
+            stored += [(user_id, entry) for entry in reader.entries(FEEDBACK.id())]
     stored.sort(key=lambda item: (item[1].recorded_at, item[1].id))
     by_query = defaultdict(list)
     for user_id, entry in stored[-_MOST_FEEDBACK:]:
@@ -84,17 +86,17 @@ def _examples(engine: Engine, user_ids: Sequence[str]) -> Iterator[tuple[str, Ex
         by_query[user_id, feedback.query].append(feedback)
     for (user_id, query), given in sorted(by_query.items()):
         # Opened for each query, so that the user's searches go on meanwhile.
-        with engine.working_set(user_id) as memory:
-            example = _example(engine, memory, sorted(given, key=lambda feedback: feedback.at))
+        with engine.working_set(user_id) as working_set:
+            example = _example(engine, working_set, sorted(given, key=lambda feedback: feedback.at))
         if example:
             yield query, example
 
 
-def _example(engine: Engine, memory: WorkingSet, given: list[Feedback]) -> Example | None:
+def _example(engine: Engine, working_set: WorkingSet, given: list[Feedback]) -> Example | None:
     verdicts: dict[str, bool] = {}
     for feedback in given:
         verdicts |= dict.fromkeys(feedback.useless, False) | dict.fromkeys(feedback.useful, True)
-    subgraph = subgraph_for(engine, memory, Query.read(given[-1].query, given[-1].at, memory.settings))
+    subgraph = subgraph_for(engine, working_set, Query.read(given[-1].query, given[-1].at, working_set.settings))
     if subgraph is None:
         return None
     graph, nodes = graph_of(subgraph), subgraph.returnable

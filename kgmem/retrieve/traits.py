@@ -1,4 +1,4 @@
-"""What a message is like, whatever the query. Each is read once, when it first becomes a candidate."""
+"""Query-independent features of a message, computed when it first becomes a candidate and then cached."""
 
 import re
 from collections.abc import Sequence
@@ -7,13 +7,12 @@ from math import log1p
 import numpy as np
 
 from kgmem.engine.settings import Settings
-from kgmem.lifecycle.language import normal
+from kgmem.lang import find_times
+from kgmem.lang.patterns import query_patterns
+from kgmem.lang.words import normalise
 from kgmem.model import Episode
 from kgmem.query import seconds
-from kgmem.resources import lexicon
 from kgmem.retrieve.arrays import Array, Column
-from kgmem.retrieve.words import pattern
-from kgmem.time.expressions import find_times
 from kgmem.time.instants import local
 
 _COUNTED = ("first_person", "second_person", "narrates", "refers_back")
@@ -43,7 +42,7 @@ class Traits:
         return np.asarray(self._values.data[rows])
 
     def periods(self, rows: Array, priority: Array, records: Sequence[object], settings: Settings) -> Array:
-        """The first periods that each row speaks of. Parsing is slow, so only some rows are read."""
+        """The first periods that each row's text mentions. Parsing is slow, so only the top rows by `priority` are."""
         if settings != self._settings:
             self._settings, self._periods = settings, {}
         found = np.full((len(rows), _MENTIONS, 2), _NO_PERIOD)
@@ -57,15 +56,15 @@ class Traits:
 
 
 def _traits(text: str) -> list[float]:
-    known, folded, mixed = lexicon("queries")["traits"], normal(text), not text.isascii()
-    asks = "?" in folded
+    known, normal = query_patterns("traits"), normalise(text)
+    asks = "?" in normal
     return [
-        *(log1p(min(6, len(pattern(known[name], mixed).findall(folded)))) / 1.5 for name in _COUNTED),
+        *(log1p(min(6, len(known[name].findall(normal)))) / 1.5 for name in _COUNTED),
         asks,
         1 - sum(map(len, _STATEMENT.findall(text))) / len(text) if asks else 0.0,
         bool(re.search(r"\d", text)),
         bool(_NAME.search(text)),
-        bool(pattern(known["has_time"], mixed).search(folded)),
+        bool(known["has_time"].search(normal)),
     ]
 
 

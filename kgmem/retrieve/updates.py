@@ -1,25 +1,24 @@
-"""Finds the later messages on a record's subject, which may have changed what it says without making a fact."""
+"""Finds the later messages that may update a record, although no fact was extracted from them."""
 
 import numpy as np
 
-from kgmem.lifecycle.retention import Recalled
-from kgmem.model import Fact
+from kgmem.lang.words import keyword_set
+from kgmem.model import Fact, Recalled
 from kgmem.retrieve.arrays import Array, best
 from kgmem.retrieve.centring import Centring
 from kgmem.retrieve.scan import Scan
-from kgmem.retrieve.words import keyword_set
 
 _MOST_CANDIDATES = 2_048
 _LEAST_ODDS = -1.0
 _SHARPNESS, _CHANGE_WEIGHT = 15.0, 0.03
-# The likeness at which a single later message is as likely to be an update as not.
+# The similarity at which a single later message is as likely to be an update as not.
 _EVEN_ODDS = 0.36
 # Words are compared only for pairs that are this likely by their vectors.
 _WORTH_READING, _SHARED_WORD_WEIGHT, _READ_CHARACTERS = 0.1, 1.5, 1_000
 
 
 class Updates:
-    """The candidates are people's messages: those that seem to last or to tell of a change, and the matching ones."""
+    """Scores people's messages as updates: those that the probes call lasting or a change, and `matching` ones."""
 
     def __init__(self, scan: Scan, centring: Centring, matching: Array) -> None:
         self._scan, self._centring, index = scan, centring, scan.index
@@ -34,7 +33,7 @@ class Updates:
         self._chances: dict[int, Array] = {}
 
     def chances(self, rows: Array) -> Array:
-        """For each of `rows`, the probability that each candidate is what updates it. The rest is that none does."""
+        """The probability that each candidate (column) updates each of `rows`. A row's remainder is that none does."""
         new = np.array([row for row in rows.tolist() if row not in self._chances], dtype=np.intp)
         self._chances.update(zip(new.tolist(), self._compute(new), strict=True))
         return np.array([self._chances[row] for row in rows.tolist()]).reshape(len(rows), len(self.rows))
@@ -51,7 +50,7 @@ class Updates:
         return _shares(odds)
 
     def _shared_words(self, old: Array, new: Array) -> Array:
-        """For each pair from 0 to 1, by how rare its common words are. An update often names the value that it ends."""
+        """A score from 0 to 1 for each pair, by the rarity of its shared words. An update often names the old value."""
         index = self._scan.index
         pairs = zip(old.tolist(), new.tolist(), strict=True)
         common = [sorted(_words(index.records[a]) & _words(index.records[b])) for a, b in pairs]

@@ -16,7 +16,7 @@ Slotted = TypeVar("Slotted", Claim, Fact)
 
 
 class Head(NamedTuple):
-    """How far a user's records have come."""
+    """The version of a user's records."""
 
     epoch: str
     """Random, and new after each erasure: a copy from another epoch must be dropped, not caught up."""

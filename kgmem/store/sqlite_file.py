@@ -24,7 +24,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX by_source ON records (user, kind, source, position) WHERE source IS NOT NULL",
     ),
 )
-"""Append only. A file's format version is the number of these that it has had."""
+"""Append only. A file's format version is the number of these that have been applied to it."""
 
 _FIXES = {
     sqlite3.SQLITE_NOTADB: "It is not a kgmem store. Check the path, or choose one that does not exist yet.",

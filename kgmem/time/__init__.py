@@ -1,1 +1,1 @@
-"""Instants, periods and the time expressions of English and Chinese."""
+"""Instants, periods and calendar arithmetic."""

@@ -79,7 +79,7 @@ def read_recurrence(rule: str) -> str:
     try:
         if not _RECURRENCE.fullmatch(rule):
             raise ValueError
-        # dateutil meets some faults only as it expands a rule, and seeks an occurrence until the calendar ends.
+        # dateutil finds some errors only on expansion, and searches until year 9999, so start near there.
         endless = cast("rrule", rrulestr(rule, dtstart=_LAST_CYCLE, ignoretz=True)).replace(count=None, until=None)
         sample = list(islice(endless, _SAMPLED))
     except (ValueError, TypeError, IndexError):

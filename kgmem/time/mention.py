@@ -1,5 +1,6 @@
 """A time expression found in text."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -25,3 +26,10 @@ class TimeMention:
     which run back from now, or forward if the tense is future."""
     recurrence: str | None = None
     """An RFC 5545 rule; `start` is then the next occurrence."""
+
+
+def without_times(text: str, mentions: Iterable[TimeMention]) -> str:
+    """The text with the mentions blanked out."""
+    for start, end in (mention.span for mention in mentions):
+        text = text[:start] + " " * (end - start) + text[end:]
+    return text

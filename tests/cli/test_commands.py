@@ -95,8 +95,8 @@ def test_memories_move_between_stores(kgmem, moved, tmp_path):
 
 
 def test_doctor_finds_damage_and_repairs_it(kgmem, moved):
-    with Memory() as memory, memory._engine.write("ada") as ledger:
-        ledger.delete(Fact, [fact.id for fact in ledger.records.since(Fact)])
+    with Memory() as memory, memory._engine.write("ada") as transaction:
+        transaction.delete(Fact, [fact.id for fact in transaction.records.since(Fact)])
     kgmem("doctor", status=1)
     assert "FAILED" not in kgmem("doctor", "--repair")
     assert "Porto" in kgmem("facts")

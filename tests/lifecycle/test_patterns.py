@@ -7,11 +7,10 @@ import pytest
 
 from kgmem.catalogue import Catalogue
 from kgmem.engine.settings import Settings
-from kgmem.lifecycle.language import Wording
-from kgmem.lifecycle.nodes import Material
+from kgmem.lang import language_of
+from kgmem.lifecycle.nodes import UserState
 from kgmem.lifecycle.patterns import patterns
 from kgmem.model import Episode
-from kgmem.text import is_chinese
 from tests.lifecycle.dialogue import weekly
 
 END = datetime(2025, 1, 1, tzinfo=UTC)
@@ -23,9 +22,9 @@ def found(rows):
         str(n): Episode(id=str(n), session_id="s", position=n, role="user", text=text, said_at=at, recorded_at=at)
         for n, (at, (_, text)) in enumerate(zip(times, rows, strict=True))
     }
-    say = Wording(is_chinese(rows[0][1]))
-    material = Material(episodes=episodes, facts={}, catalogue=Catalogue(), settings=Settings(), moment=END, say=say)
-    return [node.text for node in patterns(material)]
+    say = language_of(rows[0][1]).wording
+    state = UserState(episodes=episodes, facts={}, catalogue=Catalogue(), settings=Settings(), moment=END, say=say)
+    return [node.text for node in patterns(state)]
 
 
 def each(times, text):

@@ -19,7 +19,7 @@ SCHEMA = {"type": "object", "properties": {"colour": {"type": "string"}}}
 @pytest.fixture
 def waits(monkeypatch):
     waited = []
-    monkeypatch.setattr("kgmem.llm.time.sleep", waited.append)
+    monkeypatch.setattr("time.sleep", waited.append)
     return waited
 
 

@@ -11,8 +11,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from kgmem import InputError, Memory
-from kgmem.engine.ledger import COPIES
-from kgmem.interfaces.browse import copy_id
+from kgmem.entries import COPY
+from kgmem.exchange.browsing import copy_id
 from kgmem.store import open_store
 from tests.neo4j.story import Scripted, tell
 
@@ -41,7 +41,7 @@ def link_in(output):
 
 def notes(path):
     with closing(open_store(path)) as store, store.read("ada") as reader:
-        return [entry.value for entry in reader.entries(COPIES)]
+        return [entry.value for entry in reader.entries(COPY.id())]
 
 
 def test_each_copy_is_fresh_and_the_noted_command_removes_it(source, on_server, kgmem):

@@ -14,9 +14,9 @@ import psutil
 import pytest
 
 from kgmem import InputError, KgmemError, Memory, StoreError
-from kgmem.local_neo4j import LocalNeo4j, Running, artifacts
-from kgmem.local_neo4j.home import write_settings
 from kgmem.store import open_store
+from kgmem.store.neo4j.local import LocalNeo4j, Running, artifacts
+from kgmem.store.neo4j.local.home import write_settings
 
 
 def test_it_listens_on_loopback_alone_and_sends_nothing(launched):

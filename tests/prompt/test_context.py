@@ -3,8 +3,8 @@ import re
 import pytest
 
 from kgmem import InputError, Memory
-from kgmem.prompt.escaping import escape
 from kgmem.prompt.tokens import estimate_tokens
+from kgmem.text import escape
 from tests.lifecycle.dialogue import USER, context, say
 
 NOW = "2024-06-10"

@@ -70,11 +70,11 @@ def test_times_are_in_the_users_zone(add, save, stored, url):
 
 KILLED_IN_THE_SECOND_BATCH = """
 import os
-from kgmem.engine.ledger import Ledger
+from kgmem.engine.transaction import Transaction
 from kgmem.interfaces.cli import files, main
 
-files._BATCH, finish, batches = 2, Ledger.finish, []
-Ledger.finish = lambda ledger: (finish(ledger), batches.append(1), len(batches) == 2 and os._exit(9))
+files._BATCH, finish, batches = 2, Transaction.finish, []
+Transaction.finish = lambda transaction: (finish(transaction), batches.append(1), len(batches) == 2 and os._exit(9))
 main()
 """
 

@@ -11,10 +11,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from kgmem import InputError
-from kgmem.engine.messages import read_messages
 from kgmem.engine.settings import Settings
 from kgmem.exchange.readers import read_dialogue
-from kgmem.time.expressions import find_times
+from kgmem.ingest.messages import read_messages
+from kgmem.lang import find_times
 from kgmem.time.instants import read_instant, read_recurrence
 from tests.readers.test_json import ANTHROPIC, OPENAI, chatgpt, zipped
 from tests.readers.test_tables import CHINESE, CLEAN

@@ -64,15 +64,20 @@ def test_gbk_is_read_and_said_to_be(read, caplog):
         ("私は東京に住んでいます。", "shift_jis"),
         ("私は東京に住んでいます。", "euc_jp"),
         ("저는 서울에 살고 있습니다", "euc_kr"),
-        ("Я живу в Москве", "cp1251"),
-        ("Mieszkałem w Łodzi", "cp1250"),
-        ("I’m at the café", "mac_roman"),
     ],
 )
-def test_other_encodings_are_asked_for_and_never_misread(text, encoding, said):
+def test_other_east_asian_encodings_are_read(text, encoding, said):
+    assert said(f"role,content\nuser,{text}\n".encode(encoding)) == [("user", text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Я живу в Москве", "cp1251"), ("Mieszkałem w Łodzi", "cp1250"), ("I’m at the café", "mac_roman")],
+)
+def test_another_code_page_is_never_misread_in_silence_and_can_be_named(text, encoding, said, caplog):
     saved = f"role,content\nuser,{text}\n".encode(encoding)
-    with pytest.raises(InputError, match=r"Line 2 .*--encoding"):
-        said(saved)
+    said(saved)
+    assert "use --encoding" in caplog.text
     assert said(saved, encoding=encoding) == [("user", text)]
 
 
@@ -121,7 +126,7 @@ def test_day_and_month_are_not_guessed(read):
         ("time,text\n09:30,Zorvalin", "whole, valid date"),
         ("time,text\n1.71723E+09,Zorvalin", "rounded by a spreadsheet"),
         ("time,text\n2024-06-01 09:30 CST,Zorvalin", "ambiguous"),
-        ("role,content\nuser,café\n".encode() + "user,café Zorvalin".encode("cp1252"), "Line 3 is not valid UTF-8"),
+        (b"\xef\xbb\xbfrole,content\nuser,a\n" + "user,café Zorvalin".encode("cp1252"), "Line 3 is not valid UTF-8"),
         (b"%PDF-1.7", "PDF"),
         (bytes(range(128)), "not a text file"),
         ("<!DOCTYPE html><p>Zorvalin", "web page"),

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from kgmem import Memory
+from kgmem.facts import folding
 from kgmem.model import Fact
 from kgmem.time.instants import now
 from tests.resolve.claims import claim, day, facts_of, logs
@@ -100,8 +101,8 @@ def test_a_retraction_reads_the_same_whichever_claim_arrives_last(order):
 def folded_one_by_one(claims):
     with Memory(":memory:") as memory:
         for one in claims:
-            with memory._engine.write("ada") as ledger:
-                ledger.append([one])
+            with memory._engine.write("ada") as transaction:
+                folding.append(transaction, [one])
         with memory._engine.read("ada") as reader:
             return {fact.id: fact for fact in reader.since(Fact)}
 

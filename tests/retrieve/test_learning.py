@@ -16,7 +16,7 @@ from kgmem.retrieve import training, weights
 from kgmem.retrieve.features import graph_of
 from kgmem.retrieve.gnn import Gnn
 from kgmem.retrieve.network import SHIPPED, Network, inputs, shipped
-from kgmem.retrieve.rules import rule_scores
+from kgmem.retrieve.rule_scorer import rule_scores
 from kgmem.retrieve.search import subgraph_for
 from kgmem.store.protocol import SHARED
 from kgmem.time.instants import now

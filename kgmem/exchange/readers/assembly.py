@@ -1,4 +1,4 @@
-"""Checks what a reader found, and gives each message the id that the next import will give it too."""
+"""Checks the messages that a reader found, and gives each an id that is the same at every import."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,12 +6,13 @@ from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
-from kgmem.engine.messages import KEPT_ROLES, Message, read_messages
 from kgmem.engine.settings import Settings
 from kgmem.errors import InputError
 from kgmem.exchange.readers.found import Found, note, shown
 from kgmem.exchange.readers.speakers import Speakers
 from kgmem.exchange.readers.times import Times
+from kgmem.ingest.messages import Message, read_messages
+from kgmem.model import KEPT_ROLES
 from kgmem.text import digest
 
 _SETTINGS = Settings()
@@ -54,14 +55,14 @@ def drafts_of(found: list[Found], speakers: Speakers, times: Times, session_id: 
 
 
 def oldest_first(drafts: list[Draft]) -> list[Draft]:
-    """Turns over a table that is sorted newest first, so that answers follow their questions."""
+    """Reverses a table that is sorted newest first, so that answers follow their questions."""
     moments = [draft.timestamp for draft in drafts if draft.timestamp]
     descends = len(moments) == len(drafts) and all(a >= b for a, b in pairwise(moments))
     return drafts[::-1] if descends and len(set(moments)) > 1 else drafts
 
 
 def fill_times(drafts: list[Draft]) -> None:
-    """A message without a time takes its neighbour's. Dated today, it would overturn what followed it."""
+    """Gives a message without a time its neighbour's. Dated today, it would supersede the messages after it."""
     last = {repr(draft.session_id): draft.timestamp for draft in reversed(drafts) if draft.timestamp}
     filled = []
     for draft in drafts:
@@ -107,7 +108,7 @@ class _Identities:
             self._repeats[message.id] += 1
             count = self._repeats[message.id]
             return message.id if count == 1 else f"m{digest(message.id, count)}"
-        # Known by all that came before it: a file that grows keeps its ids, and another file's "yes" is new.
+        # The id chains all earlier messages: a file that grows keeps its ids, and another file's "yes" is new.
         session = message.session_id
         self._last[session] = f"m{digest(self._last.get(session), session, self._at, message.fingerprint)}"
         return self._last[session]
@@ -123,7 +124,7 @@ class _Identities:
                 f"{draft.where}: the id ({shown(message.id)}) is also that of {its.where}. "
                 "Correct it, or add --new-ids to ignore the file's ids."
             )
-        # Each conversation counts its messages from 1.
+        # Ids may start again in each conversation, so qualify this one by its session.
         return self._unique(f"m{digest(message.session_id, key)}", message, draft)
 
 

@@ -1,4 +1,4 @@
-"""The way in: from a file in any known format to messages for `Memory.add`."""
+"""The readers' entry point: from a file in any known format to messages for `Memory.add`."""
 
 import os
 import re

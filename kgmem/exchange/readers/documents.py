@@ -7,11 +7,11 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from kgmem.engine.messages import ROLES
 from kgmem.errors import InputError
 from kgmem.exchange.readers.exports import chatgpt_messages, claude_messages
 from kgmem.exchange.readers.fields import Fields, key, message
 from kgmem.exchange.readers.found import Found, shown
+from kgmem.ingest.messages import ROLES
 from kgmem.limits import CONTENT_DEPTH
 from kgmem.text import digest
 
@@ -76,7 +76,7 @@ def _messages(value: Any, where: str, fields: Fields, depth: int) -> Iterator[Fo
     elif isinstance(value, dict) and isinstance(value.get("chat_messages"), list):
         yield from claude_messages(value, where or "the conversation")
     elif isinstance(value, dict) and (inner := _inner_list(value, fields)) is not None:
-        # What a conversation says of itself holds for each message that does not say.
+        # A conversation's own fields are the defaults for its messages.
         about = _described({k: v for k, v in value.items() if not isinstance(v, list | dict)}, where, fields)
         for found in _messages(inner, where, fields, depth + 1):
             yield replace(
@@ -90,7 +90,7 @@ def _messages(value: Any, where: str, fields: Fields, depth: int) -> Iterator[Fo
 
 
 def _item(item: Any, where: str, index: int, fields: Fields, depth: int) -> list[Found]:
-    """A message, or one of several conversations, which is a session even if it has no id."""
+    """The messages of one list item. A conversation without an id gets a session id made for it."""
     found = list(_messages(item, where, fields, depth))
     # The first stays in the default session, where it was when the file held no other.
     if index == 0 or not found or found[0].where == where:

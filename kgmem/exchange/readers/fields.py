@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from kgmem.errors import InputError
 from kgmem.exchange.readers.found import Found, is_blank
-from kgmem.text import fold
+from kgmem.lang.segments import fold_case
 
 # The likeliest first, in the form that `key` gives.
 _NAMES = {
@@ -28,11 +28,11 @@ _NAMES = {
 @lru_cache(maxsize=1024)
 def key(heading: str) -> str:
     """Equal for "Session ID", "session_id" and "sessionId"."""
-    return re.sub(r"[\W_]+", "", fold(heading))
+    return re.sub(r"[\W_]+", "", fold_case(heading))
 
 
 class Fields:
-    """The usual names of each field, under those that the caller chose."""
+    """Maps headings to fields, by the usual names unless the caller chose a field's heading."""
 
     def __init__(self, chosen: Mapping[str, str]) -> None:
         for field in chosen.keys() - _NAMES.keys():

@@ -1,11 +1,11 @@
-"""What every format's reader yields, and how they tell of what they had to assume."""
+"""The raw message that every format's reader yields, and helpers for their warnings and errors."""
 
 import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kgmem.text import HAN
+from kgmem.lang.segments import HAN
 
 _log = logging.getLogger("kgmem.exchange.readers")
 
@@ -26,7 +26,7 @@ class Found:
 
 
 def note(text: str) -> None:
-    """Tells of an assumption. Like an error, a note quotes no message."""
+    """Logs an assumption as a warning. Like an error, it quotes no message."""
     _log.warning(text)
 
 

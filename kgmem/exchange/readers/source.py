@@ -1,6 +1,5 @@
 """From a file's bytes to its text: size, archives, encodings and line ends."""
 
-import codecs
 import io
 import lzma
 import re
@@ -8,6 +7,8 @@ import zipfile
 import zlib
 from pathlib import Path
 from typing import BinaryIO
+
+import chardet
 
 from kgmem.errors import InputError
 from kgmem.exchange.readers.found import note
@@ -24,23 +25,14 @@ _OTHER_FILES = {
     b"\x1f\x8b": "compressed with gzip. Unpack it first.",
     b"SQLite format 3": "a database. If it is a kgmem store, use `kgmem copy`.",
 }
-# UTF-32's little-endian mark begins with UTF-16's.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
+# In a short file one single-byte code page cannot be told from another, so the others need --encoding.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
+)
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _FENCE = re.compile(r"\s*```\w*\n")
-_SAMPLE = 200_000
-_NON_ASCII = re.compile(r"[^\x00-\x7f]")
-# What other code pages look like when they are read as Windows-1252.
-_NOT_WESTERN = re.compile(
-    r"[^\x00-\x7fÀ-ÿœŒ‘’“”„–—…•€£¥¢°«»¿¡·©®™§ºª´½¼¾²±µ\xa0]|[À-ÿ]{4}|[a-z][À-Þ]|[A-Z][ÐÒÓÔÕ][a-z]| [ÐÑÒ]"
-)
 
 
 def read_texts(source: Path | BinaryIO, encoding: str | None) -> list[str]:
@@ -101,66 +93,23 @@ def _unzipped(file: BinaryIO) -> list[bytes]:
 
 
 def _decoded(data: bytes, encoding: str | None) -> str:
-    stated = next((name for mark, name in _MARKS.items() if data.startswith(mark)), encoding)
-    name = stated or _wide_encoding(data) or "utf-8"
+    name = encoding or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=FILE_BYTES)["encoding"] or "utf-8"
     try:
-        return data.decode(name)
+        text = data.decode(name)
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(name, "ignore").count("\n") + 1
+        raise InputError(
+            f"Line {line} is not valid {name.upper()}. Save the file as UTF-8, or name its encoding with --encoding."
+        ) from None
     except (LookupError, ValueError):
         raise InputError(f"{name!r} is no known encoding. Try utf-8, gb18030 or cp1252.") from None
-    if stated is None and (text := _legacy_text(data)) is not None:
-        return text
-    raise InputError(
-        f"Line {line} is not valid {name.upper()}. Save the file as UTF-8, or name its encoding with "
-        f"--encoding{_suggestion(data)}."
-    )
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    """UTF-16 without its mark shows by the zero half of each ASCII character."""
-    even, odd = data[:2000:2].count(0), data[1:2000:2].count(0)
-    if max(even, odd) * 40 < len(data[:2000]) or min(even, odd) * 2 >= max(even, odd):
-        return None
-    return "utf-16-be" if even > odd else "utf-16-le"
-
-
-def _legacy_text(data: bytes) -> str | None:
-    """The text, if it plainly reads as Chinese or Western Windows saves it. Detectors err on short files."""
-    as_utf8 = data.decode(errors="replace")
-    broken = as_utf8.count("\ufffd")
-    sound = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - broken
-    for name, fits, possible in (("gb18030", _is_chinese, sound < broken), ("cp1252", _is_western, not sound)):
-        try:
-            text = data.decode(name)
-        except UnicodeDecodeError:
-            continue
-        if possible and fits(text):
-            note(f"The file is not UTF-8, and was read as {name}. If that is wrong, use --encoding.")
-            return text
-    return None
-
-
-def _is_chinese(text: str) -> bool:
-    """Mostly GB 2312's punctuation and common characters, some from rows that Korean leaves empty."""
-    rows = [character.encode("gb2312", "replace")[0] for character in _NON_ASCII.findall(text[:_SAMPLE])]
-    common = sum(0xA1 <= row <= 0xA3 or 0xB0 <= row <= 0xD7 for row in rows)
-    return common >= 0.85 * len(rows) and any(0xC9 <= row <= 0xD7 for row in rows)
-
-
-def _is_western(text: str) -> bool:
-    return not _NOT_WESTERN.search(text)
-
-
-def _suggestion(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(data[:_SAMPLE]).best()
-    return f" (it may be {best.encoding})" if best and best.encoding not in ("ascii", "utf_8") else ""
+    if not (encoding or text.isascii() or name.lower().startswith("utf")):
+        note(f"The file is not UTF-8, and was read as {name.lower()}. If that is wrong, use --encoding.")
+    return text
 
 
 def _tidied(text: str) -> str:
-    # Files that were joined have a mark at the start of each, and DOS ends one with Ctrl-Z.
+    # Concatenated files have a byte-order mark at the start of each, and DOS ends a file with Ctrl-Z.
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     text = text.lstrip("\ufeff").replace("\n\ufeff", "\n").rstrip("\x1a\0")
     if len(_BINARY.findall(text[:2000])) > 4:

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from kgmem.engine.messages import ROLES
 from kgmem.errors import InputError
 from kgmem.exchange.readers.found import Found, shown
-from kgmem.text import fold
+from kgmem.ingest.messages import ROLES
+from kgmem.lang.segments import fold_case
 
 _LABELS = {
     **ROLES,
@@ -57,7 +57,7 @@ class Speakers:
 
 
 def _key(label: str) -> str:
-    return " ".join(fold(label).split()).strip(".:")
+    return " ".join(fold_case(label).split()).strip(".:")
 
 
 def _label(value: object, found: Found) -> str | None:

@@ -34,7 +34,7 @@ _REWRITES = (
 
 
 class _UnreadableError(Exception):
-    """Its text completes "the time ..."."""
+    """A timestamp that cannot be read. The message is the rest of a sentence that starts "the time ..."."""
 
 
 class Times:

@@ -92,7 +92,7 @@ def _parsed(number: int, line: str) -> _Line:
 
 
 def _starts(parsed: list[_Line], speakers: Speakers) -> set[int]:
-    """The lines that start a message. Others only look so: "Ingredients: two eggs"."""
+    """The numbers of the lines that start a message, without look-alikes such as "Ingredients: two eggs"."""
     counts = Counter(line.label for line in parsed if line.label)
     names = {label for label in counts if speakers.is_known(label)}
     stamped = {line.label for line in parsed if line.label and line.time}
@@ -117,7 +117,7 @@ def _may_be_name(label: str, count: int) -> bool:
 
 
 def _time(line: _Line, day: str | None) -> str | None:
-    """A time of day means something only under a line that gives the date."""
+    """The line's timestamp. A bare time of day takes the date `day`, and is None without one."""
     if line.time is None or not re.fullmatch(_CLOCK, line.time, re.IGNORECASE):
         return line.time or day
     return day and " ".join((re.sub(rf",?\s{_CLOCK}$", "", day, flags=re.IGNORECASE), line.time))

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from kgmem.extract.chinese.patterns import any_of, pattern
 from kgmem.extract.chinese.phrase import Phrase
 from kgmem.extract.protocol import Turn
+from kgmem.lang.chinese.script import simplified
+from kgmem.lang.chinese.times import find_times
+from kgmem.lang.segments import HAN
 from kgmem.resources import lexicon
-from kgmem.text import HAN
-from kgmem.time.chinese import find_times
-from kgmem.time.chinese.script import simplified
 from kgmem.time.mention import TimeMention
 
 _CODE = r"(?s)```.*?(?:```|$)|`[^`\n]+`|https?://[!-~]+|(?m:^[ \t]*>[^\n]*)"

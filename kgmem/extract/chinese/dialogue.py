@@ -14,6 +14,7 @@ from kgmem.extract.chinese.people import Person, read_person
 from kgmem.extract.chinese.phrase import Phrase
 from kgmem.extract.chinese.reader import Reader
 from kgmem.extract.protocol import Turn
+from kgmem.lang.chinese import LANGUAGE as CHINESE
 from kgmem.model import USER, Episode, Statement
 from kgmem.resources import lexicon
 
@@ -161,11 +162,11 @@ def _settlement(question: Phrase, answer: Phrase, turn: Turn) -> list[Statement]
     """The answer to a question of `Memory.conflicts`, which is worded as the catalogue words a fact."""
     match = question.has("[你您](?P<claim>[^，,]+)[，,](?:还是(?P<other>.+)|现在还是这样吗?)$")
     claim = question.group(match, "claim").said if match else ""
-    worded = [predicate for predicate in Catalogue() if predicate.chinese and claim.startswith(predicate.chinese)]
+    worded = [predicate for predicate in Catalogue() if claim.startswith(CHINESE.wording.verbs[predicate.name])]
     # A favourite cannot be filed without its category, which the question does not give.
     if not match or not worded or worded[0].name == "favorite":
         return []
-    value = claim.removeprefix(worded[0].chinese)
+    value = claim.removeprefix(CHINESE.wording.verbs[worded[0].name])
     held = Statement(subject=turn.episode.name or USER, predicate=worded[0].name, object=value)
     if not match["other"]:
         if answer.fits("{no_longer}|不是?"):

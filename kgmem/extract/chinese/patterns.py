@@ -2,9 +2,11 @@
 
 import re
 from functools import cache
+from itertools import chain
 
+from kgmem.lang.chinese import LANGUAGE as CHINESE
+from kgmem.lang.chinese.script import NUMERAL
 from kgmem.resources import lexicon
-from kgmem.time.chinese.script import NUMERAL
 
 _FILES = ("grammar", "clauses", "vocabulary", "people", "rules", "answers", "endings")
 _REFERENCE = re.compile(r"\{([a-z_]+)\}")
@@ -44,6 +46,6 @@ def _classes() -> dict[str, str]:
     classes = {"numeral": NUMERAL}
     for file in _FILES:
         classes |= lexicon(f"chinese/{file}")["classes"]
-    roles = {name: " ".join(words.values()) for name, words in lexicon("chinese/people")["roles"].items()}
+    roles = {name: " ".join(chain(*rows.values())) for name, rows in CHINESE.relatives("words").items()}
     animals = roles.pop("has_pet")
     return classes | {"animal": animals, "kin": " ".join(roles.values()), "role": "{kin} {animal}"}

@@ -7,6 +7,7 @@ from functools import cache
 from kgmem.extract.chinese import tags
 from kgmem.extract.chinese.patterns import pattern
 from kgmem.extract.chinese.phrase import Phrase
+from kgmem.lang.chinese import LANGUAGE as CHINESE
 from kgmem.model import Statement
 from kgmem.resources import lexicon
 
@@ -180,7 +181,7 @@ def _antecedent(pronoun: str, known: list[Person]) -> Person | None:
 def _roles() -> dict[str, tuple[str, str]]:
     return {
         word: (predicate, role)
-        for predicate, roles in lexicon("chinese/people")["roles"].items()
+        for predicate, roles in CHINESE.relatives("words").items()
         for role, words in roles.items()
-        for word in words.split()
+        for word in words
     }

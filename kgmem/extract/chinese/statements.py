@@ -10,9 +10,10 @@ from kgmem.extract.chinese.frames import Frame
 from kgmem.extract.chinese.objects import Object
 from kgmem.extract.chinese.people import in_role
 from kgmem.extract.chinese.rules import Rule
+from kgmem.lang.chinese import LANGUAGE as CHINESE
+from kgmem.lang.chinese.script import number
 from kgmem.model import Statement
 from kgmem.resources import lexicon
-from kgmem.time.chinese.script import number
 
 HEDGED = 0.45
 # The mark with which a value of each stands beside the others: a job at weekends, another coffee.
@@ -67,7 +68,7 @@ def _refined(statement: Statement, found: Object) -> Statement:
 
 def _with_amount(statement: Statement, groups: dict[str, Any]) -> Statement:
     tenths = number(groups["tenths"][0]) / 10 if groups.get("tenths") else Decimal(0)
-    unit = _synonyms("units")[groups["unit"] or "元"]
+    unit = next(unit for unit, words in CHINESE.units("words").items() if (groups["unit"] or "元") in words)
     return replace(statement, amount=number(groups["amount"]) + tenths, unit=unit)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
 from kgmem.extract.english.clauses import Analysis, Clause
@@ -11,9 +12,10 @@ from kgmem.extract.english.discourse import Discourse
 from kgmem.extract.english.phrases import Phrase, noun_phrase
 from kgmem.extract.english.vocabulary import cue, expression
 from kgmem.extract.english.words import Words, lower_at, written
+from kgmem.lang.english import LANGUAGE as ENGLISH
+from kgmem.lang.english.times.words import NUMBER_WORD, number
 from kgmem.model import Statement
 from kgmem.resources import lexicon
-from kgmem.time.english.words import NUMBER_WORD, number
 
 _NUMBER = rf"(?:\d{{1,3}}(?:,\d{{3}})+|\d{{1,12}})(?:\.\d{{1,3}})?|{NUMBER_WORD}"
 _AMOUNT = re.compile(
@@ -72,11 +74,16 @@ def measured(analysis: Analysis, discourse: Discourse, subjects: dict[int, str])
             yield clause, found
 
 
+@cache
+def _units() -> dict[str, str]:
+    return {word: unit for unit, words in ENGLISH.units("words").items() for word in words}
+
+
 def _amounts(analysis: Analysis) -> Iterator[Amount]:
-    data = lexicon("english/units")
+    data, units = lexicon("english/amounts"), _units()
     for match in _AMOUNT.finditer(analysis.text):
-        named = data["units"].get((match["unit"] or "").lower())
-        unit = (named if named and named.isupper() else data["units"].get(match["sign"])) or named
+        named = units.get((match["unit"] or "").lower())
+        unit = (named if named and named.isupper() else units.get(match["sign"])) or named
         end = match.end() if unit == named else match.end("scale" if match["scale"] else "number")
         inside = [at for at, word in enumerate(analysis.words) if match.start() <= word.offset < end]
         if not unit or not inside:
@@ -195,7 +202,7 @@ def _described(words: Words, amount: Amount) -> Phrase | None:
 
 
 def _category(text: str) -> str | None:
-    categories = lexicon("english/units")["categories"]
+    categories = lexicon("english/amounts")["categories"]
     return next((name for name, said in categories.items() if expression(rf"\b(?:{said})\b").search(text)), None)
 
 

@@ -7,8 +7,9 @@ from kgmem.extract.english.prose import Sentence
 from kgmem.extract.english.spelling import standardise
 from kgmem.extract.english.vocabulary import cue, expression
 from kgmem.extract.protocol import Turn
+from kgmem.lang.keys import terms
+from kgmem.lang.segments import sentence_spans
 from kgmem.resources import lexicon
-from kgmem.text import sentence_spans, terms
 
 _LONGEST_ANSWER = 8
 _QUESTION_WINDOW = 400

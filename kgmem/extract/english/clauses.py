@@ -9,7 +9,7 @@ from kgmem.extract.english.verbs import Verb, read_verb
 from kgmem.extract.english.vocabulary import cue
 from kgmem.extract.english.words import Word, Words, lower_at, opens_clause, written
 from kgmem.extract.protocol import Turn
-from kgmem.time.english import find_times
+from kgmem.lang.english.times import find_times
 from kgmem.time.mention import Tense, TimeMention
 
 _BREAKS = (";", ":", "-", "?", "!", ".", "...")

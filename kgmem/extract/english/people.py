@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kgmem.extract.english.vocabulary import forms, word_class
 from kgmem.extract.english.words import POSSESSIVES, Word, Words, lower_at, written
-from kgmem.resources import lexicon
+from kgmem.lang.english import LANGUAGE as ENGLISH
 
 _PRONOUNS = {"he": "male", "him": "male", "his": "male", "she": "female", "her": "female"}
 _LONGEST_NAME = 3
@@ -66,9 +66,9 @@ Antecedent = Callable[[str], Person | None]
 @cache
 def _roles() -> dict[str, Role]:
     roles = {kind: Role(kind, "has_pet") for kind in word_class("pet")}
-    for predicate, rows in lexicon("english/roles").items():
+    for predicate, rows in ENGLISH.relatives("words").items():
         for name, others in rows.items():
-            roles |= {word.replace("_", " "): Role(name, predicate) for word in [name, *others.split()]}
+            roles |= {word.replace("_", " "): Role(name, predicate) for word in [name, *others]}
     return roles
 
 

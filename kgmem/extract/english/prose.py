@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from kgmem.extract.english.vocabulary import cue
 from kgmem.extract.protocol import Turn
-from kgmem.text import sentence_spans
+from kgmem.lang.segments import sentence_spans
 
 QUOTATION = "Quotation"
 """Stands for quoted words, which the parser then takes for one name."""

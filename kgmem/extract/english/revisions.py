@@ -7,8 +7,9 @@ from kgmem.extract.english.discourse import Discourse
 from kgmem.extract.english.prose import Sentence
 from kgmem.extract.english.stances import INFERRED
 from kgmem.extract.english.vocabulary import cue
+from kgmem.lang.keys import terms
+from kgmem.lang.segments import fold_case
 from kgmem.model import Statement
-from kgmem.text import fold, terms
 
 _LOOSE = ("did", "todo", "plans", "goal", "event", "habit")
 
@@ -21,12 +22,14 @@ def replaced_value(sentence: Sentence, discourse: Discourse) -> Iterator[Stateme
         return
     right, wrong = said["right"].strip(), said["wrong"] or said["wrong_first"] or ""
     for old in reversed(source.statements):
-        is_named = fold(wrong) in fold(old.object) if wrong else right[0].isdigit() == old.object[:1].isdigit()
+        is_named = (
+            fold_case(wrong) in fold_case(old.object) if wrong else right[0].isdigit() == old.object[:1].isdigit()
+        )
         if old.stance == "holds" and is_named and (wrong or old.predicate not in _LOOSE):
             context = () if source is discourse else (source.turn.episode.id,)
             old = replace(old, corrects=True, span=sentence.span, context=context)
             yield replace(old, stance="ended")
-            start = fold(old.object).find(fold(wrong))
+            start = fold_case(old.object).find(fold_case(wrong))
             new = old.object[:start] + right + old.object[start + len(wrong) :] if wrong else right
             yield replace(old, object=new, referent=None)
             return
@@ -85,7 +88,7 @@ def settled(statements: list[Statement]) -> list[Statement]:
     for position, statement in enumerate(statements):
         others = [(at > position, other) for at, other in enumerate(statements) if _are_rivals(statement, other)]
         if not any(_overrides(other, statement, is_later) for is_later, other in others):
-            key = (statement.subject, statement.predicate, fold(statement.object), statement.stance)
+            key = (statement.subject, statement.predicate, fold_case(statement.object), statement.stance)
             kept.setdefault((*key, statement.amount, statement.start, statement.due), statement)
     return list(kept.values())
 

@@ -10,7 +10,7 @@ from kgmem.extract.english.phrases import action_end, noun_phrase
 from kgmem.extract.english.vagueness import is_vague_action
 from kgmem.extract.english.vocabulary import cue
 from kgmem.extract.english.words import POSSESSIVES, Words, base_form, dictionary, lower_at, written
-from kgmem.time.english.words import NUMBER_WORD, number
+from kgmem.lang.english.times.words import NUMBER_WORD, number
 
 _AGES = range(2, 111)
 

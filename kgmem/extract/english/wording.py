@@ -9,9 +9,9 @@ from kgmem.extract.english.discourse import Discourse
 from kgmem.extract.english.people import Tie
 from kgmem.extract.english.vocabulary import cue, expression
 from kgmem.extract.english.words import base_form, lower_at
+from kgmem.lang.keys import terms
 from kgmem.model import Statement
 from kgmem.resources import lexicon
-from kgmem.text import terms
 
 _TASTES = ("likes", "dislikes", "favorite")
 _INTENTIONS = ("todo", "plans", "goal", "event")

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from kgmem.catalogue import Catalogue, Predicate
 from kgmem.extract.llm.dating import dated
-from kgmem.extract.llm.evidence import Span, gives_amount, locate, says, sentences_around
+from kgmem.extract.llm.evidence import gives_amount, locate, says, sentences_around
 from kgmem.extract.llm.prompt import Dialogue
 from kgmem.extract.llm.reply import Proposal
 from kgmem.extract.protocol import Turn
+from kgmem.lang.keys import terms
+from kgmem.lang.segments import Span, fold_case
 from kgmem.model import USER, Episode, Statement
 from kgmem.resources import lexicon
-from kgmem.text import fold, terms
 
 _FIRM, _HEDGED = 0.85, 0.45
 _VERB = re.compile(r"[a-z]{2,20}(_[a-z]{1,20}){0,3}")
@@ -75,8 +76,8 @@ def _predicate(name: str, catalogue: Catalogue) -> Predicate | None:
 
 def _subject(given: str, said: str, turn: Turn) -> tuple[str, list[str]] | None:
     """The subject, with the id of the earlier message that names it if this one does not."""
-    speaker, folded, words = turn.episode.name or USER, fold(given), lexicon("llm")
-    if folded in words["speaker_words"] or folded == fold(speaker):
+    speaker, folded, words = turn.episode.name or USER, fold_case(given), lexicon("llm")
+    if folded in words["speaker_words"] or folded == fold_case(speaker):
         return speaker, []
     if mine := _MINE.fullmatch(folded):
         # A role is in English whatever the message's language, so it cannot be looked up there.

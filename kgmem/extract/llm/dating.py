@@ -6,8 +6,8 @@ from kgmem.catalogue import Predicate
 from kgmem.extract.llm.evidence import locate, sentences_around
 from kgmem.extract.llm.reply import PERIODS, Proposal
 from kgmem.extract.protocol import Turn
+from kgmem.lang import find_times
 from kgmem.model import Episode, Statement
-from kgmem.time.expressions import find_times
 from kgmem.time.mention import Tense, TimeMention
 
 _HAVE_A_DUE_DATE = ("task", "plan", "schedule", "goal")

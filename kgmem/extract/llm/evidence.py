@@ -3,11 +3,10 @@
 import re
 from decimal import Decimal
 
+from kgmem.lang.english.times.words import NUMBER_WORD
+from kgmem.lang.keys import singular, terms
+from kgmem.lang.segments import HAN, Span, fold_case, sentence_spans, tokens
 from kgmem.resources import lexicon
-from kgmem.text import HAN, fold, sentence_spans, singular, terms, tokens
-from kgmem.time.english.words import NUMBER_WORD
-
-Span = tuple[int, int]
 
 _PIECE = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
 _LETTER = rf"[^\W_{HAN}]"
@@ -36,7 +35,7 @@ def says(text: str, words: str, *, exactly: bool) -> bool:
     """Whether the words come from the text: all of them, or else half ("buy milk" from "bought milk")."""
     if locate(words, text):
         return True
-    folded = fold(text)
+    folded = fold_case(text)
     present = {*terms(text.replace("’", " ").replace("'", " ")), *terms(text), *map(singular, tokens(text))}
     found = {term: term in folded if _HAN.match(term) else term in present for term in terms(words)}
     if not found or not all(is_there for term, is_there in found.items() if term[0].isdigit()):
@@ -46,7 +45,7 @@ def says(text: str, words: str, *, exactly: bool) -> bool:
 
 def gives_amount(text: str, amount: Decimal) -> bool:
     """An amount in digits must be there. One in words is taken on trust, if there is such a word."""
-    folded = fold(text)
+    folded = fold_case(text)
     for digits, scale in _FIGURE.findall(folded):
         # A comma may group thousands or mark decimals.
         for reading in (digits.replace(",", ""), digits.replace(".", "").replace(",", ".")):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from kgmem.catalogue import Catalogue
 from kgmem.extract.protocol import Turn
+from kgmem.lang.segments import sentence_spans
 from kgmem.model import Episode
 from kgmem.resources import lexicon
-from kgmem.text import sentence_spans
 
 _CALL_CHARACTERS = 4_000
 _EARLIER_TURNS = 4

@@ -8,13 +8,12 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from kgmem.engine.messages import fingerprint_of
 from kgmem.errors import ExtractionError, InputError, KgmemError, ModelError
 from kgmem.exchange.readers.dialogue import SUFFIXES, Format, read_dialogue
 from kgmem.interfaces.cli.options import ExtractorChoice, Extractors, Json, Url, User, open_memory
 from kgmem.interfaces.cli.output import print_facts, print_json, say
 from kgmem.memory import Memory
-from kgmem.model import Added
+from kgmem.model import Added, fingerprint_of
 from kgmem.progress import progress
 from kgmem.time.instants import read_instant, read_zone
 
@@ -99,7 +98,7 @@ def _fields(pairs: list[str]) -> dict[str, str]:
 
 
 def _check_ids(memory: Memory, user: str, messages: list[dict[str, Any]]) -> None:
-    """Another file may have used these ids. `add` would find that out only with half the file stored."""
+    """Raises if an id is stored with other text. `add` would find that out only with half the file stored."""
     fingerprints = {m["id"]: fingerprint_of(m["role"], m.get("name"), m["content"]) for m in messages}
     for stored in memory.messages(user_id=user, ids=fingerprints):
         if stored.fingerprint != fingerprints[stored.id]:

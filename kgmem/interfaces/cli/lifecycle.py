@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from kgmem import Consolidated
 from kgmem.errors import KgmemError, StoreError
 from kgmem.interfaces.cli.options import AsOf, Json, OneUserOrAll, Url, User, chosen_users, open_memory
 from kgmem.interfaces.cli.output import print_hits, print_json, print_table
-from kgmem.lifecycle.consolidation import Consolidated
 from kgmem.memory import Memory
 from kgmem.time.instants import written
 

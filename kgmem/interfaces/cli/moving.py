@@ -31,7 +31,9 @@ def export(
         else:
             import networkx
 
-            users = memory._users(user)
+            users = [user]
+            if user not in memory.users():
+                raise InputError(f"The store holds nothing about the user {user!r}. `kgmem users` lists the ids.")
             with private_file(path) as file:
                 networkx.write_graphml(memory.to_networkx(user_id=user), file)
     _report("Exported", users, as_json)

@@ -1,7 +1,6 @@
 """Commands for Neo4j. Each imports what it needs, since the driver is slow to import."""
 
 import json
-import shlex
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,11 +12,10 @@ from kgmem.interfaces.cli.options import AsOf, Json, Url, User
 from kgmem.interfaces.cli.output import print_json, print_table, say
 from kgmem.jsonable import jsonable
 from kgmem.memory import Memory
-from kgmem.resources import shipped
 from kgmem.time.instants import written
 
 if TYPE_CHECKING:
-    from kgmem.local_neo4j import LocalNeo4j
+    from kgmem.store.neo4j.local import LocalNeo4j
 
 commands = typer.Typer()
 server_commands = typer.Typer(help="Run a Neo4j server on this machine.", no_args_is_help=True)
@@ -101,38 +99,18 @@ def browse(
     """Open Neo4j Browser on a user's graph. An embedded store's is first copied to the local Neo4j."""
     import webbrowser
 
-    from kgmem.interfaces import browse as browsing
-    from kgmem.store.neo4j import Neo4jStore
-
-    server = _server()
     with Memory(url) as memory:
-        engine = memory._engine
         if remove:
-            say("The copy is removed." if browsing.remove_copy(engine, user, server) else "There was no copy.")
+            say("The copy is removed." if memory.remove_browsed(user_id=user) else "There was no copy.")
             return
-        browsing.check_known(engine, user)
-        login = f"Log in as neo4j with the password in {server.password_file}."
-        if not isinstance(engine.store, Neo4jStore):
-            removal, shown = browsing.removal_command(user, url), browsing.copy_id(user)
-            copied_to = browsing.put_copy(engine, user, server, removal)
-            say("Copied the graph to the local Neo4j. Later changes and erasures do not reach the copy.")
-            say(f"  Query it:  kgmem cypher history --url {copied_to.url} --user {shlex.quote(shown)}")
-            say(f"  Remove it: {removal}")
-            link = browsing.local_link(copied_to, engine, user, shown)
-        elif (running := server.status()) and running.serves(engine.store.connection.address.uri):
-            link = browsing.local_link(running, engine, user, user)
-        else:
-            address = engine.store.connection.address
-            link = browsing.editor_link(address.uri, address.database, user, browser_url)
-            login = f"For the style and the favourites, drop the files in {shipped('cypher')} on it: "
-            login += "browser/style.grass and queries/*.cypher."
-    say(f"Neo4j Browser: {link}\n{login}")
+        browsed = memory.browse(user_id=user, browser_url=browser_url)
+    say(f"Neo4j Browser: {browsed.link}\n{browsed.advice}")
     if launch:
-        webbrowser.open(link)
+        webbrowser.open(browsed.link)
 
 
 def _server() -> "LocalNeo4j":
-    from kgmem.local_neo4j import LocalNeo4j
+    from kgmem.store.neo4j.local import LocalNeo4j
 
     return LocalNeo4j()
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from kgmem.catalogue import quantity
 from kgmem.jsonable import jsonable
+from kgmem.lang import DEFAULT
 from kgmem.model import Fact, Hit, Precision
 from kgmem.time.instants import written
 
@@ -49,7 +49,7 @@ def print_hits(hits: Iterable[Hit]) -> None:
 
 
 def _fact_row(fact: Fact) -> tuple[object, ...]:
-    details = [fact.qualifier, None if fact.amount is None else quantity(fact.amount, fact.unit)]
+    details = [fact.qualifier, None if fact.amount is None else DEFAULT.wording.quantity(fact.amount, fact.unit)]
     if fact.due:
         details.append(f"due {written(fact.due, fact.due_precision)}")
     detail = ", ".join(part for part in details if part and part not in fact.object)

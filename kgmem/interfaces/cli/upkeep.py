@@ -108,7 +108,7 @@ def reembed(
     """Change the embedder. Search keeps working meanwhile, and a run that is stopped changes nothing."""
     with Memory(url) as memory:
         users, counts = chosen_users(memory, user), {}
-        with progress("Embedding", len(users)) as advance:
+        with progress("EmbedderState", len(users)) as advance:
             for user_id in users:
                 counts[user_id] = memory.reembed(embedder, user_id=user_id)
                 advance(1)

@@ -44,7 +44,7 @@ class Access:
         return cls(tokens, tokens.in_use, names if names or local else None)
 
     def check_source(self, host: str, origin: str | None) -> None:
-        """Keeps other sites' pages out, also those whose name has been pointed at this machine."""
+        """Refuses a foreign Host or Origin, which stops cross-site requests and DNS rebinding."""
         name = _host_name(host)
         if self.hosts is not None and not is_loopback(name) and name not in self.hosts:
             raise Refusal(403, "This Host is not allowed. Use localhost, or start the server with --allow-host.")
@@ -67,7 +67,7 @@ class Access:
 
 
 def is_loopback(host: str) -> bool:
-    """By the text alone, since what a name resolves to can change."""
+    """Whether the host is loopback, judged without DNS, since what a name resolves to can change."""
     try:
         return host.lower() == "localhost" or ip_address(host).is_loopback
     except ValueError:

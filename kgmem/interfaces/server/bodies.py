@@ -4,8 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
-from kgmem.engine.messages import KEPT_ROLES
-from kgmem.model import USER, Kind
+from kgmem.model import KEPT_ROLES, USER, Kind
 
 TIME = "ISO 8601: 2024-06-01 or 2024-06-01T09:30+02:00. Without an offset it is in the user's time zone."
 Time = Annotated[str | None, Field(description=TIME)]

@@ -1,4 +1,4 @@
-"""Stands before every route: checks the caller and the body, adds headers, and logs without any text."""
+"""Middleware for every route: checks the caller and the body, adds headers, and logs no user's text."""
 
 import logging
 import time

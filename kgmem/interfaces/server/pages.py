@@ -6,10 +6,11 @@ from typing import Any
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 
-from kgmem.catalogue import Catalogue, quantity
+from kgmem.catalogue import Catalogue
 from kgmem.interfaces.server.access import Refusal
 from kgmem.interfaces.server.shared import Served, User, reply
 from kgmem.jsonable import jsonable
+from kgmem.lang import DEFAULT
 from kgmem.model import Fact
 
 # Not left to `mimetypes`, which on Windows may call a script plain text.
@@ -30,7 +31,7 @@ def index() -> Response:
 
 @router.get("/panel/graph")
 def graph(memory: Served, user: User) -> Response:
-    catalogue = memory._engine.shared().catalogue
+    catalogue = Catalogue(memory.predicates())
     return reply([_drawn(fact, catalogue) for fact in memory.history(user_id=user)])
 
 
@@ -46,7 +47,7 @@ def _drawn(fact: Fact, catalogue: Catalogue) -> dict[str, Any]:
     return {
         **jsonable(fact),
         "sentence": catalogue.sentence(fact),
-        "quantity": None if fact.amount is None else quantity(fact.amount, fact.unit),
+        "quantity": None if fact.amount is None else DEFAULT.wording.quantity(fact.amount, fact.unit),
         "category": predicate.category,
         "is_event": predicate.cardinality == "event",
         "said_at": fact.affirmed_at[0],

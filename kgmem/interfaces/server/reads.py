@@ -4,10 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from kgmem import Profile, Reminder
 from kgmem.interfaces.server import bodies
 from kgmem.interfaces.server.shared import Granted, Page, Paging, Served, TimeQuery, User, reply
-from kgmem.lifecycle.agenda import Reminder
-from kgmem.lifecycle.profile import Profile
 from kgmem.model import Conflict, Context, Episode, Fact, Hit
 
 router = APIRouter(prefix="/v1", tags=["read"])

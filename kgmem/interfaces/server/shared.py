@@ -44,7 +44,7 @@ class Window:
         return self.starting(everything[self.offset : self.offset + self.limit + 1])
 
     def starting(self, from_offset: Sequence[object]) -> Response:
-        """The page, given one item more than it holds if there is one."""
+        """The page, from the items at `offset` onwards. Pass one more than `limit` to show that a next page exists."""
         following = self.offset + self.limit if len(from_offset) > self.limit else None
         return reply(Page(list(from_offset[: self.limit]), following))
 

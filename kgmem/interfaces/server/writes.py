@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Response
 
-from kgmem.engine.settings import Settings
+from kgmem import Settings
 from kgmem.interfaces.server import bodies
 from kgmem.interfaces.server.shared import Served, User, reply
 from kgmem.model import Added, Erased

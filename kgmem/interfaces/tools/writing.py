@@ -7,10 +7,10 @@ from pydantic import Field
 
 from kgmem.catalogue import Catalogue
 from kgmem.errors import InputError
-from kgmem.interfaces.tools.base import PAGE_SIZE, Subject, Tool, as_data, worded
-from kgmem.lifecycle.blocks import edit_block
+from kgmem.interfaces.tools.base import PAGE_SIZE, Subject, Tool
 from kgmem.memory import Memory
 from kgmem.model import USER, Added
+from kgmem.text import as_data
 
 
 class _Triple(Tool):
@@ -27,7 +27,7 @@ class _Triple(Tool):
 
     def _arguments(self, memory: Memory, user_id: str) -> dict[str, Any]:
         """Today's date means now. As the day's start, it would come before what was said earlier today."""
-        arguments, today = dict(self), memory._engine.settings(user_id).moment(None).date().isoformat()
+        arguments, today = dict(self), memory.configure(user_id=user_id).moment(None).date().isoformat()
         return arguments | {"at": None} if arguments["at"] == today else arguments
 
 
@@ -61,7 +61,7 @@ class Retract(_Triple):
     """The ISO date on which it stopped. Omit for now."""
 
     def run(self, memory: Memory, user_id: str) -> str:
-        added = memory._retract(**self._arguments(memory, user_id), user_id=user_id, must_end=True)
+        added = memory.retract(**self._arguments(memory, user_id), user_id=user_id, must_end=True)
         if not added.superseded:
             raise InputError("No such fact holds, so nothing ended. Find its wording with memory_history.")
         return _changes("Retracted.", added, memory, user_id)
@@ -81,7 +81,7 @@ class EditCore(Tool):
     """The passage to replace. Omit it to append a line."""
 
     def run(self, memory: Memory, user_id: str) -> str:
-        return f"Saved. {_reads(edit_block(memory._engine, user_id, self.block, self._applied))}"
+        return f"Saved. {_reads(memory.edit_block(self.block, self._applied, user_id=user_id))}"
 
     def _applied(self, text: str) -> str:
         if not self.old_text:
@@ -110,7 +110,7 @@ class SaveMessage(Tool):
 
 def _changes(done: str, added: Added, memory: Memory, user_id: str) -> str:
     changed = list(dict.fromkeys([*added.facts[:PAGE_SIZE], *added.superseded[:PAGE_SIZE]]))
-    return f"{done}\n{worded(memory, user_id, changed)}" if changed else done
+    return f"{done}\n{memory.render(changed, user_id=user_id)}" if changed else done
 
 
 def _reads(text: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from kgmem.errors import InputError
-from kgmem.local_neo4j import LocalNeo4j
+from kgmem.store.neo4j.local import LocalNeo4j
 
 _DEFAULT_USER = "neo4j"
 

@@ -211,13 +211,13 @@ def _retried(action: Callable[[], T], may_pass: Callable[[Exception], bool]) -> 
 
 
 def _passing(error: Exception) -> bool:
-    """Whether another transaction got in the way, or a cluster has a new leader."""
+    """Whether the error is transient: a clash with another transaction, or a cluster's new leader."""
     causes = ("DeadlockDetected", "EntityNotFound", "Outdated", "NotALeader")
     return isinstance(error, Neo4jError) and (error.code or "").endswith(causes)
 
 
 def _lost_race(error: Exception) -> bool:
-    """`IF NOT EXISTS` does not cover an index that another process is creating just now."""
+    """Whether to retry a migration. `IF NOT EXISTS` does not cover an index that another process is creating."""
     return _passing(error) or (isinstance(error, Neo4jError) and ".Schema." in (error.code or ""))
 
 

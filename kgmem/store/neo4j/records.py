@@ -24,7 +24,7 @@ def new_epoch() -> str:
 
 
 class Records:
-    """Keeps what is put until it is read back or committed, and draws edges last, when all nodes exist."""
+    """Buffers puts until a read or the commit, and creates edges last, when all nodes exist."""
 
     def __init__(self, transaction: Transaction, user_id: str, head: Head) -> None:
         self._transaction = transaction

@@ -1,0 +1,1 @@
+"""Facts in a store: folding claims into them, reading them, and amending them."""

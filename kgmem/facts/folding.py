@@ -1,0 +1,125 @@
+"""Keeps the stored facts equal to the fold of the claims, in the transaction that changes the claims."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from kgmem.engine.transaction import Transaction
+from kgmem.facts.name_cache import NameCache
+from kgmem.model import Added, Claim, Fact
+from kgmem.resolve.fold import resolve
+from kgmem.resolve.matching import exact_value, slots, with_literal_retractions
+from kgmem.resolve.slots import (
+    Filed,
+    assertions_prefix,
+    file_claim,
+    holds_retractions,
+    retraction_prefixes,
+    topic_of,
+    value_slot,
+)
+from kgmem.time.instants import now
+
+
+@dataclass(slots=True)
+class Refolded:
+    """The facts that a fold changed."""
+
+    before: dict[str, Fact] = field(default_factory=dict)
+    after: dict[str, Fact] = field(default_factory=dict)
+
+    def added(self, claims: Iterable[Claim]) -> Added:
+        """The facts that `claims` support and the facts that were ended, as the result of a write."""
+        moment, ids = now(), {claim.id for claim in claims}
+        changed = [fact.read_at(moment) for fact in self.after.values()]
+        return Added(
+            facts=tuple(fact for fact in changed if not ids.isdisjoint(fact.claims)),
+            superseded=tuple(fact for fact in changed if self._was_cut_short(fact)),
+        )
+
+    def _was_cut_short(self, fact: Fact) -> bool:
+        if fact.valid_from is None or fact.contests or fact.end_reason in (None, "expired"):
+            return False
+        return fact.id not in self.before or self.before[fact.id].valid_to != fact.valid_to
+
+
+def append(transaction: Transaction, claims: Iterable[Claim]) -> Refolded:
+    """Stores new or changed claims, and folds again the slots that they affect."""
+    claims = list(claims)
+    if not claims:
+        return Refolded()
+    name_cache = NameCache.load(transaction.records, transaction.catalogue)
+    if name_cache is None:
+        transaction.put(claims)
+        return refold_all(transaction)
+    reread = name_cache.admit(claims, transaction.records)
+    filed = _file(transaction, name_cache, claims, reread)
+    # A claim whose slot changes also changes the facts of its old slot.
+    dirty = {slot for item in filed for slot in (item.slot, item.claim.slot) if slot}
+    if reread:
+        prefixes = {assertions_prefix(slot) for slot in dirty}
+    else:
+        prefixes = {slot for slot in dirty if not holds_retractions(slot)} | _named(transaction, name_cache, filed)
+    assertions = _standing(transaction, name_cache, prefixes)
+    grouped = slots(assertions + _standing(transaction, name_cache, retraction_prefixes(assertions)))
+    # A retraction matches exactly, not loosely, if its exact object was ever asserted, so load those assertions.
+    literal_slots = {
+        value_slot(topic_of(item.slot), item.object_key, item.predicate)
+        for members in grouped.values()
+        for item in members
+        if item.claim.stance == "ended"
+    }
+    stated = assertions + _standing(transaction, name_cache, literal_slots - prefixes)
+    return _fold(transaction, with_literal_retractions(grouped, stated), prefixes)
+
+
+def _named(transaction: Transaction, name_cache: NameCache, changed: list[Filed]) -> set[str]:
+    """The slots matched by a changed retraction, or by a stored one whose exact object a changed claim asserts."""
+    retractions = [item for item in changed if item.claim.stance == "ended"]
+    stated = [i for i in changed if i.claim.stance == "holds" and i.predicate.cardinality == "many"]
+    values = set(map(exact_value, stated))
+    retractions += [
+        r for r in _standing(transaction, name_cache, retraction_prefixes(stated)) if exact_value(r) in values
+    ]
+    assertions = _standing(transaction, name_cache, {assertions_prefix(item.slot) for item in retractions})
+    grouped = slots(assertions + retractions)
+    return {slot for slot, members in grouped.items() if members[-1].claim.stance == "ended"}
+
+
+def refold_all(transaction: Transaction) -> Refolded:
+    """Assigns every claim its slot again and folds them all, as is needed when names or predicates change."""
+    claims = transaction.records.since(Claim)
+    filed = _file(transaction, NameCache.build(transaction.records, transaction.catalogue, claims), [], claims)
+    standing = [item for item in filed if item.claim.withdrawn_at is None]
+    return _fold(transaction, with_literal_retractions(slots(standing), standing), {""})
+
+
+def _file(transaction: Transaction, name_cache: NameCache, new: list[Claim], stored: list[Claim]) -> list[Filed]:
+    """Assigns slots to all the claims and returns them. Saves the new ones, and the stored ones whose slot changed."""
+    filed = [file_claim(claim, transaction.catalogue, name_cache.names) for claim in new + stored]
+    for item in filed:
+        name_cache.watch(item.claim, item.slot)
+    changed = filed[: len(new)] + [item for item in filed[len(new) :] if item.slot != item.claim.slot]
+    transaction.put(
+        [*(replace(item.claim, slot=item.slot) for item in changed), *name_cache.entries_to_save(transaction.now)]
+    )
+    return filed
+
+
+def _standing(transaction: Transaction, name_cache: NameCache, prefixes: set[str]) -> list[Filed]:
+    claims = transaction.records.in_slots(Claim, prefixes) if prefixes else []
+    return [
+        file_claim(claim, transaction.catalogue, name_cache.names) for claim in claims if claim.withdrawn_at is None
+    ]
+
+
+def _fold(transaction: Transaction, grouped: dict[str, list[Filed]], prefixes: set[str]) -> Refolded:
+    """Replaces the facts under `prefixes` with the fold of their slots."""
+    folded = {fact.id: fact for slot in sorted(grouped) for fact in resolve(slot, grouped[slot])}
+    stored = {fact.id: fact for fact in transaction.records.in_slots(Fact, prefixes)} if prefixes else {}
+    change = Refolded(
+        before={key: fact for key, fact in stored.items() if folded.get(key) != fact},
+        after={key: fact for key, fact in folded.items() if stored.get(key) != fact},
+    )
+    transaction.delete(Fact, stored.keys() - folded.keys())
+    transaction.put(change.after.values())
+    return change

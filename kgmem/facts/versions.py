@@ -1,0 +1,63 @@
+"""Reads facts straight from the store, with no model and no working set."""
+
+from datetime import UTC, datetime
+
+from kgmem.catalogue import Catalogue
+from kgmem.engine.core import Engine
+from kgmem.facts.name_cache import NameCache, aliases_in
+from kgmem.lang.keys import entity_key
+from kgmem.model import Claim, Fact
+from kgmem.resolve.fold import resolve_log
+from kgmem.resolve.names import Names, roles_in
+from kgmem.resolve.slots import subject_prefix, topic_prefix
+from kgmem.store.protocol import Reader
+
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+
+
+def versions(
+    engine: Engine,
+    user_id: str,
+    *,
+    subject: str | None = None,
+    predicate: str | None = None,
+    as_of: object = None,
+    known_at: object = None,
+) -> list[Fact]:
+    """Every version that matches, oldest first, with its status as of `as_of`."""
+    catalogue = engine.shared().catalogue
+    with engine.read(user_id) as reader:
+        settings = engine.configuration(reader).settings
+        moment = settings.moment(as_of)
+        name_cache = NameCache.load(reader, catalogue) if known_at is None else None
+        if name_cache is None:
+            facts, names = _folded(
+                reader, catalogue, None if known_at is None else settings.moment(known_at, "known_at")
+            )
+            subject = subject and names.resolve(subject, moment)
+        else:
+            subject = subject and name_cache.names.resolve(subject, moment)
+            facts = reader.in_slots(Fact, [_prefix(subject, predicate, catalogue)])
+    key = subject and entity_key(subject)
+    wanted = (f.read_at(moment) for f in facts if key in (None, f.subject_key) and predicate in (None, f.predicate))
+    return sorted(wanted, key=oldest_first)
+
+
+def oldest_first(fact: Fact) -> tuple[object, ...]:
+    # Of versions that start together, those that ended at once came first.
+    start, end = fact.valid_from or _UNDATED, fact.valid_to
+    return (start, end is None or end > start, fact.affirmed_at[0], fact.subject_key, fact.predicate, fact.object_key)
+
+
+def _folded(reader: Reader, catalogue: Catalogue, known_at: datetime | None) -> tuple[list[Fact], Names]:
+    claims = reader.since(Claim)
+    if known_at is not None:
+        claims = [claim.as_known_at(known_at) for claim in claims if claim.recorded_at <= known_at]
+    aliases = aliases_in(reader, known_at)
+    return resolve_log(claims, catalogue, aliases), Names(aliases, roles_in(claims, catalogue))
+
+
+def _prefix(subject: str | None, predicate: str | None, catalogue: Catalogue) -> str:
+    if subject is None:
+        return ""
+    return subject_prefix(subject) if predicate is None else topic_prefix(subject, catalogue[predicate])

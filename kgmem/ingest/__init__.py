@@ -1,0 +1,1 @@
+"""The write path: messages are checked, deduplicated, extracted, embedded and saved."""

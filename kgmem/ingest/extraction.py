@@ -1,0 +1,110 @@
+"""Runs the extractors over episodes and turns their statements into claims, outside any transaction."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from kgmem.catalogue import Catalogue
+from kgmem.engine.settings import Settings
+from kgmem.errors import ExtractionError, KgmemError, ModelError
+from kgmem.extract.protocol import Extractor, Turn
+from kgmem.facts.claims import claim_of
+from kgmem.ingest.deduplication import EARLIER_TURNS
+from kgmem.model import Claim, Episode, Statement
+from kgmem.privacy.never_store import without_forbidden
+from kgmem.privacy.restatements import Restatements
+from kgmem.time.instants import local
+
+ANSWER = "answer"
+"""The extractor name on a claim that answers a conflict's question."""
+_BATCH = 128
+_PATIENCE = 3
+
+
+@dataclass(slots=True)
+class Extraction:
+    """Episodes as they are to be stored, with their claims."""
+
+    episodes: dict[str, Episode]
+    claims: list[Claim] = field(default_factory=list)
+    failure: Exception | None = None
+    forbidden: list[Restatements] = field(default_factory=list)
+    """A matcher for the words of each claim that `never_store` dropped."""
+
+    def raise_failure(self) -> None:
+        if self.failure is None:
+            return
+        pending = tuple(episode.id for episode in self.episodes.values() if episode.pending)
+        # Other exceptions may quote the message.
+        cause = self.failure if isinstance(self.failure, KgmemError) else f"{type(self.failure).__name__}."
+        raise ExtractionError(
+            f"Extraction failed: {cause} The messages are stored and searchable, and {len(pending)} of them are "
+            "marked pending. Finish with `kgmem reextract` or Memory.reextract().",
+            pending=pending,
+        ) from self.failure
+
+
+def turn(episode: Episode, before: Sequence[Episode], settings: Settings) -> Turn:
+    earlier = (e for e in before[-EARLIER_TURNS:] if not e.erased and e.said_at <= episode.said_at)
+    now = local(episode.said_at, settings.zone)
+    return Turn(episode=episode, earlier=tuple(earlier), now=now, week_start=settings.first_weekday)
+
+
+def extract_turns(
+    turns: list[Turn],
+    extractors: Sequence[Extractor],
+    catalogue: Catalogue,
+    settings: Settings,
+    answers: Mapping[str, Statement],
+) -> Extraction:
+    """Runs each extractor on the turns, and returns their episodes and claims with `never_store` applied.
+
+    A turn is marked pending if an extractor failed on it, or if there is no extractor.
+    An answer to a conflict's question takes the place of what the extractors made of its sentence.
+    """
+    extraction = Extraction({})
+    results = [_extract(extractor, turns, catalogue, extraction) for extractor in extractors]
+    for episode in (turn.episode for turn in turns):
+        read = {
+            e.name: result[episode.id] for e, result in zip(extractors, results, strict=True) if episode.id in result
+        }
+        claims = {
+            claim.id: claim
+            for name, statements in read.items()
+            for claim in (claim_of(statement, episode.said_at, name, episode) for statement in statements)
+        }
+        if answer := answers.get(episode.id):
+            claims = {key: claim for key, claim in claims.items() if claim.span[0] >= answer.span[1]}
+            settling = claim_of(answer, episode.said_at, ANSWER, episode)
+            claims[settling.id] = settling
+        done = replace(episode, extractors=tuple(read), pending=not extractors or len(read) < len(extractors))
+        extraction.episodes[episode.id], kept, forbidden = without_forbidden(done, claims.values(), catalogue, settings)
+        extraction.claims += kept
+        extraction.forbidden += forbidden
+    return extraction
+
+
+def _extract(
+    extractor: Extractor, turns: list[Turn], catalogue: Catalogue, extraction: Extraction
+) -> dict[str, list[Statement]]:
+    results: dict[str, list[Statement]] = {}
+    size = getattr(extractor, "batch_size", _BATCH)
+    batches = [turns[start : start + size] for start in reversed(range(0, len(turns), size))]
+    failures_in_a_row = 0
+    while batches and failures_in_a_row < _PATIENCE:
+        batch = batches.pop()
+        try:
+            found = extractor.extract(batch, catalogue)
+            results |= {turn.episode.id: statements for turn, statements in zip(batch, found, strict=True)}
+            failures_in_a_row = 0
+        except ModelError as error:
+            # An endpoint that is down, or a model that is missing, would fail every other batch too.
+            extraction.failure = error
+            break
+        except Exception as error:  # noqa: BLE001 - raised to the caller once the episodes are safe
+            if len(batch) > 1 and not isinstance(error, ExtractionError):
+                # One message that trips a bug must not cost its neighbours their facts.
+                batches += [[turn] for turn in reversed(batch)]
+            else:
+                extraction.failure = error
+                failures_in_a_row += 1
+    return results

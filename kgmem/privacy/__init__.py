@@ -1,0 +1,1 @@
+"""What must not stay in a store: erasure, and `never_store`."""
