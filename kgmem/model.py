@@ -13,6 +13,9 @@ from kgmem.text import digest
 USER = "user"
 """The subject that "I" stands for in a message without a name."""
 
+TEAM = "team"
+"""The subject that "we" stands for in talk of work."""
+
 DEFAULT_SESSION = "default"
 KEPT_ROLES = ("user", "assistant")
 
@@ -106,6 +109,8 @@ class Statement:
     """The characters of the message that say it."""
     context: tuple[str, ...] = ()
     """Ids of the earlier messages needed to read it."""
+    minor: bool = False
+    """It is true, but nobody would miss it. Its fact has little importance."""
 
     @property
     def hedged(self) -> bool:
@@ -163,6 +168,8 @@ class Fact:
     end_reason: EndReason | None = None
     end_sources: tuple[str, ...] = ()
     """Ids of the messages that ended it."""
+    minor: bool = field(default=False, repr=False)
+    """Each of its claims is minor."""
     affirmed_at: tuple[datetime, ...] = field(default=(), repr=False)
     """Each time that it was said, oldest first."""
     claims: tuple[str, ...] = field(default=(), repr=False)

@@ -1,38 +1,68 @@
-"""The default extractor: rules over spaCy parses, in the language of each message."""
+"""The default extractor: the learned reader, joined with rules over spaCy parses where a language has them."""
 
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 
 from kgmem.catalogue import Catalogue
+from kgmem.extract.merging import merged
 from kgmem.extract.protocol import Turn
-from kgmem.lang import Language, language_of
+from kgmem.extract.reader.statements import read
+from kgmem.extract.reader.tagger import load_tagger
+from kgmem.lang import language_of
 from kgmem.model import Statement
+
+_BARE_ANSWER = 16
 
 
 class SpacyExtractor:
-    """Reads English and Chinese with no LLM. Each language's pipeline is loaded when first needed."""
+    """Reads many languages with no LLM. Each model is loaded when first needed."""
 
-    name = "spacy-2"
+    name = "reader-1"
 
     def extract(self, turns: Sequence[Turn], catalogue: Catalogue) -> list[list[Statement]]:
-        languages = [_language(turn).name for turn in turns]
-        results = {
-            name: iter(_read([turn for turn, own in zip(turns, languages, strict=True) if own == name], name))
-            for name in set(languages)
+        tagger = load_tagger()
+        candidates = dict(zip(turns, read(turns, tagger, catalogue), strict=True))
+        promising = [
+            turn for turn in turns if (candidates[turn] or _is_worth_parsing(turn)) and not _is_role_play(turn)
+        ]
+        weigh = partial(tagger.probability, "agreement")
+        found = {
+            turn: merged(turn.episode.text, candidates[turn], ruled, weigh, catalogue)
+            for turn, ruled in zip(promising, by_rules(promising), strict=True)
         }
-        return [next(results[name]) for name in languages]
+        return [found.get(turn, []) for turn in turns]
 
 
-def _language(turn: Turn) -> Language:
+def by_rules(turns: Sequence[Turn]) -> list[list[Statement]]:
+    """What the rules alone read in each turn."""
+    engines = [_rules_for(turn) for turn in turns]
+    results = {
+        engine: iter(engine.read_turns([turn for turn, own in zip(turns, engines, strict=True) if own is engine]))
+        for engine in set(engines)
+        if engine
+    }
+    return [next(results[engine]) if engine else [] for engine in engines]
+
+
+def _is_worth_parsing(turn: Turn) -> bool:
+    """Though the reader saw nothing in it: it may be a bare answer, or hold an amount."""
+    return len(turn.episode.text) <= _BARE_ANSWER or any(map(str.isnumeric, turn.episode.text))
+
+
+def _is_role_play(turn: Turn) -> bool:
+    """The reader sees too little of the earlier turns to know that a game was agreed on."""
+    engine = _rules_for(turn)
+    return bool(engine and engine.is_role_play(turn))
+
+
+def _rules_for(turn: Turn) -> ModuleType | None:
+    """The package named after the turn's language, if there is one. It is imported late, as spaCy takes seconds."""
     text = turn.episode.text
     # A bare "41" is in the language of the question that it answers.
     if turn.earlier and not any(character.isalpha() for character in text):
         text = turn.earlier[-1].text
-    return language_of(text)
-
-
-def _read(turns: Sequence[Turn], language: str) -> list[list[Statement]]:
-    """By the rules in the package of that name, if there is one. It is imported late, as spaCy takes seconds."""
-    package = f"kgmem.extract.{language}"
-    return import_module(package).read_turns(turns) if find_spec(package) else [[] for _ in turns]
+    package = f"kgmem.extract.{language_of(text).name}"
+    return import_module(package) if find_spec(package) else None

@@ -7,7 +7,8 @@ from kgmem.model import Claim, Episode, Statement
 from kgmem.text import digest, storable
 from kgmem.time.instants import fixed
 
-_STATEMENT_FIELDS = [f.name for f in fields(Statement)]
+# Stored ids are digests of these.
+_STATEMENT_FIELDS = [f.name for f in fields(Statement) if f.name != "minor"]
 
 
 def claim_of(statement: Statement, said_at: datetime, extractor: str, episode: Episode | None = None) -> Claim:
@@ -23,6 +24,7 @@ def claim_of(statement: Statement, said_at: datetime, extractor: str, episode: E
     episode_id = episode.id if episode else None
     return Claim(
         **values,
+        minor=bool(statement.minor),
         id=f"c{digest(episode_id, said_at, extractor, *values.values())}",
         episode_id=episode_id,
         said_at=said_at,

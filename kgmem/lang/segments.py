@@ -11,7 +11,8 @@ _KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
 _LATIN_WORD = re.compile(r"[A-Za-z]+")
 # "+" and "#" stay on a word, so that C, C++ and C# are three things.
 _TOKEN = re.compile(rf"[{HAN}]+|[^\W_{HAN}]+(?:['.][^\W_{HAN}]+)*[+#]*")
-_SENTENCE = re.compile(r"\S.*?(?:[.!?]+[\"')\]]*(?=\s)|[。！？]+[”」）]*|$)", re.MULTILINE)
+# The look-behind keeps a long run of dots from being tried again at each of them.
+_SENTENCE = re.compile(r"\S.*?(?:(?<![.!?]{2})[.!?]++[\"')\]]*(?=\s)|[。！？]+[”」）]*|$)", re.MULTILINE)
 _ABBREVIATION = re.compile(r"\b(?:mr|mrs|ms|dr|prof|st|vs|e\.g|i\.e|(?-i:[A-HJ-Z]))\.$", re.IGNORECASE)
 
 

@@ -91,6 +91,8 @@ class Wording:
         subject, value, qualifier = triple.subject, triple.object, triple.qualifier
         if qualifier and triple.predicate == "favorite":
             return f"{subject}'s favourite {qualifier} is {value}"
+        if qualifier and triple.predicate == "property":
+            return f"{subject}, {qualifier}: {value}"
         if qualifier and category == "family":
             if is_unnamed(triple):
                 return f"{subject} has {'an' if qualifier[0] in 'aeiou' else 'a'} {qualifier}"

@@ -54,12 +54,12 @@ class Decay:
         if isinstance(record, Semantic):
             return float(self._weights["nodes"].get(record.kind, 0.5))
         if isinstance(record, Fact):
-            own, sources = self._policy(record.predicate)[0], record.sources
+            own, sources = self._of_fact(record), record.sources
         else:
             weights, sources = self._weights["messages"], (record.id,)
             own = weights["user" if record.from_person else "other"]
             own += (weights["lasting"] - own) * self._messages.lasts(self._working_set, record)
-            own = max([own, *(self._policy(fact.predicate)[0] for fact in self._standing_in(record))])
+            own = max([own, *map(self._of_fact, self._standing_in(record))])
         if any(self._messages.is_stressed(self._working_set, source) for source in sources):
             return float(max(own, self._weights["messages"]["stressed"]))
         return own
@@ -104,6 +104,10 @@ class Decay:
         return record.id in self._marks.pinned or bool(
             triples and isinstance(record, Fact) and triple_key(record) in triples
         )
+
+    def _of_fact(self, fact: Fact) -> float:
+        importance = self._policy(fact.predicate)[0]
+        return min(importance, float(self._weights["facts"]["minor"])) if fact.minor else importance
 
     def _is_core(self, fact: Fact) -> bool:
         if fact.subject_key != self._owner or fact.status_at(self._moment) != "current":

@@ -105,6 +105,7 @@ class Version:
             contests=self.contests.id if self.contests else None,
             end_reason=self.end_reason,
             end_sources=(ender,) if ender else (),
+            minor=all(claim.minor for claim in claims),
             affirmed_at=tuple({_witness(claim): claim.said_at for claim in said}.values()),
             claims=tuple(claim.id for claim in claims),
             slot=slot,

@@ -57,7 +57,7 @@ def test_the_assistants_echo_adds_nothing(memory):
     [first] = memory.add("I keep bees", user_id="ada").facts
     memory.add([{"role": "assistant", "content": f"I keep bees, as you said ({n})."} for n in range(20)], user_id="ada")
     [fact] = memory.facts(user_id="ada")
-    assert (fact.predicate, fact.object, fact.confidence) == ("keeps", "bees", first.confidence)
+    assert (fact.predicate, fact.object, fact.confidence) == (first.predicate, "bees", first.confidence)
 
 
 def test_neither_a_sister_nor_the_assistant_is_the_user(memory):

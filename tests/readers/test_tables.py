@@ -126,13 +126,12 @@ def test_day_and_month_are_not_guessed(read):
         ("time,text\n09:30,Zorvalin", "whole, valid date"),
         ("time,text\n1.71723E+09,Zorvalin", "rounded by a spreadsheet"),
         ("time,text\n2024-06-01 09:30 CST,Zorvalin", "ambiguous"),
-        (b"\xef\xbb\xbfrole,content\nuser,a\n" + "user,café Zorvalin".encode("cp1252"), "Line 3 is not valid UTF-8"),
         (b"%PDF-1.7", "PDF"),
         (bytes(range(128)), "not a text file"),
         ("<!DOCTYPE html><p>Zorvalin", "web page"),
         (" \n", "empty"),
     ],
-    ids=range(17),
+    ids=range(16),
 )
 def test_errors_name_the_place_and_quote_no_message(content, complaint, read):
     with pytest.raises(InputError, match=complaint) as caught:
@@ -162,6 +161,7 @@ def test_a_missing_file_a_folder_and_bad_options(tmp_path):
     for file, options, complaint in [
         (tmp_path / "nothing.csv", {}, "No such file"),
         (tmp_path, {}, "folder"),
+        (io.BytesIO("a\nb\ncafé au lait".encode("cp1252")), {"encoding": "utf-8"}, "Line 3 is not valid UTF-8"),
         (io.BytesIO(b"a"), {"encoding": "klingon"}, "no known encoding"),
         (io.BytesIO(b"a"), {"format": "xml"}, "format must be"),
         (io.BytesIO(b"a"), {"fields": {"colour": "c"}}, "cannot set 'colour'"),

@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from functools import cache
 
 from kgmem.extract.chinese import dialogue
+from kgmem.extract.chinese.dialogue import is_role_play
 from kgmem.extract.protocol import Turn
 from kgmem.model import Statement
 
-__all__ = ["read_turns"]
+__all__ = ["is_role_play", "read_turns"]
 
 
 def read_turns(turns: Sequence[Turn]) -> list[list[Statement]]:
@@ -21,7 +22,7 @@ def read_turns(turns: Sequence[Turn]) -> list[list[Statement]]:
 
 
 def _read_turn(turn: Turn) -> list[Statement]:
-    if dialogue.is_playing_a_role(turn):
+    if is_role_play(turn):
         return []
     stated = cache(lambda: dialogue.stated(turn))
     statements = dialogue.with_categories(turn, dialogue.reader_for(turn).read(turn.episode.text, stated))

@@ -30,7 +30,7 @@ _ANSWER = (
 _LAST_QUESTION = r"(?:^|(?<=[。！!？?\n]))([^。！!？?\n]+)(?:[？?]|(?<=[吗呢])[。~～]?)[^？?]{0,30}$"
 
 
-def is_playing_a_role(turn: Turn) -> bool:
+def is_role_play(turn: Turn) -> bool:
     """Whether the speaker began a game that the assistant took up, and has not stepped out of it."""
     answered = False
     for episode in (turn.episode, *reversed(turn.earlier)):

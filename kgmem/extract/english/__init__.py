@@ -7,7 +7,7 @@ from dataclasses import replace
 from kgmem.extract.english import revisions
 from kgmem.extract.english.answers import completed_answers
 from kgmem.extract.english.discourse import Discourse
-from kgmem.extract.english.prose import Sentence, own_sentences
+from kgmem.extract.english.prose import Sentence, is_role_play, own_sentences
 from kgmem.extract.english.reader import SentenceReader
 from kgmem.extract.english.rules import free_rules
 from kgmem.extract.english.spelling import standardise
@@ -15,6 +15,8 @@ from kgmem.extract.english.vocabulary import cue, forms
 from kgmem.extract.english.words import Words, parse
 from kgmem.extract.protocol import Turn
 from kgmem.model import Statement
+
+__all__ = ["is_role_play", "read_turns"]
 
 _LOOK_BACK = 3
 """How many of the speaker's own messages a pronoun may reach back over."""

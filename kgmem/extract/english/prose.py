@@ -39,12 +39,12 @@ class Sentence:
 
 def own_sentences(turn: Turn) -> list[Sentence]:
     text = turn.episode.text
-    if _in_role_play(turn):
+    if is_role_play(turn):
         return []
     return [sentence for start, end in _own_parts(text) for sentence in _sentences(text[start:end], start)]
 
 
-def _in_role_play(turn: Turn) -> bool:
+def is_role_play(turn: Turn) -> bool:
     for episode in (turn.episode, *reversed(turn.earlier)):
         opening = episode.text[:_LONGEST_FRAME]
         if episode.from_person and cue("role_play_ends").search(opening):

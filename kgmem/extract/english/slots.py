@@ -43,7 +43,8 @@ class Slots:
 
     def __call__(self, slot_type: str, words: Words, position: int) -> Filling:
         if slot_type == "date":
-            yield from (([Value(_date(time))], position) for time in self.clause.times[:1])
+            is_past = self.clause.verb.tense == "past"
+            yield from (([Value(_date(time, is_past))], position) for time in self.clause.times[:1])
         elif slot_type == "implied":
             topic = self.discourse.topic
             is_known = topic and (self.retracting or self.discourse.topic_is_near)
@@ -216,8 +217,8 @@ def _is_unfinished(item: tuple[Phrase, int], words: Words) -> bool:
     return last.tag == "NNS" and following[0].lower in ("that", "where") and following[1].tag != "NN"
 
 
-def _date(time: Time) -> str:
+def _date(time: Time, is_past: bool) -> str:
     """The date as it was said, unless that was "today"."""
-    day = time.future.start
+    day = (time.past if is_past else time.future).start
     is_relative = time.future.precision == "day" and not any(character.isdigit() for character in time.text)
     return f"{day.day} {day:%B}" if is_relative else cue("date_lead").sub("", time.text)

@@ -21,13 +21,15 @@ def tied(statement: Statement, tie: Tie) -> Statement:
     """The statement as one about a relative, friend or pet."""
     is_pet = tie.role.predicate == "has_pet"
     names_it = statement.stance != "ended"
+    # "My cat died" is of one cat, which the resolver finds only if there is just one.
+    is_one_pet = is_pet and not tie.name and not tie.said.endswith("s")
     return replace(
         statement,
         subject=tie.owner,
         predicate=tie.role.predicate,
         object=tie.object if names_it else tie.name or "",
         qualifier=tie.role.name or None,
-        referent=tie.referent if tie.which or (names_it and (is_pet or not tie.name)) else None,
+        referent=tie.referent if tie.which or is_one_pet or (names_it and (is_pet or not tie.name)) else None,
     )
 
 

@@ -1,0 +1,1 @@
+"""Labelled messages, and the commands that train and measure the reader on them."""

@@ -1,0 +1,49 @@
+"""Which labelled messages train the reader, in which round."""
+
+import random
+from dataclasses import replace
+
+from benchmarks.conversations import DATA
+from benchmarks.reader import labels
+from benchmarks.reader.labels import Example
+from benchmarks.reader.turns import Turn
+from kgmem.lang.segments import Span
+
+ROUNDS = ("first", "second", "third", "fourth")
+"""The third round's messages are those of which a network trained on the first was least sure."""
+_SHORT, _WITH_A_STRANGERS_TURN = 160, 0.12
+
+
+def examples(name: str, known: dict[str, Turn]) -> list[Example]:
+    """One round's written examples and labelled messages."""
+    written = labels.written(sorted((DATA / "statements" / name).glob("*.txt")))
+    return written + (labels.keyed(name, known) if (DATA / "labels" / f"{name}.txt").exists() else [])
+
+
+def with_earlier_turns(found: list[Example], chance: random.Random) -> list[Example]:
+    """Gives some short messages an unrelated earlier turn, which the reader must learn to leave alone."""
+    others = [example.text for example in found if len(example.text) < _SHORT]
+    return [
+        _after(chance.choice(others), example)
+        if not example.earlier and len(example.text) < _SHORT and chance.random() < _WITH_A_STRANGERS_TURN
+        else example
+        for example in found
+    ]
+
+
+def _after(earlier: str, example: Example) -> Example:
+    def moved(span: Span) -> Span:
+        return span[0] + len(earlier), span[1] + len(earlier)
+
+    shifted = (
+        replace(
+            label,
+            **{
+                name: moved(at)
+                for name in ("subject", "name", "object")
+                if isinstance(at := getattr(label, name), tuple)
+            },
+        )
+        for label in example.labels
+    )
+    return replace(example, earlier=earlier, labels=tuple(shifted))

@@ -1,0 +1,119 @@
+"""The reader's network in PyTorch: the frozen encoder, low-rank adapters on its upper layers, and the heads."""
+
+from typing import Any
+
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+from kgmem.extract.reader.scheme import ATTENTION_HEADS, ENCODER, FLAGS, LAYERS, POINTERS, PREDICATES, WIDTH
+
+FROZEN_LAYERS = 4
+"""Their output is computed once for each example, which saves a third of every later epoch."""
+_RANK, _POINTER_WIDTH, _REACH = 48, 64, 24
+
+
+class _Adapted(torch.autograd.Function):
+    """`x @ (weight + up @ down).T`. NumPy's BLAS is much faster than PyTorch's on some processors."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, merged: Tensor, down: Tensor, up: Tensor) -> Tensor:
+        context.save_for_backward(x, merged, down, up)
+        return _product(x, merged.T)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        x, merged, down, up = context.saved_tensors
+        to_x = _product(gradient, merged) if context.needs_input_grad[0] else None
+        return to_x, None, _product(_product(gradient, up).T, x), _product(gradient.T, _product(x, down.T))
+
+
+def _product(a: Tensor, b: Tensor) -> Tensor:
+    return torch.from_numpy(a.detach().numpy() @ b.detach().numpy())
+
+
+class _Linear(nn.Module):
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        super().__init__()
+        self.frozen = self.merged = weight
+        self.bias = nn.Parameter(bias)
+        self.down = nn.Parameter(torch.randn(_RANK, weight.shape[1]) / weight.shape[1] ** 0.5)
+        self.up = nn.Parameter(torch.zeros(len(weight), _RANK))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _Adapted.apply(x.flatten(0, 1), self.merged, self.down, self.up).unflatten(0, x.shape[:2]) + self.bias
+
+
+class _Layer(nn.Module):
+    def __init__(self, base: dict[str, Tensor], number: int) -> None:
+        super().__init__()
+
+        def joined(*names: str) -> list[Tensor]:
+            return [
+                torch.cat([base[f"encoder.layer.{number}.{n}.{part}"] for n in names]) for part in ("weight", "bias")
+            ]
+
+        self.attend = _Linear(*joined(*(f"attention.self.{name}" for name in ("query", "key", "value"))))
+        self.mix, self.widen = _Linear(*joined("attention.output.dense")), _Linear(*joined("intermediate.dense"))
+        self.narrow = _Linear(*joined("output.dense"))
+        self.first_norm, self.second_norm = nn.LayerNorm(WIDTH, 1e-12), nn.LayerNorm(WIDTH, 1e-12)
+        for norm, name in ((self.first_norm, "attention.output"), (self.second_norm, "output")):
+            norm.weight.data, norm.bias.data = joined(f"{name}.LayerNorm")
+
+    def forward(self, x: Tensor, present: Tensor) -> Tensor:
+        query, key, value = self.attend(x).unflatten(2, (3, ATTENTION_HEADS, -1)).permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(query, key, value, present[:, None, None])
+        x = self.first_norm(x + self.mix(attended.transpose(1, 2).flatten(2)))
+        return self.second_norm(x + self.narrow(functional.gelu(self.widen(x))))
+
+
+class Network(nn.Module):
+    """Its parameters are what ships. `kgmem.extract.reader` does the same sums in ONNX Runtime and NumPy."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._base = load_file(hf_hub_download(ENCODER, "model.safetensors"))
+        self._lower = [_Layer(self._base, number) for number in range(FROZEN_LAYERS)]
+        self.layers = nn.ModuleDict({str(n): _Layer(self._base, n) for n in range(FROZEN_LAYERS, LAYERS)})
+        self.tags, self.token_predicates = nn.Linear(WIDTH, 3), nn.Linear(WIDTH, len(PREDICATES))
+        self.span = nn.Linear(3 * WIDTH, WIDTH)
+        self.predicates, self.flags = nn.Linear(WIDTH, len(PREDICATES)), nn.Linear(WIDTH, len(FLAGS))
+        self.queries, self.keys = (nn.Linear(WIDTH, len(POINTERS) * _POINTER_WIDTH) for _ in range(2))
+        self.distances = nn.Parameter(torch.zeros(2 * _REACH + 1, len(POINTERS)))
+        """A bias for how far before or after the object a token is."""
+
+    @torch.no_grad()
+    def merge(self) -> None:
+        """Call it after each change to the adapters."""
+        for linear in (module for module in self.modules() if isinstance(module, _Linear)):
+            linear.merged = linear.frozen + _product(linear.up, linear.down)
+
+    @torch.no_grad()
+    def lower(self, ids: Tensor, present: Tensor) -> Tensor:
+        table = {name.removeprefix("embeddings."): value for name, value in self._base.items()}
+        x = table["word_embeddings.weight"][ids] + table["position_embeddings.weight"][: ids.shape[1]]
+        x = x + table["token_type_embeddings.weight"][0]
+        x = functional.layer_norm(x, [WIDTH], table["LayerNorm.weight"], table["LayerNorm.bias"], 1e-12)
+        for layer in self._lower:
+            x = layer(x, present)
+        return x
+
+    def upper(self, x: Tensor, present: Tensor) -> Tensor:
+        for layer in self.layers.values():
+            x = layer(x, present)
+        return x
+
+    def of_spans(self, states: Tensor, present: Tensor, spans: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The logits of predicates, flags and pointers, for rows of an example's number, first and last token."""
+        (rows, first, last), places = spans.T, torch.arange(states.shape[1])
+        inside = ((first[:, None] <= places) & (places <= last[:, None])).float()
+        mean = (inside[:, None] @ states[rows])[:, 0] / inside.sum(1, keepdim=True)
+        span = functional.relu(self.span(torch.cat([states[rows, first], states[rows, last], mean], 1)))
+        queries = self.queries(span).unflatten(1, (len(POINTERS), -1))
+        keys = self.keys(states).unflatten(2, (len(POINTERS), -1))[rows]
+        pointers = torch.einsum("spw,stpw->stp", queries, keys) / _POINTER_WIDTH**0.5
+        pointers = pointers + self.distances[(places - first[:, None]).clamp(-_REACH, _REACH) + _REACH]
+        pointers = pointers.masked_fill(~present[rows, :, None], -1e4)
+        return self.predicates(span) + self.token_predicates(mean), self.flags(span), pointers

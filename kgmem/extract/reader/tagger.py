@@ -1,0 +1,167 @@
+"""Finds the facts in a short text: the spans of their objects and subjects, their predicates, and how sure each is."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from kgmem.embed.protocol import Matrix
+from kgmem.extract.reader.encoder import Encoder
+from kgmem.extract.reader.scheme import BEGINS, CONTINUES, FLAGS, OUTSIDE, POINTERS, PREDICATES, TEAM
+from kgmem.lang.segments import Span
+
+SHIPPED = Path(__file__).with_name("reader.safetensors")
+ALIKE = (("likes", "favorite"), ("todo", "plans"), ("owns", "uses"))
+"""Predicates of which either would do."""
+
+_LEAST_INSIDE, _EDGE_SHARE = 0.1, 0.5
+_LONGEST_MENTION = 10
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tagged:
+    """One fact. Its spans are in the earlier text and the message joined."""
+
+    subject: Span | Literal["me", "we"]
+    predicate: str
+    name: Span | None
+    """Of a property."""
+    object: Span | None
+    """None in an ending that names nothing."""
+    flags: dict[str, float]
+    """The probability of each."""
+    evidence: Matrix
+    """What `confidence` is worked out from."""
+    confidence: float
+    """The calibrated probability that the message says this."""
+
+    def has(self, flag: str) -> bool:
+        return self.flags[flag] > 0.5
+
+
+class Tagger:
+    def __init__(self, path: Path) -> None:
+        self._weights = {name: value.astype(np.float32) for name, value in load_file(path).items()}
+        self._encoder = Encoder(self._weights)
+
+    def tag(self, earlier: str, text: str) -> list[Tagged]:
+        """The facts of `text`, however unlikely, in order. Only about 120 tokens are read well."""
+        tokens = self._encoder.tokens(earlier, text)
+        states = self._encoder.states(tokens)
+        tags = _softmax(self._linear("tags", states))
+        inside = 1 - tags[:, OUTSIDE]
+        found = (self._fact(states, tokens.spans, inside, first, last) for first, last in _objects(tags))
+        return [fact for fact in found if fact.object or fact.has("ended")]
+
+    def _fact(self, states: Matrix, spans: list[Span], inside: Matrix, first: int, last: int) -> Tagged:
+        mean = states[first : last + 1].mean(axis=0)
+        span = np.maximum(0, self._linear("span", np.concatenate([states[first], states[last], mean])))
+        predicates = _softmax(self._linear("predicates", span) + self._linear("token_predicates", mean))
+        flags = _sigmoid(self._linear("flags", span))
+        pointers = self._pointers(states, span, first)
+        subject: Span | Literal["me", "we"]
+        named, chance = _mention(pointers[0], pointers[1], spans)
+        # The separators around an earlier turn name nobody either.
+        team = pointers[0, TEAM]
+        own = pointers[0, [start == end for start, end in spans]].sum() - team
+        if named is None or own + team > 0.5:
+            subject, chance = "me" if own > team else "we", float(max(own, team))
+        else:
+            subject = named
+        predicate = PREDICATES[int(predicates.argmax())]
+        name, name_chance = _mention(pointers[2], pointers[3], spans) if predicate == "property" else (None, 1.0)
+        alike = next((group for group in ALIKE if predicate in group), (predicate,))
+        ended, minor = flags[FLAGS.index("ended")], flags[FLAGS.index("minor")]
+        chances = [
+            inside[first : last + 1].max(),
+            inside[first : last + 1].mean(),
+            sum(predicates[PREDICATES.index(each)] for each in alike),
+            chance * name_chance,
+            max(ended, 1 - ended),
+        ]
+        clipped = np.clip(np.array(chances, dtype=np.float32), 0.01, 0.99)
+        others = [minor, ended, subject != "me", np.log(last - first + 1), np.log(len(states))]
+        evidence = np.concatenate([np.log(clipped), -np.log(1 - clipped), others], dtype=np.float32)
+        return Tagged(
+            subject=subject,
+            predicate=predicate,
+            name=name,
+            object=(spans[first][0], spans[last][1]) if first else None,
+            flags=dict(zip(FLAGS, flags.tolist(), strict=True)),
+            evidence=evidence,
+            confidence=self.probability("calibration", evidence),
+        )
+
+    def _pointers(self, states: Matrix, span: Matrix, first: int) -> Matrix:
+        """For each pointer, the probability of each token."""
+        queries = self._linear("queries", span).reshape(len(POINTERS), -1)
+        keys = self._linear("keys", states).reshape(len(states), len(POINTERS), -1)
+        distances = self._weights["distances"]
+        reach = len(distances) // 2
+        bias = distances[np.clip(np.arange(len(states)) - first, -reach, reach) + reach]
+        return _softmax(((keys * queries).sum(axis=2) / queries.shape[1] ** 0.5 + bias).T)
+
+    def probability(self, model: str, evidence: Matrix) -> float:
+        """By one of the logistic models that `benchmarks.reader.calibrate` fits. Before that it is one half."""
+        odds = self._linear(model, evidence).item() if f"{model}.weight" in self._weights else 0.0
+        return float(_sigmoid(np.array(odds)))
+
+    def _linear(self, name: str, x: Matrix) -> Matrix:
+        return np.asarray(x @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"])
+
+
+def load_tagger(path: Path = SHIPPED) -> Tagger:
+    """Shared by the whole process."""
+    with _loading:
+        return _load(path)
+
+
+@cache
+def _load(path: Path) -> Tagger:
+    return Tagger(path)
+
+
+def _objects(tags: Matrix) -> Iterator[tuple[int, int]]:
+    """The first and last token of each object: the likeliest token left, widened while its neighbours go with it."""
+    inside, taken, found = 1 - tags[:, OUTSIDE], np.zeros(len(tags), dtype=bool), []
+    continues = tags[:, CONTINUES] > tags[:, BEGINS]
+    continues[:2] = False
+    for peak in np.argsort(-inside[:-1], kind="stable").tolist():
+        if inside[peak] < _LEAST_INSIDE:
+            break
+        if taken[peak]:
+            continue
+        first = last = peak
+        joins = ~taken & (inside > _EDGE_SHARE * inside[peak])
+        while continues[first] and joins[first - 1]:
+            first -= 1
+        while last + 2 < len(tags) and continues[last + 1] and joins[last + 1]:
+            last += 1
+        # What only trails off from a likelier object is no object of its own.
+        is_fringe = (continues[first] and taken[first - 1]) or (taken[last + 1] and inside[peak] < _EDGE_SHARE)
+        taken[first : last + 1] = True
+        found += [] if is_fringe else [(first, last)]
+    yield from sorted(found)
+
+
+def _mention(starts: Matrix, ends: Matrix, spans: list[Span]) -> tuple[Span | None, float]:
+    """The likeliest run of ordinary tokens, and the probability that the mention starts within it."""
+    ordinary = np.array([start < end for start, end in spans])
+    chances = np.tril(np.triu(np.outer(starts * ordinary, ends * ordinary)), _LONGEST_MENTION)
+    first, last = divmod(int(chances.argmax()), len(spans))
+    return (spans[first][0], spans[last][1]) if chances[first, last] else None, float(starts[first : last + 1].sum())
+
+
+def _sigmoid(odds: Matrix) -> Matrix:
+    return np.asarray((1 + np.tanh(odds / 2)) / 2)
+
+
+def _softmax(logits: Matrix) -> Matrix:
+    raised = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return np.asarray(raised / raised.sum(axis=-1, keepdims=True))

@@ -1,0 +1,10 @@
+"""French: the words that the reader's facts need. Its texts are otherwise treated as the default's."""
+
+from kgmem.lang.base import Language
+
+
+class French(Language):
+    name = "french"
+
+
+LANGUAGE = French()

@@ -1,0 +1,10 @@
+"""Spanish: the words that the reader's facts need. Its texts are otherwise treated as the default's."""
+
+from kgmem.lang.base import Language
+
+
+class Spanish(Language):
+    name = "spanish"
+
+
+LANGUAGE = Spanish()
