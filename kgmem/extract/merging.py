@@ -17,13 +17,13 @@ from kgmem.extract.reader.statements import Candidate
 from kgmem.extract.reader.tagger import ALIKE
 from kgmem.extract.reader.windows import rough_tokens
 from kgmem.lang.keys import terms
-from kgmem.lang.segments import HAN, Span, fold_case
+from kgmem.lang.segments import HAN, fold_case, overlap
 from kgmem.model import Statement
 
 LIKELY = 0.65
 """A reading with less confidence is left to its message."""
 _SURE = 0.7
-"""What the reader alone needs to make a safety fact, or to end or replace a fact."""
+"""What the reader alone needs to make a safety fact, an ending, or a fact of identity such as a home."""
 _VERY_SURE = 0.9
 """And to end a safety fact."""
 _HEDGED = 0.45
@@ -40,7 +40,7 @@ def merged(
     """`weigh` gives the probability that a rule's statement is right, from `evidence`."""
     kept = list(_from_rules(text, read, ruled, weigh, catalogue))
     for statement, hedged in sorted(read, key=lambda each: -each.statement.confidence):
-        nearby = (other for other in kept if _overlap(other.span, statement.span))
+        nearby = (other for other in kept if overlap(other.span, statement.span))
         if _is_likely(statement, catalogue) and not any(_displaces(x, statement, text, catalogue) for x in nearby):
             kept.append(replace(statement, confidence=_HEDGED) if hedged else statement)
     return kept
@@ -126,10 +126,6 @@ def _is_likely(statement: Statement, catalogue: Catalogue) -> bool:
         return statement.confidence >= (_SURE if statement.stance == "holds" else _VERY_SURE) and not statement.minor
     may_end_a_fact = statement.stance != "holds" or predicate.category == "identity"
     return statement.confidence >= (_SURE if may_end_a_fact else LIKELY)
-
-
-def _overlap(one: Span, other: Span) -> bool:
-    return one[0] < other[1] and other[0] < one[1]
 
 
 def _displaces(kept: Statement, new: Statement, text: str, catalogue: Catalogue) -> bool:

@@ -16,6 +16,11 @@ _SENTENCE = re.compile(r"\S.*?(?:(?<![.!?]{2})[.!?]++[\"')\]]*(?=\s)|[。！？]
 _ABBREVIATION = re.compile(r"\b(?:mr|mrs|ms|dr|prof|st|vs|e\.g|i\.e|(?-i:[A-HJ-Z]))\.$", re.IGNORECASE)
 
 
+def overlap(a: Span, b: Span) -> bool:
+    """Whether the spans share a character."""
+    return max(a[0], b[0]) < min(a[1], b[1])
+
+
 def fold_case(text: str) -> str:
     """The text without differences of case, width or apostrophe."""
     return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")

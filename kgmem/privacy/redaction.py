@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from kgmem.lang.segments import Span, sentence_spans
+from kgmem.lang.segments import Span, overlap, sentence_spans
 from kgmem.model import Episode, Statement, fingerprint_of
 
 S = TypeVar("S", bound=Statement)
@@ -25,13 +25,13 @@ class Redaction:
         spans = list(spans)
         starts = [0, *(start for start, _ in sentence_spans(text)[1:])]
         sentences = list(zip(starts, [*starts[1:], len(text)], strict=True))
-        cuts = tuple(s for s in sentences if any(_overlap(_trimmed(text, span), s) for span in spans))
+        cuts = tuple(s for s in sentences if any(overlap(_trimmed(text, span), s) for span in spans))
         kept = "".join(text[start:end] for start, end in sentences if (start, end) not in cuts)
         return cls(kept.rstrip() if cuts else text, cuts)
 
     def touches(self, statement: Statement) -> bool:
         start = statement.span[0]
-        return any(_overlap((start, min(start + 1, statement.span[1])), cut) for cut in self.cuts)
+        return any(overlap((start, min(start + 1, statement.span[1])), cut) for cut in self.cuts)
 
     def moved(self, statement: S) -> S:
         if statement.span == ORPHANED or self.touches(statement):
@@ -59,7 +59,3 @@ def was_cut(episode: Episode) -> bool:
 def _trimmed(text: str, span: Span) -> Span:
     said = text[span[0] : span[1]]
     return span[0] + len(said) - len(said.lstrip()), span[1]
-
-
-def _overlap(a: Span, b: Span) -> bool:
-    return max(a[0], b[0]) < min(a[1], b[1])

@@ -12,6 +12,7 @@ from functools import cache
 from kgmem.extract.chinese import dialogue
 from kgmem.extract.chinese.dialogue import is_role_play
 from kgmem.extract.protocol import Turn
+from kgmem.lang.segments import overlap
 from kgmem.model import Statement
 
 __all__ = ["is_role_play", "read_turns"]
@@ -28,10 +29,6 @@ def _read_turn(turn: Turn) -> list[Statement]:
     statements = dialogue.with_categories(turn, dialogue.reader_for(turn).read(turn.episode.text, stated))
     implied = dialogue.correction(turn) or dialogue.short_answer(turn) or dialogue.replacement(turn, stated)
     # A clause that makes sense by itself needs no earlier turn.
-    if implied and any(s.stance == "holds" and _overlap(s, implied[0]) for s in statements):
+    if implied and any(s.stance == "holds" and overlap(s.span, implied[0].span) for s in statements):
         return statements
     return implied + statements
-
-
-def _overlap(a: Statement, b: Statement) -> bool:
-    return a.span[0] < b.span[1] and b.span[0] < a.span[1]

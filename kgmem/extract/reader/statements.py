@@ -16,7 +16,7 @@ from kgmem.lang.keys import terms
 from kgmem.lang.money import money_in
 from kgmem.lang.patterns import cue
 from kgmem.lang.roles import Role, roles_in
-from kgmem.lang.segments import HAN, Span, sentence_spans
+from kgmem.lang.segments import HAN, Span, overlap, sentence_spans
 from kgmem.lang.words import normalise
 from kgmem.model import TEAM, USER, Statement
 from kgmem.time.mention import TimeMention
@@ -124,7 +124,7 @@ def _is_empty(words: str) -> bool:
 def _sentence_around(span: Span | None, window: Window) -> Span:
     """In the message. With no span, the whole window."""
     sentences = [(start + window.start, end + window.start) for start, end in sentence_spans(window.text)]
-    touched = [each for each in sentences if span and each[0] < span[1] and span[0] < each[1]] or sentences
+    touched = [each for each in sentences if span and overlap(each, span)] or sentences
     return touched[0][0], touched[-1][1]
 
 
