@@ -10,7 +10,7 @@ from kgmem.lifecycle.checkpoints import Checkpoint
 from kgmem.lifecycle.consolidation import Consolidated
 from kgmem.lifecycle.profile import Profile
 from kgmem.memory import Memory
-from kgmem.model import Added, Browsed, Conflict, Context, Episode, Erased, Fact, Hit
+from kgmem.model import Added, Browsed, Conflict, Context, Document, Episode, Erased, Fact, Hit
 from kgmem.retrieve.training import Trained
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "Conflict",
     "Consolidated",
     "Context",
+    "Document",
     "Episode",
     "Erased",
     "ExtractionError",

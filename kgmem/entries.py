@@ -37,6 +37,7 @@ ALIAS = EntryKind("alias", quoted=("mention", "entity"), label="mention")
 BLOCK = EntryKind("block", prose="text", quoted=("name",), own_words=("human", "persona"), label="name")
 CHECKPOINT = EntryKind("checkpoint", prose="text", quoted=("task", "state"), label="task")
 FEEDBACK = EntryKind("feedback", quoted=("query",), label="query")
+LINK = EntryKind("link", quoted=("heading", "under"), own_words=("user", "team", "property", "rule", "style"))
 PIN = EntryKind("pin", label="id")
 
 # What the host set, for one user or for all.

@@ -9,6 +9,7 @@ from kgmem.errors import InputError
 from kgmem.text import storable
 
 MESSAGE_CHARACTERS = 200_000
+DOCUMENT_CHARACTERS = 5_000_000
 BATCH_MESSAGES = 10_000
 CONTENT_DEPTH = 8
 ID_CHARACTERS = 256
@@ -35,6 +36,13 @@ def checked_ids(values: object, name: str) -> tuple[str, ...]:
         return ()
     several = values if isinstance(values, Iterable) and not isinstance(values, str | bytes) else [values]
     return tuple(dict.fromkeys(checked_id(value, f"Each of {name}") for value in several))
+
+
+def checked_tags(values: object) -> tuple[str, ...]:
+    tags = checked_ids(values, "tags")
+    if len(tags) > TAGS:
+        raise InputError(f"{len(tags)} tags are over the limit of {TAGS}. Give fewer.")
+    return tags
 
 
 def checked_text(value: object, name: str, limit: int = VALUE_CHARACTERS, *, may_be_empty: bool = False) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
@@ -24,7 +23,7 @@ from kgmem.facts import amending, health, rulings
 from kgmem.facts.conflicts import conflicts
 from kgmem.facts.health import Health
 from kgmem.facts.versions import versions
-from kgmem.ingest import reextraction
+from kgmem.ingest import documents, reextraction
 from kgmem.ingest.adding import add_messages
 from kgmem.ingest.messages import Messages, read_messages, stored_messages
 from kgmem.lifecycle import agenda, checkpoints, marks, tiers
@@ -33,6 +32,7 @@ from kgmem.lifecycle.checkpoints import Checkpoint, Outcome
 from kgmem.lifecycle.consolidation import Consolidated, consolidate
 from kgmem.lifecycle.profile import Profile, profile_of
 from kgmem.limits import (
+    DOCUMENT_CHARACTERS,
     HITS,
     MESSAGE_CHARACTERS,
     checked_amount,
@@ -41,11 +41,12 @@ from kgmem.limits import (
     checked_ids,
     checked_json,
     checked_key,
+    checked_tags,
     checked_text,
     is_number,
 )
 from kgmem.llm import ChatModel
-from kgmem.model import KEPT_ROLES, Added, Browsed, Conflict, Context, Episode, Erased, Fact, Hit, Statement
+from kgmem.model import KEPT_ROLES, Added, Browsed, Conflict, Context, Document, Episode, Erased, Fact, Hit, Statement
 from kgmem.privacy import erasure
 from kgmem.privacy.never_store import checked_kinds
 from kgmem.prompt import building, wording
@@ -53,8 +54,9 @@ from kgmem.prompt.tokens import estimate_tokens
 from kgmem.resolve.names import Alias
 from kgmem.retrieve import weights
 from kgmem.retrieve.feedback import Feedback, save_feedback
-from kgmem.retrieve.scan import KINDS, Filters
+from kgmem.retrieve.scan import KINDS
 from kgmem.retrieve.search import Searcher
+from kgmem.retrieve.sources import Request, facts_in
 from kgmem.retrieve.training import Trained, train
 from kgmem.store import open_store
 from kgmem.time.instants import WEEKDAYS, When, is_bare_date, local, read_recurrence, read_weekday, read_zone
@@ -78,6 +80,8 @@ class Memory:
         scorer: "gnn", or "rules" for the transparent baseline.
         reranker: A cross-encoder's name, for a slower last pass over search results.
         llm: Writes summaries and reflections when consolidating. By default summaries quote sentences.
+        mask_secrets: False lets keys and passwords reach extractors, facts and contexts.
+        host_tags: Tags besides `system-reminder` and `memory` whose text is the host's, and not what was said.
     """
 
     def __init__(
@@ -93,6 +97,8 @@ class Memory:
         scorer: Literal["gnn", "rules"] = "gnn",
         reranker: str | None = None,
         llm: ChatModel | None = None,
+        mask_secrets: bool = True,
+        host_tags: Iterable[str] = (),
     ) -> None:
         read_zone(timezone)
         read_weekday(week_start)
@@ -102,7 +108,12 @@ class Memory:
             raise InputError("token_counter must be a function from a text to its number of tokens.")
         self._url, self._count_tokens = url, token_counter or estimate_tokens
         extractors, embedders = _extractors(extractor), Embedders(embedder)
-        defaults = Settings(timezone=timezone, week_start=week_start.lower())
+        defaults = Settings(
+            timezone=timezone,
+            week_start=week_start.lower(),
+            mask_secrets=bool(mask_secrets),
+            host_tags=checked_ids(host_tags, "host_tags"),
+        )
         self._engine = Engine(open_store(url, auth=auth), extractors, embedders, defaults, llm)
         self._searcher = Searcher(self._engine, scorer, reranker)
 
@@ -167,12 +178,47 @@ class Memory:
         wanted = None if ids is None else checked_ids(ids, "ids")
         return stored_messages(self._engine, user_id, wanted, session)[first:last]
 
+    # Documents
+
+    def add_document(
+        self, title: str, text: str, *, user_id: str, at: When | None = None, tags: Iterable[str] | None = None
+    ) -> Document:
+        """Stores plain text or Markdown, which is searched by passage, cited by its title, and makes no facts.
+
+        It replaces the document of that title. An agent's own note, such as a decision or a fix, is one too.
+        """
+        title, text = checked_id(title, "title").strip(), checked_text(text, "text", DOCUMENT_CHARACTERS)
+        moment = self._engine.settings(user_id).instant(at, "at")
+        return documents.save(self._engine, user_id, title, text, moment, checked_tags(tags))
+
+    def documents(self, *, user_id: str) -> list[Document]:
+        """The documents, in the order of their titles."""
+        return documents.stored(self._engine, user_id)
+
+    def remove_document(self, title: str, *, user_id: str) -> bool:
+        """Erases a document. Returns whether there was one."""
+        return documents.remove(self._engine, user_id, checked_id(title, "title").strip())
+
     # Recall
 
     def context(
-        self, query: str, *, user_id: str, max_tokens: int = 800, as_of: When | None = None, recent: Messages = ()
+        self,
+        query: str,
+        *,
+        user_id: str,
+        max_tokens: int = 800,
+        as_of: When | None = None,
+        recent: Messages = (),
+        shared: Iterable[str] | None = None,
+        asker: str | None = None,
+        tags: Iterable[str] | None = None,
+        session_id: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
     ) -> Context:
         """The core memory and the best of what the query finds, as dated lines within a budget, or no text.
+
+        `shared`, `asker` and the filters are those of `search`. A filter holds for every line, the core too.
 
         Args:
             max_tokens: The text never has more, by the memory's `token_counter` or else a cautious estimate.
@@ -180,7 +226,8 @@ class Memory:
         """
         query = checked_text(query, "query", MESSAGE_CHARACTERS, may_be_empty=True)
         checked_count(max_tokens, "max_tokens")
-        return building.context(self._searcher, user_id, query, as_of, recent, max_tokens, self._count_tokens)
+        request = Request(user_id, shared, asker, as_of, tags, session_id, since, until)
+        return building.context(self._searcher, request, query, recent, max_tokens, self._count_tokens)
 
     def search(
         self,
@@ -194,11 +241,13 @@ class Memory:
         session_id: str | None = None,
         since: When | None = None,
         until: When | None = None,
+        shared: Iterable[str] | None = None,
+        asker: str | None = None,
     ) -> list[Hit]:
         """The `k` memories that bear most on the query, best first.
 
         Facts are those that hold at `as_of`, and also ended or future ones if the query asks about such.
-        A fact or semantic node passes the filters if one of its messages does.
+        A fact passes the filters if one of its messages does, and a semantic node if all of its messages do.
 
         Args:
             kinds: Some of "episode", "fact" and "semantic". All by default.
@@ -207,6 +256,8 @@ class Memory:
             session_id: Only messages of this session.
             since: Only messages said from this time on.
             until: Only messages said up to this time. A bare date includes its whole day.
+            shared: More memories to read, such as a team's. Each hit then has its `user_id`.
+            asker: The name under which the person asking speaks in those memories, so that "my" is theirs.
         """
         query = checked_text(query, "query", MESSAGE_CHARACTERS)
         if isinstance(k, bool) or not isinstance(k, int) or not 1 <= k <= HITS:
@@ -214,10 +265,18 @@ class Memory:
         wanted = KINDS if kinds is None else checked_ids(kinds, "kinds")
         if not wanted or not set(wanted) <= set(KINDS):
             raise InputError("kinds must name one or more of 'episode', 'fact' and 'semantic'.")
-        filters = partial(Filters.read, tags=tags, session_id=session_id, since=since, until=until)
-        return self._searcher.search(user_id, query, as_of, k, [kind for kind in KINDS if kind in wanted], filters)
+        request = Request(user_id, shared, asker, as_of, tags, session_id, since, until)
+        return self._searcher.search(request, query, k, [kind for kind in KINDS if kind in wanted])
 
-    def render(self, found: Iterable[Hit | Fact], *, user_id: str, query: str = "", as_of: When | None = None) -> str:
+    def render(
+        self,
+        found: Iterable[Hit | Fact],
+        *,
+        user_id: str,
+        query: str = "",
+        as_of: When | None = None,
+        shared: Iterable[str] | None = None,
+    ) -> str:
         """Hits or facts as text for a model: dated, marked if outdated and escaped, as in a context.
 
         A long message is cut to the passages that bear most on `query`.
@@ -226,7 +285,7 @@ class Memory:
         if not all(isinstance(each, Hit | Fact) for each in found):
             raise InputError("found must hold hits or facts, such as search() and facts() return.")
         query = checked_text(query, "query", MESSAGE_CHARACTERS, may_be_empty=True)
-        return wording.render(self._engine, user_id, [each.id for each in found], query, as_of)
+        return wording.render(self._engine, Request(user_id, shared, as_of=as_of), found, query)
 
     def archive(
         self, *, user_id: str, query: str | None = None, as_of: When | None = None, limit: int = 100, offset: int = 0
@@ -246,9 +305,21 @@ class Memory:
         predicate: str | None = None,
         as_of: When | None = None,
         known_at: When | None = None,
+        shared: Iterable[str] | None = None,
+        asker: str | None = None,
+        tags: Iterable[str] | None = None,
+        session_id: str | None = None,
+        since: When | None = None,
+        until: When | None = None,
     ) -> list[Fact]:
-        """The facts that hold at `as_of` (now by default), by what the store had recorded at `known_at`."""
-        found = self.history(user_id=user_id, subject=subject, predicate=predicate, as_of=as_of, known_at=known_at)
+        """The facts that hold at `as_of` (now by default), by what the store had recorded at `known_at`.
+
+        `shared`, `asker` and the filters are those of `search`. With an asker, the subject "user" is theirs.
+        """
+        request = Request(user_id, shared, asker, as_of, tags, session_id, since, until)
+        found = facts_in(
+            self._engine, request, _optional(subject, "subject"), _optional(predicate, "predicate"), known_at
+        )
         return [fact for fact in found if fact.status == "current"]
 
     def history(
@@ -259,10 +330,12 @@ class Memory:
         predicate: str | None = None,
         as_of: When | None = None,
         known_at: When | None = None,
+        shared: Iterable[str] | None = None,
+        asker: str | None = None,
     ) -> list[Fact]:
         """Every version, oldest first, with its status at `as_of`. One that never held has an empty interval."""
         subject, predicate = _optional(subject, "subject"), _optional(predicate, "predicate")
-        return versions(self._engine, user_id, subject=subject, predicate=predicate, as_of=as_of, known_at=known_at)
+        return facts_in(self._engine, Request(user_id, shared, asker, as_of), subject, predicate, known_at)
 
     def remember(
         self,
@@ -354,6 +427,14 @@ class Memory:
     def split_entity(self, mention: str, *, user_id: str) -> None:
         """Undoes a merge of `mention`, or keeps one such as "user's sister" from being taken for a named person."""
         rulings.add_alias(self._engine, user_id, Alias(checked_text(mention, "mention").strip(), None))
+
+    def merge_facts(self, fact_id: str, into: str, *, user_id: str) -> None:
+        """Rules that a property or an instruction is a version of the one with the id `into`, in other words."""
+        rulings.merge_facts(self._engine, user_id, checked_id(fact_id, "fact_id"), checked_id(into, "into"))
+
+    def split_fact(self, fact_id: str, *, user_id: str) -> None:
+        """Undoes a merge of this fact's wording with another, the reader's or yours. Both then stand, for good."""
+        rulings.split_fact(self._engine, user_id, checked_id(fact_id, "fact_id"))
 
     def predicates(self) -> list[Predicate]:
         """The built-in predicates and the registered ones."""
@@ -562,7 +643,8 @@ class Memory:
             week_start: The first day of the week.
             owner: The named speaker whom the profile and the core memory are about.
             never_store: Predicates or categories ("health"). From now on their facts are dropped, and the
-                sentences that state or restate them are cut from messages.
+                sentences that state or restate them are cut from messages. With "secrets", keys and passwords are
+                masked before they are stored.
             fading: False keeps old memories from losing rank and from going to the archive.
         """
         changes: dict[str, Any] = {}

@@ -16,6 +16,12 @@ USER = "user"
 TEAM = "team"
 """The subject that "we" stands for in talk of work."""
 
+PROPERTY = "property"
+"""The predicate of any named value. The qualifier is its name."""
+
+DOCUMENT = "document"
+"""The role of an episode that is a passage of a document. Its name is the title."""
+
 DEFAULT_SESSION = "default"
 KEPT_ROLES = ("user", "assistant")
 
@@ -55,6 +61,11 @@ class Episode:
     @property
     def speaker(self) -> str:
         return self.name or self.role
+
+    @property
+    def title(self) -> str | None:
+        """Of the document, if it is a passage of one."""
+        return self.name if self.role == DOCUMENT else None
 
     @property
     def from_person(self) -> bool:
@@ -168,6 +179,8 @@ class Fact:
     end_reason: EndReason | None = None
     end_sources: tuple[str, ...] = ()
     """Ids of the messages that ended it."""
+    user_id: str | None = None
+    """Whose memory it is from, where several were read together."""
     minor: bool = field(default=False, repr=False)
     """Each of its claims is minor."""
     affirmed_at: tuple[datetime, ...] = field(default=(), repr=False)
@@ -265,6 +278,10 @@ class Hit:
     """What the scorer saw."""
     path: tuple[str, ...] = ()
     """The steps from the query, through the graph, to this hit."""
+    user_id: str | None = None
+    """Whose memory it is from, where several were read together."""
+    title: str | None = None
+    """Of the document that it is a passage of."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -292,6 +309,18 @@ class Added:
     """Versions that the write ended."""
     pending: tuple[str, ...] = ()
     """Ids of the messages that still await extraction."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Document:
+    """A text that is searched by passage, and makes no facts."""
+
+    title: str
+    text: str
+    at: datetime
+    tags: tuple[str, ...]
+    passages: tuple[str, ...]
+    """The ids of the episodes that hold it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

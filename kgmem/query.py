@@ -38,6 +38,8 @@ class Query:
     text: str
     moment: datetime
     """When it is asked."""
+    owner: str
+    """Whom "I" and "my" stand for."""
     language: Language
     times: tuple[TimeMention, ...]
     timeless: str
@@ -82,6 +84,7 @@ class Query:
         return cls(
             text=text,
             moment=moment,
+            owner=settings.owner,
             language=language_of(text),
             times=times,
             timeless=timeless,

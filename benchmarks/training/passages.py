@@ -11,9 +11,10 @@ from benchmarks.context import consolidated
 from benchmarks.conversations import Conversation
 from benchmarks.recall import add_store_option, store_folder
 from benchmarks.training.corpus import conversations
+from kgmem.engine.filters import NO_FILTERS
 from kgmem.prompt.passages import WEIGHTS, features, passages
 from kgmem.query import Query
-from kgmem.retrieve.scan import NO_FILTERS, Scan
+from kgmem.retrieve.scan import Scan
 
 Choice = tuple[np.ndarray, int]
 """The features of a message's passages, and which of them answers."""

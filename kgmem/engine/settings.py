@@ -6,8 +6,12 @@ from datetime import datetime, tzinfo
 
 from kgmem.catalogue import Predicate
 from kgmem.entries import SETTINGS
+from kgmem.lang.secrets import masked
 from kgmem.model import USER, Entry
 from kgmem.time import instants
+
+SECRETS = "secrets"
+"""What `never_store` calls keys and passwords."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -20,6 +24,10 @@ class Settings:
     """Predicates and categories whose facts, and the sentences that state them, are not kept."""
     fading: bool = True
     """Whether memories lose rank and go to the archive as time passes."""
+    mask_secrets: bool = True
+    """Whether keys and passwords are hidden from extractors, summaries, contexts and rendered lines."""
+    host_tags: tuple[str, ...] = ()
+    """More names of tags, like `system-reminder`, whose text the host put into a turn."""
 
     @property
     def zone(self) -> tzinfo:
@@ -31,6 +39,14 @@ class Settings:
 
     def forbids(self, predicate: Predicate) -> bool:
         return predicate.name in self.never_store or predicate.category in self.never_store
+
+    def storable(self, text: str) -> str:
+        """The text without its secrets, if `never_store` forbids those."""
+        return masked(text) if SECRETS in self.never_store else text
+
+    def shown(self, text: str) -> str:
+        """The text as a model may see it."""
+        return masked(text) if self.mask_secrets else text
 
     def instant(self, value: object, name: str) -> datetime:
         """A time that a caller gave, or now."""

@@ -42,8 +42,8 @@ _TABLES: dict[str, Any] = {"episodes": Episode, "facts": Fact, "semantics": Sema
 class WorkingSet:
     """One user's records in the process. Read it only while `Engine.working_set` holds it open, and never change it.
 
-    An erasure starts it afresh, views included, so episodes are only ever added or replaced. A record may lack
-    its vector, and a source may name an erased message.
+    An erasure starts it afresh, views included, so only a document's episodes are ever removed. A record may
+    lack its vector, and a source may name an erased message.
     """
 
     def __init__(self, user_id: str, defaults: Settings) -> None:

@@ -35,3 +35,11 @@ class Extractor(Protocol):
 
         Raises `ExtractionError` if it cannot read these turns, and `ModelError` if it cannot read any.
         """
+
+
+@runtime_checkable
+class Matcher(Protocol):
+    """An extractor may also tell when two wordings are of one property or instruction."""
+
+    def replaces(self, new: Statement, earlier: Sequence[Statement]) -> list[float]:
+        """For each earlier statement, the probability that the new one takes its place."""

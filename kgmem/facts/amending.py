@@ -7,11 +7,14 @@ from datetime import datetime, timedelta
 from kgmem.embed.vectors import claim_passages, embed_passages
 from kgmem.engine.core import Engine
 from kgmem.engine.reembed import embedding_for
+from kgmem.engine.settings import SECRETS
 from kgmem.engine.transaction import RollBackError
 from kgmem.errors import InputError
 from kgmem.facts import folding
 from kgmem.facts.claims import claim_of
 from kgmem.facts.conflicts import conflicts, restated, verdict
+from kgmem.facts.linking import decisions_on
+from kgmem.lang.secrets import has_secret
 from kgmem.model import Added, Claim, Fact, Statement
 from kgmem.store.protocol import Reader
 
@@ -76,9 +79,12 @@ def _add(
         for claim in claims:
             if claim.id in texts and settings.forbids(catalogue[claim.predicate]):
                 raise InputError(f"This user's never_store forbids {claim.predicate!r}. Change it with configure().")
+        if SECRETS in settings.never_store and any(map(has_secret, texts.values())):
+            raise InputError("This user's never_store forbids keys and passwords. Leave the secret out.")
         if texts:
             embedding = embedding_for(engine, user_id, embedding, list(texts.values()))
         vectors = embed_passages(engine.embedders.of(embedding), texts) if texts else []
+        decisions = decisions_on(engine, user_id, claims)
         with suppress(RollBackError), engine.write(user_id) as transaction:
             known = {claim.id for claim in transaction.records.get(Claim, [claim.id for claim in claims])}
             new = [replace(claim, recorded_at=transaction.now) for claim in claims if claim.id not in known]
@@ -87,7 +93,7 @@ def _add(
                 if stored.name not in (None, embedding.name):
                     continue
                 transaction.put([*vectors, stored.after(texts.values()).using(embedding).entry()])
-            added = folding.append(transaction, new).added(new)
+            added = folding.append(transaction, new, decisions).added(new)
             if must_end and not added.superseded:
                 raise RollBackError
             return added

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from kgmem.engine.transaction import Transaction
+from kgmem.entries import ALIAS, LINK
 from kgmem.facts.name_cache import NameCache
-from kgmem.model import Added, Claim, Fact
+from kgmem.model import Added, Claim, Entry, Fact
 from kgmem.resolve.fold import resolve
 from kgmem.resolve.matching import exact_value, slots, with_literal_retractions
 from kgmem.resolve.slots import (
@@ -14,8 +16,6 @@ from kgmem.resolve.slots import (
     file_claim,
     holds_retractions,
     retraction_prefixes,
-    topic_of,
-    value_slot,
 )
 from kgmem.time.instants import now
 
@@ -42,16 +42,21 @@ class Refolded:
         return fact.id not in self.before or self.before[fact.id].valid_to != fact.valid_to
 
 
-def append(transaction: Transaction, claims: Iterable[Claim]) -> Refolded:
-    """Stores new or changed claims, and folds again the slots that they affect."""
+def append(transaction: Transaction, claims: Iterable[Claim], decisions: Iterable[Entry] = ()) -> Refolded:
+    """Stores new or changed claims, and folds again the slots that they affect.
+
+    `decisions` are links and aliases. Each is stored if the claims that it cites are.
+    """
     claims = list(claims)
     if not claims:
         return Refolded()
+    decisions = _founded(transaction, decisions, claims)
+    transaction.put(decisions)
     name_cache = NameCache.load(transaction.records, transaction.catalogue)
-    if name_cache is None:
+    if name_cache is None or ALIAS.among(decisions):
         transaction.put(claims)
         return refold_all(transaction)
-    reread = name_cache.admit(claims, transaction.records)
+    reread = name_cache.admit(claims, transaction.records, relinked=bool(decisions))
     filed = _file(transaction, name_cache, claims, reread)
     # A claim whose slot changes also changes the facts of its old slot.
     dirty = {slot for item in filed for slot in (item.slot, item.claim.slot) if slot}
@@ -63,13 +68,17 @@ def append(transaction: Transaction, claims: Iterable[Claim]) -> Refolded:
     grouped = slots(assertions + _standing(transaction, name_cache, retraction_prefixes(assertions)))
     # A retraction matches exactly, not loosely, if its exact object was ever asserted, so load those assertions.
     literal_slots = {
-        value_slot(topic_of(item.slot), item.object_key, item.predicate)
-        for members in grouped.values()
-        for item in members
-        if item.claim.stance == "ended"
+        item.value_slot for members in grouped.values() for item in members if item.claim.stance == "ended"
     }
     stated = assertions + _standing(transaction, name_cache, literal_slots - prefixes)
     return _fold(transaction, with_literal_retractions(grouped, stated), prefixes)
+
+
+def _founded(transaction: Transaction, decisions: Iterable[Entry], new: list[Claim]) -> list[Entry]:
+    decisions = list(decisions)
+    cited = {key for entry in decisions for key in entry.cites}
+    present = {claim.id for claim in [*new, *transaction.records.get(Claim, cited)]} if cited else set()
+    return [replace(entry, recorded_at=transaction.now) for entry in decisions if present.issuperset(entry.cites)]
 
 
 def _named(transaction: Transaction, name_cache: NameCache, changed: list[Filed]) -> set[str]:
@@ -88,6 +97,9 @@ def _named(transaction: Transaction, name_cache: NameCache, changed: list[Filed]
 def refold_all(transaction: Transaction) -> Refolded:
     """Assigns every claim its slot again and folds them all, as is needed when names or predicates change."""
     claims = transaction.records.since(Claim)
+    ids, decisions = {claim.id for claim in claims}, map(transaction.records.entries, (LINK.id(), ALIAS.id()))
+    # A decision has the words of the claims that it cites, and goes with them.
+    transaction.delete(Entry, [entry.id for entry in chain(*decisions) if not ids.issuperset(entry.cites)])
     filed = _file(transaction, NameCache.build(transaction.records, transaction.catalogue, claims), [], claims)
     standing = [item for item in filed if item.claim.withdrawn_at is None]
     return _fold(transaction, with_literal_retractions(slots(standing), standing), {""})
@@ -95,13 +107,16 @@ def refold_all(transaction: Transaction) -> Refolded:
 
 def _file(transaction: Transaction, name_cache: NameCache, new: list[Claim], stored: list[Claim]) -> list[Filed]:
     """Assigns slots to all the claims and returns them. Saves the new ones, and the stored ones whose slot changed."""
-    filed = [file_claim(claim, transaction.catalogue, name_cache.names) for claim in new + stored]
-    for item in filed:
-        name_cache.watch(item.claim, item.slot)
-    changed = filed[: len(new)] + [item for item in filed[len(new) :] if item.slot != item.claim.slot]
-    transaction.put(
-        [*(replace(item.claim, slot=item.slot) for item in changed), *name_cache.entries_to_save(transaction.now)]
+    claims = new + stored
+    filed = [file_claim(claim, transaction.catalogue, name_cache.names) for claim in claims]
+    for claim, item in zip(claims, filed, strict=True):
+        name_cache.watch(claim, item.slot)
+    changed = (
+        replace(claim, slot=item.slot)
+        for number, (claim, item) in enumerate(zip(claims, filed, strict=True))
+        if number < len(new) or item.slot != claim.slot
     )
+    transaction.put([*changed, *name_cache.entries_to_save(transaction.now)])
     return filed
 
 

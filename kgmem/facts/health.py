@@ -6,7 +6,7 @@ from kgmem.embed.vectors import embed_passages
 from kgmem.engine.core import Engine
 from kgmem.engine.reembed import stored_passages
 from kgmem.facts import folding
-from kgmem.facts.name_cache import aliases_in
+from kgmem.facts.name_cache import aliases_in, links_in
 from kgmem.model import Claim, Episode, Fact, Vector
 from kgmem.resolve.fold import resolve_log
 from kgmem.store.protocol import NO_HEAD
@@ -37,10 +37,10 @@ def check(engine: Engine, user_id: str) -> Health:
     with engine.read(user_id) as reader:
         episodes = [episode for episode in reader.since(Episode) if not episode.erased]
         stored = {fact.id: fact for fact in reader.since(Fact)}
-        claims, aliases = reader.since(Claim), aliases_in(reader)
+        claims, aliases, links = reader.since(Claim), aliases_in(reader), links_in(reader)
         missing = stored_passages(reader, catalogue).keys() - {vector.id for vector in reader.since(Vector)}
         embedding = engine.configuration(reader).embedding
-    folded = {fact.id: fact for fact in resolve_log(claims, catalogue, aliases)}
+    folded = {fact.id: fact for fact in resolve_log(claims, catalogue, aliases, links)}
     return Health(
         messages=len(episodes),
         facts=len(stored),

@@ -1,15 +1,19 @@
-"""Registers predicates and stores entity merges and splits, then folds the facts again."""
+"""Registers predicates and stores merges and splits of entities and of facts, then folds the facts again."""
 
 from dataclasses import asdict, replace
 
 from kgmem.catalogue import Predicate
 from kgmem.engine.core import Engine
 from kgmem.entries import ALIAS, NAME_CACHE, PREDICATE
+from kgmem.errors import InputError
 from kgmem.facts import folding
-from kgmem.facts.name_cache import NameCache
-from kgmem.model import Entry
+from kgmem.facts.amending import stored_fact
+from kgmem.facts.linking import link_entry
+from kgmem.facts.name_cache import NameCache, links_in
+from kgmem.model import PROPERTY, Claim, Entry
+from kgmem.resolve.links import LINKABLE, Heading, Link
 from kgmem.resolve.names import Alias
-from kgmem.store.protocol import SHARED
+from kgmem.store.protocol import SHARED, Reader
 from kgmem.text import digest
 from kgmem.time.instants import now
 
@@ -43,3 +47,40 @@ def add_alias(engine: Engine, user_id: str, alias: Alias) -> None:
         key = ALIAS.id(digest(transaction.now, alias))
         transaction.put([Entry(id=key, value=asdict(alias), recorded_at=transaction.now)])
         folding.refold_all(transaction)
+
+
+def merge_facts(engine: Engine, user_id: str, fact_id: str, into_id: str) -> None:
+    with engine.write(user_id) as transaction:
+        own, (other, *_) = (_linkable_claims(transaction.records, key) for key in (fact_id, into_id))
+        if (own[0].predicate == PROPERTY) != (other.predicate == PROPERTY):
+            raise InputError("A property cannot be a version of a rule or a style. Give two of one kind.")
+        transaction.put(
+            link_entry(Link(Heading.of(c), Heading.of(other)), [c.id, other.id], transaction.now) for c in own
+        )
+        folding.refold_all(transaction)
+
+
+def split_fact(engine: Engine, user_id: str, fact_id: str) -> None:
+    with engine.write(user_id) as transaction:
+        own = {Heading.of(claim).key: claim for claim in _linkable_claims(transaction.records, fact_id)}
+        links = {link.heading.key: link for link in links_in(transaction.records)}
+        if not any(link.under and (key in own or link.under.key in own) for key, link in links.items()):
+            raise InputError("This fact was not merged with another wording. To change it, use correct or retract.")
+        said = {Heading.of(claim).key: claim for claim in transaction.records.since(Claim)}
+        # What was linked to the fact moves up to what the fact was linked to.
+        for key, link in links.items():
+            if link.under and (key in own or link.under.key in own):
+                above = None if key in own else links.get(link.under.key)
+                under = above.under if above and above.under and above.under.key not in own else None
+                cited = [said[heading.key].id for heading in (link.heading, under) if heading]
+                transaction.put([link_entry(Link(link.heading, under), cited, transaction.now)])
+        folding.refold_all(transaction)
+
+
+def _linkable_claims(reader: Reader, fact_id: str) -> list[Claim]:
+    fact = stored_fact(reader, fact_id)
+    if fact.predicate not in LINKABLE:
+        raise InputError(
+            f"Only a property, a rule or a style can be merged or split, and this fact is {fact.predicate!r}."
+        )
+    return reader.get(Claim, fact.claims)

@@ -4,11 +4,12 @@ from datetime import UTC, datetime
 
 from kgmem.catalogue import Catalogue
 from kgmem.engine.core import Engine
-from kgmem.facts.name_cache import NameCache, aliases_in
+from kgmem.engine.filters import NO_FILTERS, Filters
+from kgmem.facts.name_cache import NameCache
 from kgmem.lang.keys import entity_key
-from kgmem.model import Claim, Fact
+from kgmem.model import Claim, Episode, Fact
 from kgmem.resolve.fold import resolve_log
-from kgmem.resolve.names import Names, roles_in
+from kgmem.resolve.names import Names
 from kgmem.resolve.slots import subject_prefix, topic_prefix
 from kgmem.store.protocol import Reader
 
@@ -23,6 +24,7 @@ def versions(
     predicate: str | None = None,
     as_of: object = None,
     known_at: object = None,
+    filters: Filters = NO_FILTERS,
 ) -> list[Fact]:
     """Every version that matches, oldest first, with its status as of `as_of`."""
     catalogue = engine.shared().catalogue
@@ -38,6 +40,10 @@ def versions(
         else:
             subject = subject and name_cache.names.resolve(subject, moment)
             facts = reader.in_slots(Fact, [_prefix(subject, predicate, catalogue)])
+        if filters != NO_FILTERS:
+            said = reader.get(Episode, {key for fact in facts for key in fact.sources})
+            passing = {episode.id for episode in said if filters.admits(episode)}
+            facts = [fact for fact in facts if not passing.isdisjoint(fact.sources)]
     key = subject and entity_key(subject)
     wanted = (f.read_at(moment) for f in facts if key in (None, f.subject_key) and predicate in (None, f.predicate))
     return sorted(wanted, key=oldest_first)
@@ -53,8 +59,8 @@ def _folded(reader: Reader, catalogue: Catalogue, known_at: datetime | None) -> 
     claims = reader.since(Claim)
     if known_at is not None:
         claims = [claim.as_known_at(known_at) for claim in claims if claim.recorded_at <= known_at]
-    aliases = aliases_in(reader, known_at)
-    return resolve_log(claims, catalogue, aliases), Names(aliases, roles_in(claims, catalogue))
+    known = NameCache.build(reader, catalogue, claims, known_at)
+    return resolve_log(claims, catalogue, known.aliases, known.links), known.names
 
 
 def _prefix(subject: str | None, predicate: str | None, catalogue: Catalogue) -> str:

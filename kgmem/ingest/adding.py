@@ -9,7 +9,7 @@ from kgmem.embed.vectors import claim_passages, embed_passages, passage
 from kgmem.engine.core import Engine
 from kgmem.engine.embedders import EmbedderState
 from kgmem.engine.reembed import embedding_for
-from kgmem.engine.settings import Settings
+from kgmem.engine.settings import SECRETS, Settings
 from kgmem.engine.transaction import Transaction
 from kgmem.extract.protocol import Extractor
 from kgmem.facts import folding
@@ -30,10 +30,12 @@ def add_messages(engine: Engine, user_id: str, messages: list[Message], *, extra
             episodes, tails = admit(messages, reader)
         if not episodes:
             return Added()
+        episodes = [replace(episode, text=settings.storable(episode.text)) for episode in episodes]
         embedding = embedding_for(engine, user_id, stored, [episode.text for episode in episodes])
         extraction, vectors = _extract_and_embed(
             engine, user_id, messages, episodes, tails, settings, embedding, extract
         )
+        extraction.link(engine, user_id)
         with engine.write(user_id) as transaction:
             latest = transaction.records.head
             if (latest.epoch, latest.revision - 1) != head:
@@ -67,7 +69,7 @@ def _save(transaction: Transaction, places: dict[str, int], extraction: Extracti
     owners = places.keys() | {claim.id for claim in claims}
     transaction.put([*episodes, *(vector for vector in vectors if vector.id in owners)])
     return replace(
-        folding.append(transaction, claims).added(claims),
+        folding.append(transaction, claims, extraction.decisions).added(claims),
         episodes=tuple(episode.id for episode in episodes if not episode.erased),
         pending=tuple(episode.id for episode in episodes if episode.pending),
     )
@@ -97,7 +99,7 @@ def _extract_and_embed(
             turns, extractors, catalogue, settings, answers_in(engine, user_id, turns if extract else ())
         )
         extraction.episodes = {episode.id: extraction.episodes.get(episode.id, episode) for episode in episodes}
-        if settings.never_store:
+        if set(settings.never_store) - {SECRETS}:
             _screen_replies(extraction, messages, tails, extractors, catalogue, settings)
         cut = {key: episode for key, episode in extraction.episodes.items() if passage(episode) != texts[key]}
         late = {key: passage(episode) for key, episode in cut.items() if not episode.erased}

@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from kgmem.catalogue import Catalogue
+from kgmem.engine.core import Engine
 from kgmem.engine.settings import Settings
 from kgmem.errors import ExtractionError, KgmemError, ModelError
 from kgmem.extract.protocol import Extractor, Turn
 from kgmem.facts.claims import claim_of
+from kgmem.facts.linking import decisions_on
 from kgmem.ingest.deduplication import EARLIER_TURNS
-from kgmem.model import Claim, Episode, Statement
+from kgmem.lang.secrets import is_masked, masked
+from kgmem.model import Claim, Entry, Episode, Statement
 from kgmem.privacy.never_store import without_forbidden
 from kgmem.privacy.restatements import Restatements
 from kgmem.time.instants import local
@@ -29,6 +32,15 @@ class Extraction:
     failure: Exception | None = None
     forbidden: list[Restatements] = field(default_factory=list)
     """A matcher for the words of each claim that `never_store` dropped."""
+    decisions: list[Entry] = field(default_factory=list)
+
+    def link(self, engine: Engine, user_id: str) -> None:
+        """Decides which earlier properties and instructions the claims replace."""
+        try:
+            self.decisions = decisions_on(engine, user_id, self.claims)
+        except ModelError as error:
+            # The messages must be stored all the same.
+            self.failure = self.failure or error
 
     def raise_failure(self) -> None:
         if self.failure is None:
@@ -62,7 +74,8 @@ def extract_turns(
     An answer to a conflict's question takes the place of what the extractors made of its sentence.
     """
     extraction = Extraction({})
-    results = [_extract(extractor, turns, catalogue, extraction) for extractor in extractors]
+    shown = [_without_secrets(turn) for turn in turns] if settings.mask_secrets else turns
+    results = [_extract(extractor, shown, catalogue, extraction) for extractor in extractors]
     for episode in (turn.episode for turn in turns):
         read = {
             e.name: result[episode.id] for e, result in zip(extractors, results, strict=True) if episode.id in result
@@ -71,6 +84,7 @@ def extract_turns(
             claim.id: claim
             for name, statements in read.items()
             for claim in (claim_of(statement, episode.said_at, name, episode) for statement in statements)
+            if not is_masked(f"{claim.subject} {claim.qualifier} {claim.object}")
         }
         if answer := answers.get(episode.id):
             claims = {key: claim for key, claim in claims.items() if claim.span[0] >= answer.span[1]}
@@ -81,6 +95,12 @@ def extract_turns(
         extraction.claims += kept
         extraction.forbidden += forbidden
     return extraction
+
+
+def _without_secrets(turn: Turn) -> Turn:
+    """No extractor, and so no LLM, sees a key. The text keeps its length, so that spans hold for the stored one."""
+    *earlier, episode = (replace(e, text=masked(e.text, same_length=True)) for e in (*turn.earlier, turn.episode))
+    return replace(turn, episode=episode, earlier=tuple(earlier))
 
 
 def _extract(

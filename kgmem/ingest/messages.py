@@ -57,9 +57,7 @@ def read_messages(
     """The messages to keep, and how many were given. Raises before anything is stored if one is unusable."""
     session = DEFAULT_SESSION if session_id is None else limits.checked_key(session_id, "session_id")
     call_time = settings.instant(at, "at")
-    labels = limits.checked_ids(tags, "tags")
-    if len(labels) > limits.TAGS:
-        raise InputError(f"{len(labels)} tags are over the limit of {limits.TAGS}. Give fewer.")
+    labels = limits.checked_tags(tags)
     kept_roles = {_role(role, "roles") for role in limits.checked_ids(roles, "roles")}
     given = _as_list(messages)
     kept, repeats = [], Counter[str]()
@@ -107,13 +105,13 @@ def read_messages(
 
 
 def stored_messages(engine: Engine, user_id: str, ids: tuple[str, ...] | None, session_id: str | None) -> list[Episode]:
-    """The stored messages, oldest first."""
+    """The stored messages, oldest first. A document's passages come only if asked for by id."""
     with engine.read(user_id) as reader:
         if ids is not None:
             found = reader.get(Episode, ids)
         else:
             found = reader.since(Episode) if session_id is None else reader.tail(session_id, WHOLE_SESSION)
-    kept = (episode for episode in found if not episode.erased and session_id in (None, episode.session_id))
+    kept = (e for e in found if not e.erased and session_id in (None, e.session_id) and (ids or not e.title))
     return sorted(kept, key=lambda episode: (episode.said_at, episode.session_id, episode.position))
 
 

@@ -91,6 +91,7 @@ def _reextract_batch(engine: Engine, user_id: str, ids: list[str]) -> tuple[Adde
             k: passage(e) for k, e in extraction.episodes.items() if not e.erased and (k in cut or k not in embedded)
         }
         vectors = embed_passages(engine.embedders.of(embedding), texts | claim_passages(extraction.claims, catalogue))
+        extraction.link(engine, user_id)
         with engine.write(user_id) as transaction:
             # An erasure or a new embedder starts an epoch, and may have changed what was read.
             if transaction.records.head.epoch != head.epoch:
@@ -129,7 +130,9 @@ def _replace_claims(transaction: Transaction, extraction: Extraction, vectors: l
     new = [replace(c, id=new_ids[c.id], recorded_at=transaction.now) for c in extraction.claims if c.id in new_ids]
     needed = [v for v in vectors if v.id in new_ids or v.id in extraction.episodes]
     transaction.put([*extraction.episodes.values(), *(replace(v, id=new_ids.get(v.id, v.id)) for v in needed)])
-    return replace(folding.append(transaction, new + withdrawn).added(new), episodes=tuple(extraction.episodes))
+    decisions = [replace(e, cites=tuple(new_ids.get(key, key) for key in e.cites)) for e in extraction.decisions]
+    added = folding.append(transaction, new + withdrawn, decisions).added(new)
+    return replace(added, episodes=tuple(extraction.episodes))
 
 
 def _gives_way(claim: Claim, episode: Episode) -> bool:

@@ -59,3 +59,15 @@ def sentence_spans(text: str) -> list[Span]:
 
 def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def packed_sentences(text: str, size: int) -> list[Span]:
+    """Runs of whole sentences, each of at most `size` characters. A longer sentence is cut at a space."""
+    spans: list[Span] = []
+    for start, last in sentence_spans(text):
+        while start < last:
+            end = last if last - start <= size else text.rfind(" ", start + size // 2, start + size) + 1 or start + size
+            fits = spans and end - spans[-1][0] <= size
+            spans.append((spans.pop()[0] if fits else start, end))
+            start = end
+    return [(start, end) for start, end in spans if text[start:end].strip()]

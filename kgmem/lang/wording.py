@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
-from kgmem.model import USER, Fact, Statement, is_currency
+from kgmem.model import PROPERTY, USER, Fact, Statement, is_currency
 from kgmem.resources import language_data
 
 
@@ -91,8 +91,8 @@ class Wording:
         subject, value, qualifier = triple.subject, triple.object, triple.qualifier
         if qualifier and triple.predicate == "favorite":
             return f"{subject}'s favourite {qualifier} is {value}"
-        if qualifier and triple.predicate == "property":
-            return f"{subject}, {qualifier}: {value}"
+        if triple.predicate == PROPERTY:
+            return f"{self.listed([subject, qualifier or ''])}: {value}"
         if qualifier and category == "family":
             if is_unnamed(triple):
                 return f"{subject} has {'an' if qualifier[0] in 'aeiou' else 'a'} {qualifier}"

@@ -1,6 +1,6 @@
 """Derives a user's semantic nodes outside any transaction, then writes the differences."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
 from kgmem.embed.vectors import embed_passages
@@ -91,12 +91,13 @@ def _snapshot(engine: Engine, user_id: str, moment: datetime) -> _Snapshot:
     with engine.working_set(user_id) as working_set:
         embedding, seals = working_set.embedding, working_set.view(NodeValidity)
         facts, episodes = working_set.facts.values(), working_set.episodes.values()
+        shown = working_set.settings.shown
         times = [
             *(episode.said_at for episode in episodes),
             *(at for fact in facts for at in (fact.valid_from, fact.valid_to, *fact.affirmed_at) if at),
         ]
         state = UserState(
-            episodes={episode.id: episode for episode in episodes if episode.said_at <= moment},
+            episodes={e.id: replace(e, text=shown(e.text)) for e in episodes if e.said_at <= moment and not e.title},
             facts={fact.id: fact for fact in facts if fact.affirmed_at[0] <= moment},
             catalogue=working_set.catalogue,
             settings=working_set.settings,

@@ -73,7 +73,8 @@ def edit_block(engine: Engine, user_id: str, name: str, edit: Callable[[str], st
     key = BLOCK.id(digest(name))
     with engine.write(user_id) as transaction:
         old = next((entry.value["text"] for entry in transaction.records.get(Entry, [key])), "")
-        new = checked_text(edit(old), "text", may_be_empty=True).strip()
+        settings = engine.configuration(transaction.records).settings
+        new = settings.storable(checked_text(edit(old), "text", may_be_empty=True)).strip()
         if new and new != old:
             transaction.put([Entry(id=key, value={"name": name, "text": new}, recorded_at=transaction.now)])
         elif old and not new:

@@ -17,14 +17,16 @@ from kgmem.lang.keys import entity_key
 from kgmem.lang.patterns import has_cue
 from kgmem.lifecycle.marks import Marks, Policy, policy_id
 from kgmem.model import Episode, Fact, Recalled, Semantic
+from kgmem.resolve.links import INSTRUCTIONS
 from kgmem.resources import lexicon
 
 Tier = Literal["hot", "warm", "cold"]
 
 COLD_BELOW = 0.1
-CORE_PREDICATES = ("name", "diet", "lives_in", "style", "occupation", "works_at", "studies_at", "age")
-"""With the safety predicates, what the hot tier holds about the owner."""
+CORE_PREDICATES = ("name", "diet", "lives_in", "occupation", "works_at", "studies_at", "age")
+"""With the safety predicates and instructions, what the hot tier holds about the owner."""
 
+_UNFADING = (*CORE_PREDICATES, *INSTRUCTIONS)
 _DAY = 86_400
 _SHORT_MESSAGE = 80
 _SHORTEST_DAYS, _RANGE = 10, 400
@@ -39,11 +41,11 @@ def stability(importance: float) -> float:
 class Decay:
     """The importance, retention and tier of records at one moment. Use it only while the working set is open."""
 
-    def __init__(self, working_set: WorkingSet, moment: datetime) -> None:
+    def __init__(self, working_set: WorkingSet, moment: datetime, owner: str | None = None) -> None:
         self._working_set, self._moment = working_set, moment
         self._marks, self._index = working_set.view(Marks), working_set.view(FactIndex)
         self._messages = working_set.view(_MessageTraits)
-        self._owner = entity_key(working_set.settings.owner)
+        self._owner = entity_key(owner or working_set.settings.owner)
         self._weights = lexicon("importance")
         self._policies: dict[str, tuple[float, bool]] = {}
 
@@ -110,17 +112,19 @@ class Decay:
         return min(importance, float(self._weights["facts"]["minor"])) if fact.minor else importance
 
     def _is_core(self, fact: Fact) -> bool:
-        if fact.subject_key != self._owner or fact.status_at(self._moment) != "current":
+        # Whoever gave a rule, the agent is to follow it.
+        if (fact.subject_key != self._owner and fact.predicate != "rule") or fact.status_at(self._moment) != "current":
             return False
         return self._working_set.catalogue[fact.predicate].safety or (
-            fact.predicate in CORE_PREDICATES and not self._policy(fact.predicate)[1]
+            fact.predicate in _UNFADING and not self._policy(fact.predicate)[1]
         )
 
     def _never_fades(self, record: Recalled) -> bool:
         if self.is_pinned(record) or not self._working_set.settings.fading:
             return True
         if isinstance(record, Episode):
-            return any(self._working_set.catalogue[fact.predicate].safety for fact in self._standing_in(record))
+            standing = (self._working_set.catalogue[fact.predicate] for fact in self._standing_in(record))
+            return bool(record.title) or any(predicate.safety for predicate in standing)
         if isinstance(record, Semantic) or record.status_at(self._moment) == "ended":
             return False
         awaited = record.recurrence is not None or (record.due is not None and record.due > self._moment)
@@ -162,7 +166,7 @@ class Decay:
         if name not in self._policies:
             predicate, weights = self._working_set.catalogue[name], self._weights
             importance = weights["predicates"].get(name) or weights["categories"].get(predicate.category, 0.55)
-            fades = name not in CORE_PREDICATES
+            fades = name not in _UNFADING
             for entries in (self._working_set.shared, self._working_set.entries):
                 for key in (policy_id(predicate.category), policy_id(name)):
                     policy = Policy(**entries[key].value) if key in entries else Policy()

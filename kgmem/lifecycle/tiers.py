@@ -1,5 +1,6 @@
 """Lists the hot and the cold tier."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from kgmem.engine.working_set import WorkingSet
@@ -8,7 +9,7 @@ from kgmem.facts.index import FactIndex
 from kgmem.lang.keys import entity_key
 from kgmem.lang.words import content
 from kgmem.lifecycle.marks import Marks
-from kgmem.lifecycle.retention import CORE_PREDICATES, Decay
+from kgmem.lifecycle.retention import Decay
 from kgmem.lifecycle.validity import stands
 from kgmem.model import Episode, Fact, Hit, Recalled
 
@@ -24,13 +25,8 @@ def current(facts: list[Fact], moment: datetime) -> list[Fact]:
     return sorted(held, key=lambda fact: (order[fact.predicate], -fact.affirmed_at[-1].timestamp(), fact.id))
 
 
-def owners_facts(working_set: WorkingSet, predicates: list[str], moment: datetime) -> list[Fact]:
-    return current(working_set.view(FactIndex).about(entity_key(working_set.settings.owner), predicates), moment)
-
-
-def identity(working_set: WorkingSet, moment: datetime) -> list[Fact]:
-    decay = Decay(working_set, moment)
-    return [fact for fact in owners_facts(working_set, list(CORE_PREDICATES), moment) if decay.tier(fact) == "hot"]
+def owners_facts(working_set: WorkingSet, owner: str, predicates: Iterable[str], moment: datetime) -> list[Fact]:
+    return current(working_set.view(FactIndex).about(entity_key(owner), predicates), moment)
 
 
 def pinned(working_set: WorkingSet) -> list[Recalled]:
@@ -94,6 +90,7 @@ def as_hit(record: Recalled, working_set: WorkingSet, moment: datetime, why: str
         sources=(record.id,) if isinstance(record, Episode) else record.sources,
         at=date_of(record),
         speaker=record.speaker if isinstance(record, Episode) else None,
+        title=record.title if isinstance(record, Episode) else None,
         fact=fact,
         path=(why,),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from kgmem.catalogue import Catalogue
-from kgmem.engine.settings import Settings
+from kgmem.engine.settings import SECRETS, Settings
 from kgmem.errors import InputError
 from kgmem.model import Claim, Episode
 from kgmem.privacy.redaction import Redaction, marker, was_cut
@@ -12,7 +12,7 @@ from kgmem.privacy.restatements import Restatements, quoting
 
 def checked_kinds(kinds: tuple[str, ...], catalogue: Catalogue) -> list[str]:
     # A misspelling here would silently store what the user wanted kept out.
-    categories = {predicate.category for predicate in catalogue}
+    categories = {predicate.category for predicate in catalogue} | {SECRETS}
     for kind in kinds:
         if kind not in catalogue and kind not in categories:
             raise InputError(

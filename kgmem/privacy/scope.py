@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 from kgmem.catalogue import Catalogue
 from kgmem.errors import InputError
 from kgmem.facts.amending import stored_fact
-from kgmem.facts.name_cache import aliases_in
+from kgmem.facts.name_cache import NameCache
 from kgmem.lang.segments import Span
 from kgmem.lang.words import normalise
 from kgmem.model import Claim, Episode, Fact
 from kgmem.privacy.restatements import Quotes, Restatements, quoting
 from kgmem.resolve.matching import retracts
-from kgmem.resolve.names import Names, roles_in
 from kgmem.resolve.slots import Filed, file_claim, topic_of
 from kgmem.resolve.timeline import same_value
 from kgmem.store.protocol import Reader
@@ -80,7 +79,7 @@ def _claims_of(fact: Fact, claims: list[Claim], catalogue: Catalogue, reader: Re
     These are its own, withdrawn ones of the same value, the retractions in its messages that ended its predecessor,
     and the retractions that match no other claim.
     """
-    names = Names(aliases_in(reader), roles_in(claims, catalogue))
+    names = NameCache.build(reader, catalogue, claims).names
     topic = [file_claim(c, catalogue, names) for c in claims if topic_of(c.slot) == topic_of(fact.slot)]
     own = [filed for filed in topic if filed.claim.id in fact.claims]
     own += [f for f in topic if f.claim.withdrawn_at and any(same_value(f, mine) for mine in own)]

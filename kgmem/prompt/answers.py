@@ -1,5 +1,6 @@
 """Answers that are computed for a query and not searched for: sums, the agenda and task checkpoints."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from kgmem.engine.working_set import WorkingSet
@@ -12,13 +13,15 @@ from kgmem.lifecycle.checkpoints import Checkpoint
 from kgmem.lifecycle.nodes import UserState
 from kgmem.model import Fact, Semantic
 from kgmem.query import Query
+from kgmem.retrieve.sources import Source
 
 _LOOK_AHEAD = timedelta(days=31)
 _MOST_DUE, _MOST_CHECKPOINTS = 40, 4
 
 
-def sums(working_set: WorkingSet, query: Query) -> list[Semantic]:
+def sums(source: Source) -> list[Semantic]:
     """The totals and the progress towards goals that the query asks for."""
+    working_set, query, filters, _ = source
     asks_cost = has_cue("question", query.text) and has_cue("money", query.text)
     if not (asks_cost or has_cue("sum", query.text) or has_cue("goal", query.text)):
         return []
@@ -26,15 +29,14 @@ def sums(working_set: WorkingSet, query: Query) -> list[Semantic]:
         episodes=working_set.episodes,
         facts=working_set.facts,
         catalogue=working_set.catalogue,
-        settings=working_set.settings,
+        settings=replace(working_set.settings, owner=query.owner),
         moment=query.moment,
         say=query.language.wording,
     )
-    series, goals = (
-        working_set.view(Amounts).series(working_set, query.moment),
-        working_set.view(FactIndex).of(["goal"]),
-    )
-    return totals.answers(query.timeless, list(query.times), series, goals, state)
+    whole = working_set.view(Amounts).series(working_set, query.moment)
+    series = [one.only(a for a in one.amounts if filters.passes(a.fact, working_set)) for one in whole]
+    goals = [goal for goal in working_set.view(FactIndex).of(["goal"]) if filters.passes(goal, working_set)]
+    return totals.answers(query.timeless, list(query.times), [one for one in series if one.amounts], goals, state)
 
 
 def asks_for_agenda(query: Query) -> bool:

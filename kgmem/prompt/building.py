@@ -1,10 +1,11 @@
 """Builds a context: the core, exact answers, and the best of what search finds with its companions."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from dataclasses import replace
+from typing import TypeVar
 
 from kgmem.embed.probes import LASTING
-from kgmem.engine.working_set import WorkingSet
+from kgmem.engine.filters import NO_FILTERS
 from kgmem.entries import BLOCK
 from kgmem.facts.index import FactIndex
 from kgmem.ingest.messages import Messages, read_messages
@@ -13,51 +14,51 @@ from kgmem.lang.words import content
 from kgmem.lifecycle import tiers
 from kgmem.lifecycle.agenda import is_awaited
 from kgmem.lifecycle.marks import Marks
-from kgmem.lifecycle.retention import Decay
+from kgmem.lifecycle.retention import CORE_PREDICATES, Decay
 from kgmem.model import Context, Episode, Fact, Hit, Recalled
 from kgmem.prompt import answers, ranking
-from kgmem.prompt.line import Line, Part, Section
+from kgmem.prompt.line import Line, Section
 from kgmem.prompt.packing import Lines, TokenCounter, pack
-from kgmem.prompt.passages import passages
 from kgmem.prompt.ranking import Candidate
 from kgmem.prompt.repeats import Recent, gist
 from kgmem.prompt.wording import LineWriter
-from kgmem.query import Query
+from kgmem.resolve.links import INSTRUCTIONS
 from kgmem.retrieve.index import FACT, Index
 from kgmem.retrieve.search import Searcher
-from kgmem.time.instants import written
+from kgmem.retrieve.sources import Request, Source, owned
 
 _TOKENS_A_CANDIDATE, _FEWEST_CANDIDATES, _MOST_CANDIDATES = 24, 16, 400
 # The probability above which a later message is shown with a core line. Low, as a stale core misleads every turn.
 _CORE_UPDATE = 0.2
-_LONGEST_ECHO = 400
+_LONGEST_ECHO, _TOKENS_AN_INSTRUCTION = 400, 12
 _LEADING_HITS, _TOKENS_A_PASSAGE, _PASSAGES_OF_A_LESSER_HIT = 3, 5, 8
+
+R = TypeVar("R", bound=Recalled)
 
 
 def context(
-    searcher: Searcher, user_id: str, text: str, as_of: object, recent: Messages, max_tokens: int, count: TokenCounter
+    searcher: Searcher, request: Request, text: str, recent: Messages, max_tokens: int, count: TokenCounter
 ) -> Context:
-    with searcher.engine.working_set(user_id) as working_set:
-        settings = working_set.settings
-        moment, turns = settings.moment(as_of), Recent(read_messages(recent or (), settings)[0])
-        query = Query.read(text, moment, settings)
-        if query.is_small_talk and turns.subject:
-            # "Yes, please" has nothing to search for, so use the user's last turn that has.
-            query = Query.read(turns.subject, moment, settings)
-        return ContextBuilder(working_set, query, turns, searcher, max_tokens).build(count)
+    turns = Recent(read_messages(recent, searcher.engine.settings(request.user_id))[0] if recent else [])
+    # "Yes, please" has nothing to search for, so use the user's last turn that has.
+    with request.opened(searcher.engine, text, instead_of_small_talk=turns.subject) as sources:
+        builders = {source.whose: ContextBuilder(source, turns, searcher, max_tokens) for source in sources}
+        lines = Lines.joined([builder.lines() for builder in builders.values()])
+        packed, shown = pack(lines, sources[0].query.moment, max_tokens, count)
+        records = {(line.whose, line.record.id): line.record for line in shown if line.record}
+        return Context(packed, [builders[whose].hit(record) for (whose, _), record in records.items()])
 
 
 class ContextBuilder:
-    """Builds one context. Use it once, while the working set is open."""
+    """Gathers one memory's lines for one context. Use it once, while the working set is open."""
 
-    def __init__(
-        self, working_set: WorkingSet, query: Query, recent: Recent, searcher: Searcher, max_tokens: int
-    ) -> None:
+    def __init__(self, source: Source, recent: Recent, searcher: Searcher, max_tokens: int) -> None:
+        working_set, query, filters, _ = self._source = source
         self._working_set, self._query, self._recent, self._max_tokens = working_set, query, recent, max_tokens
-        self._decay, self._facts = Decay(working_set, query.moment), working_set.view(FactIndex)
+        self._decay, self._facts = Decay(working_set, query.moment, query.owner), working_set.view(FactIndex)
         self._count = min(max(max_tokens // _TOKENS_A_CANDIDATE, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
-        self._scored = searcher.score(working_set, query, k=self._count)
-        self._writer = LineWriter(working_set, query, self._scored.subgraph.scan if self._scored else None)
+        self._scored = searcher.score(working_set, query, k=self._count, filters=filters)
+        self._writer = LineWriter(source, self._scored.subgraph.scan if self._scored else None)
         self._lines: dict[str, list[Line]] = {}
         """The lines written so far, by record id."""
         self._reasons: dict[str, str] = {}
@@ -65,7 +66,7 @@ class ContextBuilder:
         self._leading: set[str] = set()
         self._sums_money = False
 
-    def build(self, count: TokenCounter) -> Context:
+    def lines(self) -> Lines:
         query, scored = self._query, self._scored
         found = ranking.candidates(scored, self._decay, self._count) if scored and not query.is_small_talk else []
         self._leading = {candidate.record.id for candidate in found[:_LEADING_HITS]}
@@ -74,43 +75,59 @@ class ContextBuilder:
             due = answers.due(self._working_set, query)
             # The agenda already covers the scheduled facts, so drop them from the search results.
             found = [c for c in found if not (query.times and self._is_scheduled(c.record))]
-        safety, pinned, profile, doubtful = self._core({c.record.id for c in found if c.worth >= 1})
+        safety, pinned, instructions, profile, doubtful = self._core({c.record.id for c in found if c.worth >= 1})
         computed = self._computed() + self._by_rule(due, "falls due", Section.COMPUTED)
-        lines = Lines(
+        return Lines(
             safety=safety,
             pinned=pinned,
+            instructions=instructions,
             profile=profile,
             computed=computed,
             ranked=self._ranked(found),
             doubtful=doubtful,
         )
-        text, shown = pack(lines, query.moment, self._max_tokens, count)
-        records = {line.record.id: line.record for line in shown if line.record}
-        return Context(text, [self._hit(record) for record in records.values()])
+
+    def hit(self, record: Recalled) -> Hit:
+        if self._scored and (node := self._scored.node_of(record)) is not None:
+            hit = self._scored.hit(node)
+        else:
+            why = self._reasons.get(record.id, "companion")
+            hit = tiers.as_hit(record, self._working_set, self._query.moment, why)
+        return owned(replace(hit, text=self._working_set.settings.shown(hit.text)), self._source.whose)
 
     def _core(self, asked: set[str]) -> list[list[Line]]:
-        """Four groups of lines: safety facts, blocks and pins, profile facts, and profile facts that may be misread.
+        """Groups of lines: safety facts, blocks and pins, instructions, profile facts, and those that may be misread.
 
         Facts whose ids are in `asked` come first in their group.
         """
         working_set, moment = self._working_set, self._query.moment
-        safety = tiers.owners_facts(working_set, tiers.safety_predicates(working_set), moment)
+        safety, profile = (
+            self._hot(tiers.owners_facts(working_set, self._query.owner, predicates, moment), asked)
+            for predicates in (tiers.safety_predicates(working_set), CORE_PREDICATES)
+        )
         blocks = sorted(working_set.view(Marks).entries[BLOCK].values(), key=lambda entry: entry.value["name"])
-        pins = [
-            r
-            for r in tiers.pinned(working_set)
-            if tiers.exists_at(r, working_set, moment) and self._decay.tier(r) == "hot"
-        ]
-        profile = sorted(tiers.identity(working_set, moment), key=lambda fact: fact.id not in asked)
+        pins = self._hot([r for r in tiers.pinned(working_set) if tiers.exists_at(r, working_set, moment)], set())
         groups = [
-            self._by_rule(sorted(safety, key=lambda fact: fact.id not in asked), "core", Section.SAFETY),
-            [self._block(entry.value, entry.recorded_at) for entry in blocks if entry.value.get("text")]
+            self._by_rule(safety, "core", Section.SAFETY),
+            [self._writer.block(e) for e in blocks if e.value.get("text") and self._source.filters == NO_FILTERS]
             + self._by_rule(pins, "pinned", Section.CORE),
+            self._by_rule(self._instructions(asked), "core", Section.CORE),
             self._by_rule([fact for fact in profile if self._seems_personal(fact)], "core", Section.CORE),
             self._by_rule([fact for fact in profile if not self._seems_personal(fact)], "core", Section.CORE),
         ]
         self._follow_up([line for lines in groups for line in lines if isinstance(line.record, Fact | Episode)])
         return groups
+
+    def _hot(self, records: list[R], asked: set[str]) -> list[R]:
+        return sorted((r for r in records if self._decay.tier(r) == "hot"), key=lambda record: record.id not in asked)
+
+    def _instructions(self, asked: set[str]) -> list[Fact]:
+        """The rules and the owner's style, the most relevant first, and no more than could fit."""
+        facts = [fact for fact in tiers.current(self._facts.of(INSTRUCTIONS), self._query.moment) if not fact.minor]
+        if self._scored:
+            scan = self._scored.subgraph.scan
+            facts.sort(key=lambda fact: -scan.match[scan.index.rows[FACT][fact.id]])
+        return self._hot(facts, asked)[: self._max_tokens // _TOKENS_AN_INSTRUCTION]
 
     def _seems_personal(self, fact: Fact) -> bool:
         """False if the fact comes only from messages that seem to say nothing lasting, such as a pasted task."""
@@ -127,13 +144,13 @@ class ContextBuilder:
                 line.companions = self._companions(later)
 
     def _computed(self) -> list[Line]:
-        working_set, query, say = self._working_set, self._query, self._writer.say
+        working_set, query, filters, _ = self._source
         # A sum that is not stored has no id that feedback or a pin could name.
-        lines = [_computed_line(n.valid_from or query.moment, n.text) for n in answers.sums(working_set, query)]
+        lines = [self._writer.computed(n.valid_from or query.moment, n.text) for n in answers.sums(self._source)]
         self._sums_money = bool(lines) and has_cue("money", query.text)
-        for saved in answers.task_states(working_set, query):
-            text = say("checkpoint", task=saved.task, outcome=saved.outcome, text=saved.note)
-            lines.append(_computed_line(saved.at, text.rstrip(": ：")))
+        for saved in answers.task_states(working_set, query) if filters == NO_FILTERS else ():
+            text = self._writer.say("checkpoint", task=saved.task, outcome=saved.outcome, text=saved.note)
+            lines.append(self._writer.computed(saved.at, text.rstrip(": ：")))
         return lines
 
     def _ranked(self, found: list[Candidate]) -> list[Line]:
@@ -168,17 +185,6 @@ class ContextBuilder:
             self._lines[record.id] = self._writer.lines(record, most, remark)
         return self._lines[record.id]
 
-    def _block(self, block: dict[str, str], recorded_at: datetime) -> Line:
-        moment, text = self._query.moment, self._writer.say("block", name=block["name"], text=block["text"])
-        label = written(min(recorded_at.astimezone(moment.tzinfo), moment))
-        parts = [Part(text[slice(*passage.span)], span=passage.span) for passage in passages(text)]
-        return Line(section=Section.CORE, label=label, parts=parts, whole=text)
-
-    def _hit(self, record: Recalled) -> Hit:
-        if self._scored and (node := self._scored.node_of(record)) is not None:
-            return self._scored.hit(node)
-        return tiers.as_hit(record, self._working_set, self._query.moment, self._reasons.get(record.id, "companion"))
-
     def _facts_that_say_it(self, record: Recalled) -> Sequence[Recalled]:
         """A message's facts, if all are current and they cover all its content terms. Otherwise empty."""
         if not isinstance(record, Episode) or len(record.text) > _LONGEST_ECHO:
@@ -204,7 +210,3 @@ class ContextBuilder:
         if isinstance(record, Fact) and record.status_at(self._query.moment) == "current":
             return any(self._recent.has(self._working_set.episodes.get(key)) for key in record.sources)
         return False
-
-
-def _computed_line(at: datetime, text: str) -> Line:
-    return Line(section=Section.COMPUTED, label=written(at), parts=[Part(text)])

@@ -36,6 +36,8 @@ class Line:
     section: Section
     label: str
     """The date and status. It comes first, where a user's text cannot imitate it."""
+    whose: str | None = None
+    """The memory that it is from, if several were read."""
     speaker: str = ""
     """The prefix of a quotation: "user said: "."""
     parts: list[Part]
@@ -50,7 +52,8 @@ class Line:
 
     @cached_property
     def lead(self) -> str:
-        label = escape(self.label).replace("[", "(").replace("]", ")")
+        label = "; ".join(filter(None, (self.label, self.whose and f"memory {self.whose}")))
+        label = escape(label).replace("[", "(").replace("]", ")")
         return f"- [{label}] {self.speaker}" if label else f"- {self.speaker}"
 
     def written(self, numbers: Iterable[int]) -> str:
@@ -87,9 +90,8 @@ class Line:
         fact, message = self.record, other.record
         if self.section != Section.FACTS or not (isinstance(fact, Fact) and isinstance(message, Episode)):
             return False
-        return (
-            message.id in fact.sources and len(other.parts) == 1 and not (fact.due or fact.recurrence or fact.valid_to)
-        )
+        is_source = self.whose == other.whose and message.id in fact.sources
+        return is_source and len(other.parts) == 1 and not (fact.due or fact.recurrence or fact.valid_to)
 
     def place(self) -> tuple[int, float, int, int]:
         """The sort key for display: by section, and messages in the order in which they were said."""

@@ -1,9 +1,10 @@
 """Fits lines into a token budget: the core first, then greedily by worth per token."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from functools import cache
+from itertools import zip_longest
 
 from kgmem.lang import DEFAULT
 from kgmem.model import Fact
@@ -14,7 +15,7 @@ TokenCounter = Callable[[str], int]
 
 # If the opening tag would take more than this share of the budget, it loses its attributes.
 _OPENING_SHARE = 0.15
-_SAFETY_SHARE, _SAFETY_TOKENS, _PINNED_SHARE = 0.5, 200, 0.35
+_SAFETY_SHARE, _SAFETY_TOKENS, _PINNED_SHARE, _INSTRUCTION_SHARE = 0.5, 200, 0.35, 0.3
 # The profile's share is of what remains after `_ANSWER_TOKENS` are set aside for lines that answer the query.
 _PROFILE_SHARE, _ANSWER_TOKENS = 0.3, 250
 # A companion's best passages are quoted until their shares add up to this.
@@ -29,12 +30,19 @@ class Lines:
 
     safety: list[Line]
     pinned: list[Line]
+    instructions: list[Line]
     profile: list[Line]
     computed: list[Line]
     ranked: list[Line]
     """Any of the other lines may be among these too."""
     doubtful: list[Line]
     """Facts of the profile that may have been misread."""
+
+    @classmethod
+    def joined(cls, memories: list["Lines"]) -> "Lines":
+        """In each group the memories take turns, so that none crowds out another."""
+        groups = {f.name: zip_longest(*(getattr(lines, f.name) for lines in memories)) for f in fields(cls)}
+        return cls(**{name: [line for row in rows for line in row if line] for name, rows in groups.items()})
 
 
 def pack(lines: Lines, moment: datetime, max_tokens: int, count: TokenCounter) -> tuple[str, list[Line]]:
@@ -50,6 +58,7 @@ def pack(lines: Lines, moment: datetime, max_tokens: int, count: TokenCounter) -
         packed.take([replace(line, label="") for line in lines.safety], max_tokens, alone=True)
         return packed.finished(opening, max_tokens)
     waiting += packed.take(lines.pinned, int(max_tokens * _PINNED_SHARE))
+    waiting += packed.take(lines.instructions, int(max_tokens * _INSTRUCTION_SHARE))
     waiting += packed.take([*lines.safety, *lines.profile], int((max_tokens - _ANSWER_TOKENS) * _PROFILE_SHARE))
     packed.take(lines.computed, max_tokens)
     waiting += packed.take_best(lines.ranked)

@@ -5,22 +5,24 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from itertools import groupby
 
 from kgmem.catalogue import wording_of
 from kgmem.engine.core import Engine
-from kgmem.engine.working_set import WorkingSet
+from kgmem.engine.filters import NO_FILTERS
+from kgmem.errors import InputError
 from kgmem.facts.index import FactIndex
 from kgmem.lang.segments import Span, sentence_spans
 from kgmem.lang.wording import Wording
 from kgmem.lang.words import content
 from kgmem.lifecycle.agenda import times_due, worded_rule
 from kgmem.lifecycle.tiers import record_by_id
-from kgmem.model import FIRM, Episode, Fact, Precision, Recalled
+from kgmem.model import FIRM, Entry, Episode, Fact, Hit, Precision, Recalled
 from kgmem.prompt.line import Line, Part, Section
 from kgmem.prompt.passages import passages, shares
-from kgmem.query import Query
-from kgmem.retrieve.scan import NO_FILTERS, Scan
+from kgmem.retrieve.scan import Scan
+from kgmem.retrieve.sources import Request, Source
 from kgmem.text import as_data
 from kgmem.time.instants import written
 
@@ -31,33 +33,56 @@ _SAID_BEFORE = 0.02
 _CLAUSE_BREAK = re.compile(r"[,;]\s+|[，；]|\s+(?=(?:and|but)\s)")
 
 
-def render(engine: Engine, user_id: str, ids: Iterable[str], text: str, as_of: object) -> str:
+def render(engine: Engine, request: Request, found: Iterable[Hit | Fact], text: str) -> str:
     """The records' lines as a block of data. A long message is cut to the passages that bear most on `text`."""
-    with engine.working_set(user_id) as working_set:
-        query = Query.read(text, working_set.settings.moment(as_of), working_set.settings)
-        scan = Scan(working_set, engine.embedders.of(working_set.embedding), query, NO_FILTERS) if text else None
-        writer, records = LineWriter(working_set, query, scan), (record_by_id(working_set, key) for key in ids)
-        lines = (line for record in records if record for line in writer.lines(record, _RENDERED_PASSAGES))
+    with request.opened(engine, text) as sources:
+        writers = {}
+        for source in sources:
+            working_set, query = source.working_set, source.query
+            scan = Scan(working_set, engine.embedders.of(working_set.embedding), query, NO_FILTERS) if text else None
+            writers[working_set.user_id] = working_set, LineWriter(source, scan)
+        lines: list[Line] = []
+        for each in found:
+            if (user_id := each.user_id or request.user_id) not in writers:
+                raise InputError(f"One of these is from the memory {user_id!r}. Name that in shared.")
+            working_set, writer = writers[user_id]
+            lines += writer.lines(record, _RENDERED_PASSAGES) if (record := record_by_id(working_set, each.id)) else []
         return as_data(line.excerpt(_RENDERED_TOKENS) for line in lines)
 
 
 class LineWriter:
-    """Writes records as lines. `scan` ranks a message's passages by the query; without one, they rank equally."""
+    """Writes every line of one memory, and so is where filters and the masking of secrets apply.
 
-    def __init__(self, working_set: WorkingSet, query: Query, scan: Scan | None) -> None:
-        self._working_set, self._moment, self._scan = working_set, query.moment, scan
-        self._index = working_set.view(FactIndex)
-        self.say = query.language.wording
+    `scan` ranks a message's passages by the query; without one, they rank equally.
+    """
+
+    def __init__(self, source: Source, scan: Scan | None) -> None:
+        self._working_set, self._moment, self._scan = source.working_set, source.query.moment, scan
+        self._index = source.working_set.view(FactIndex)
+        self._line, self._shown = partial(Line, whose=source.whose), source.working_set.settings.shown
+        self._passes = partial(source.filters.passes, working_set=source.working_set)
+        self.say = source.query.language.wording
 
     def lines(self, record: Recalled, most_parts: int, remark: str = "") -> list[Line]:
         """The record's lines: one, or for a message one for each distinct outdated mark. `remark` joins their label."""
+        if not self._passes(record):
+            return []
         if isinstance(record, Episode):
-            return self._quotations(record, most_parts, remark)
+            return self._quotations(replace(record, text=self._shown(record.text)), most_parts, remark)
         if isinstance(record, Fact):
             label, text = self._fact_label(record), self._fact_text(record)
-            return [Line(section=Section.FACTS, label=label, parts=[Part(text)], record=record)]
-        label = written(record.valid_from or self._moment)
-        return [Line(section=Section.KNOWLEDGE, label=label, parts=[Part(record.text)], record=record)]
+            return [self._line(section=Section.FACTS, label=label, parts=[Part(text)], record=record)]
+        label, text = written(record.valid_from or self._moment), self._shown(record.text)
+        return [self._line(section=Section.KNOWLEDGE, label=label, parts=[Part(text)], record=record)]
+
+    def block(self, entry: Entry) -> Line:
+        text = self._shown(self.say("block", name=entry.value["name"], text=entry.value["text"]))
+        label = written(min(entry.recorded_at.astimezone(self._moment.tzinfo), self._moment))
+        parts = [Part(text[slice(*passage.span)], span=passage.span) for passage in passages(text)]
+        return self._line(section=Section.CORE, label=label, parts=parts, whole=text)
+
+    def computed(self, at: datetime, text: str) -> Line:
+        return self._line(section=Section.COMPUTED, label=written(at), parts=[Part(self._shown(text))])
 
     def _quotations(self, episode: Episode, most_parts: int, remark: str) -> list[Line]:
         say, text = self.say, episode.text
@@ -73,9 +98,9 @@ class LineWriter:
             said = text[slice(*part.span)]
             by_mark.setdefault(mark, []).append(Part(said, share * _SAID_BEFORE ** seen[said], part.span))
             seen[said] += 1
-        speaker = say("said", speaker=say.person(episode.speaker), text="")
+        speaker = say("document" if episode.title else "said", speaker=say.person(episode.speaker), text="")
         return [
-            Line(
+            self._line(
                 section=Section.MESSAGES,
                 label=say.listed([written(episode.said_at), mark, remark], "semicolon"),
                 speaker=speaker,
@@ -133,7 +158,7 @@ class LineWriter:
         return say.listed(parts)
 
     def _sentence(self, fact: Fact) -> str:
-        return self._working_set.catalogue.sentence(fact, self._said(fact))
+        return self._shown(self._working_set.catalogue.sentence(fact, self._said(fact)))
 
     def _said(self, fact: Fact) -> str:
         episodes = self._working_set.episodes
@@ -163,7 +188,7 @@ class LineWriter:
         now = [f for f in rivals if f.slot == fact.slot and f.status_at(self._moment) == "current"]
         if any((f.predicate, f.object_key, f.amount) == (fact.predicate, fact.object_key, fact.amount) for f in now):
             return ""
-        if now:
+        if now := list(filter(self._passes, now)):
             return self.say("replaced", date=written(ended), fact=sentence(min(now, key=lambda f: f.id)))
         return self.say("outdated", date=written(ended), fact=sentence(fact))
 

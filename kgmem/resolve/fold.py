@@ -5,6 +5,7 @@ from datetime import datetime
 
 from kgmem.catalogue import Catalogue
 from kgmem.model import Claim, EndReason, Fact
+from kgmem.resolve.links import Link
 from kgmem.resolve.matching import slots, with_literal_retractions
 from kgmem.resolve.names import Alias, Names, roles_in
 from kgmem.resolve.slots import Filed, file_claim
@@ -12,10 +13,12 @@ from kgmem.resolve.timeline import Step, timeline
 from kgmem.resolve.version import Version
 
 
-def resolve_log(claims: Iterable[Claim], catalogue: Catalogue, aliases: Iterable[Alias] = ()) -> list[Fact]:
+def resolve_log(
+    claims: Iterable[Claim], catalogue: Catalogue, aliases: Iterable[Alias] = (), links: Iterable[Link] = ()
+) -> list[Fact]:
     """Every fact version that a user's whole log gives."""
     standing = {claim.id: claim for claim in claims if claim.withdrawn_at is None}.values()
-    names = Names(aliases, roles_in(standing, catalogue))
+    names = Names(aliases, roles_in(standing, catalogue), links)
     filed = [file_claim(claim, catalogue, names) for claim in standing]
     grouped = with_literal_retractions(slots(filed), filed)
     return [fact for slot in sorted(grouped) for fact in resolve(slot, grouped[slot])]

@@ -50,7 +50,7 @@ def with_literal_retractions(grouped: dict[str, list[Filed]], assertions: Iterab
 
 
 def exact_value(item: Filed) -> tuple[str, str, str]:
-    return topic_of(item.slot), item.claim.predicate, value_key(item.object_key, item.predicate)
+    return item.value_slot, item.claim.predicate, value_key(item.object_key, item.predicate)
 
 
 def _words(item: Filed) -> frozenset[str]:

@@ -7,6 +7,7 @@ from datetime import datetime
 from kgmem.catalogue import Catalogue
 from kgmem.lang.keys import entity_key
 from kgmem.model import Claim
+from kgmem.resolve.links import Heading, Link, Links
 
 _POSSESSIVE = "'s "
 _BROAD_ROLES = {"spouse": ("wife", "husband"), "partner": ("girlfriend", "boyfriend", "fiancé", "fiancée")}
@@ -67,8 +68,9 @@ def roles_in(claims: Iterable[Claim], catalogue: Catalogue) -> list[Role]:
 class Names:
     """Resolves mentions. Names that are merely alike ("Unit 214", "Unit 215") never merge."""
 
-    def __init__(self, aliases: Iterable[Alias] = (), roles: Iterable[Role] = ()) -> None:
-        """`aliases` are in the order in which they were made, and `roles` sorted."""
+    def __init__(self, aliases: Iterable[Alias] = (), roles: Iterable[Role] = (), links: Iterable[Link] = ()) -> None:
+        """`aliases` and `links` are in the order in which they were made, and `roles` sorted."""
+        self.links = Links(links)
         self._merged: dict[str, str] = {}
         self._apart: set[str] = set()
         for alias in aliases:
@@ -90,7 +92,9 @@ class Names:
 
     def depends_on_roles(self, claim: Claim) -> bool:
         """Whether naming a relative or a pet could change whom the claim is about."""
-        return any(_POSSESSIVE in self._follow(m) for m in (claim.subject, claim.referent or claim.object))
+        root = self.links.root(Heading.of(claim))
+        mentions = (root.subject, root.value, claim.referent or claim.object)
+        return any(_POSSESSIVE in self._follow(mention) for mention in mentions)
 
     def _resolve(self, mention: str, said_at: datetime, depth: int) -> str:
         mention = self._follow(mention)

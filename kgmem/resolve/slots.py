@@ -6,17 +6,20 @@ and takes part in every slot of its topic that it names.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from kgmem.catalogue import Catalogue, Predicate
 from kgmem.lang.keys import entity_key, singular
-from kgmem.model import Claim
+from kgmem.model import PROPERTY, Claim
+from kgmem.resolve.links import LINKABLE, Heading
 from kgmem.resolve.names import Names
 from kgmem.text import digest, memoised
 from kgmem.time.instants import period_end
 
 _TOPIC_LENGTH = 28
+HELD_BY_ONE = (("colleague", "boss"),)
+"""The roles of many-valued predicates in which a new holder replaces the last."""
 _SPELLINGS = {"colour": "color", "flavour": "flavor", "film": "movi", "tv show": "show"}
 
 
@@ -25,11 +28,14 @@ class Filed:
     """A claim with its mentions resolved and its slot assigned."""
 
     claim: Claim
+    """With the subject, predicate and name of the heading that it is linked to, if any."""
     predicate: Predicate
     subject: str
     object: str
     object_key: str
     slot: str
+    value_slot: str
+    """For a retraction, the slot in which an assertion of the same value would be. Otherwise `slot`."""
     literal: bool = False
     """True for a retraction that matches only its exact object, and not a longer one with the same words."""
 
@@ -80,33 +86,34 @@ def _month(moment: datetime) -> str:
 
 
 def file_claim(claim: Claim, catalogue: Catalogue, names: Names) -> Filed:
+    root = names.links.root(Heading.of(claim)) if claim.predicate in LINKABLE else None
+    if root and root.key != Heading.of(claim).key:
+        claim = replace(claim, subject=root.subject, predicate=root.predicate, qualifier=root.name or claim.qualifier)
     predicate = catalogue[claim.predicate]
     subject = names.resolve(claim.subject, claim.said_at)
     mention = claim.referent or claim.object
     entity = names.resolve(mention, claim.said_at)
     shown = claim.object if entity == mention else entity
     object_key = entity_key(entity)
-    topic = topic_prefix(subject, predicate)
-    if claim.stance == "ended":
-        slot = f"{topic}-{_month(max(_times(claim)))}"
+    if root and root.value and (root.predicate == PROPERTY or predicate.cardinality == "many"):
+        rest = digest(value_key(entity_key(names.resolve(root.value, claim.said_at)), predicate))
     elif predicate.cardinality == "single":
-        slot = f"{topic}+{digest(qualifier_key(claim, predicate))}"
+        rest = digest(qualifier_key(claim, predicate))
+    elif (claim.predicate, claim.qualifier) in HELD_BY_ONE:
+        rest = digest("", claim.qualifier)
     elif predicate.cardinality == "many":
-        slot = value_slot(topic, object_key, predicate)
+        rest = digest(value_key(object_key, predicate))
     else:
-        slot = f"{topic}+{digest(value_key(object_key, predicate), occurrence_day(claim))}"
+        rest = digest(value_key(object_key, predicate), occurrence_day(claim))
+    topic = topic_prefix(subject, predicate)
+    slot = f"{topic}-{_month(max(_times(claim)))}" if claim.stance == "ended" else f"{topic}+{rest}"
     # `retract()` is given the exact object; only people speak loosely.
-    return Filed(claim, predicate, subject, shown, object_key, slot, literal=claim.episode_id is None)
+    return Filed(claim, predicate, subject, shown, object_key, slot, f"{topic}+{rest}", claim.episode_id is None)
 
 
 def occurrence_day(claim: Claim) -> str:
     """The day that distinguishes one occurrence of an event from another; empty for a recurring event."""
     return "" if claim.recurrence else (claim.due or claim.start or claim.said_at).date().isoformat()
-
-
-def value_slot(topic: str, object_key: str, predicate: Predicate) -> str:
-    """The slot of one value of a many-valued predicate."""
-    return f"{topic}+{digest(value_key(object_key, predicate))}"
 
 
 def value_key(object_key: str, predicate: Predicate) -> str:

@@ -85,6 +85,7 @@ class Scored:
             sources=(record.id,) if isinstance(record, Episode) else self._said_by_then(record.sources),
             at=record.said_at if isinstance(record, Episode) else record.valid_from,
             speaker=record.speaker if isinstance(record, Episode) else None,
+            title=record.title if isinstance(record, Episode) else None,
             fact=fact,
             signals={name: round(value * 1000) / 1000 for name, value in signals.items()},
             path=self._path(node),
@@ -97,7 +98,8 @@ class Scored:
 
     def _path(self, node: int) -> tuple[str, ...]:
         record, scan = self.subgraph.records[node], self._scan
-        if isinstance(record, Fact) and (route := scan.walk.routes.get(record.subject_key)):
+        route = scan.walk.routes.get(record.subject_key) if isinstance(record, Fact) else None
+        if isinstance(record, Fact) and route and all(scan.filters.passes(hop, scan.working_set) for hop in route):
             hops = (f"{fact.qualifier or fact.predicate}: {fact.object}" for fact in route)
             return ("query", f"entity {route[0].subject}", *hops, f"{record.predicate}: {self._name(node)}")
         if node in self._brought_by and not self.graph.features[node, COLUMN["asked"]]:

@@ -166,7 +166,8 @@ class Index:
             if not isinstance(record, Episode):
                 found.append(FACTS_VOICE if isinstance(record, Fact) else SEMANTIC_VOICE)
                 continue
-            speaker = (record.name or (USER if record.from_person else record.role), record.from_person)
+            name = None if record.title else record.name
+            speaker = (name or (USER if record.from_person else record.role), record.from_person)
             if speaker not in seen:
                 seen[speaker] = self.voices.setdefault((entity_key(speaker[0]), speaker[1]), len(self.voices) + 2)
             found.append(seen[speaker])
@@ -210,7 +211,7 @@ def _indexed(episode: Episode) -> tuple[object, ...]:
 
 def _searchable(record: Recalled, working_set: WorkingSet) -> str:
     if not isinstance(record, Fact):
-        return record.text
+        return f"{record.title} {record.text}" if isinstance(record, Episode) and record.title else record.text
     return wording_of(record).without_user(working_set.catalogue.sentence(record))
 
 

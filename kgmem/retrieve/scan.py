@@ -1,20 +1,17 @@
 """The first stage: a few array operations over the whole index, which pick the seeds of the subgraph."""
 
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from math import inf
 
 import numpy as np
 
 from kgmem.embed.probes import probes_for
 from kgmem.embed.protocol import Embedder
-from kgmem.engine.settings import Settings
+from kgmem.engine.filters import NO_FILTERS, Filters
 from kgmem.engine.working_set import WorkingSet
-from kgmem.errors import InputError
 from kgmem.lang.keys import entity_key
 from kgmem.lang.words import keywords
-from kgmem.limits import checked_ids, checked_key
-from kgmem.model import USER, Kind
+from kgmem.model import DOCUMENT, USER, Kind
 from kgmem.query import DAY, Period, Query
 from kgmem.retrieve.arrays import Array, greatest
 from kgmem.retrieve.calibration import calibration
@@ -30,34 +27,11 @@ _REACHED_NAME_WEIGHT = 0.8
 _CALL_TIME = timedelta(minutes=5)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Filters:
-    """A fact or node passes if one of its messages does."""
-
-    tags: tuple[str, ...] = ()
-    session_id: str | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-
-    @classmethod
-    def read(cls, settings: Settings, tags: object, session_id: object, since: object, until: object) -> "Filters":
-        """From a caller's arguments, whose times are read in the user's zone."""
-        first = None if since is None else settings.instant(since, "since")
-        last = None if until is None else settings.moment(until, "until")
-        if first and last and last < first:
-            raise InputError(f"until ({last.isoformat()}) is before since ({first.isoformat()}). Swap them.")
-        session = None if session_id is None else checked_key(session_id, "session_id")
-        return cls(tags=checked_ids(tags, "tags"), session_id=session, since=first, until=last)
-
-
-NO_FILTERS = Filters()
-
-
 class Scan:
     """A query against every row. Unless it says otherwise, an array has a value for each row of the index."""
 
     def __init__(self, working_set: WorkingSet, embedder: Embedder, query: Query, filters: Filters) -> None:
-        self.working_set, self.query = working_set, query
+        self.working_set, self.query, self.filters = working_set, query, filters
         self.moment = moment = query.moment
         self.index = index = working_set.view(Index)
         self.visible = index.known_from.data <= moment.timestamp()
@@ -88,7 +62,7 @@ class Scan:
             wanted |= now < start
         self.returnable = self.visible.copy()
         self.returnable[rows] &= wanted & facts.ever_true.data
-        self.owner = entity_key(self.working_set.settings.owner)
+        self.owner = entity_key(self.query.owner)
         self.walk = self.index.entities.walk(self.query, self.owner, self.returnable.__getitem__)
         if self.walk.named and "own" not in intents and self.owner not in self.walk.named:
             self.walk.subjects[self.owner] = 0.0
@@ -110,7 +84,8 @@ class Scan:
         named = {
             voice: key
             for (key, _), voice in present.items()
-            if key not in (USER, "assistant", "system", "tool") and not names.isdisjoint((key, key.split(" ")[0]))
+            if key not in (USER, DOCUMENT, "assistant", "system", "tool")
+            and not names.isdisjoint((key, key.split(" ")[0]))
         }
         self.speaker_names = sorted(named.values())
         meant = list(named)
@@ -200,4 +175,8 @@ class Scan:
                 labelled[[row for value in values for row in index.labelled.get((name, value), ())]] = True
                 passing &= labelled
         passing &= self.visible
-        return np.asarray(passing | (greatest(index.citing.data, passing[index.cited.data], len(said)) > 0))
+        passing &= index.kind.data == EPISODE
+        passing |= greatest(index.citing.data, passing[index.cited.data], len(said)) > 0
+        for row in np.flatnonzero(passing & (index.kind.data == SEMANTIC)).tolist():
+            passing[row] = filters.passes(index.records[row], self.working_set)
+        return np.asarray(passing)

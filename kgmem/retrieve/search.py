@@ -1,10 +1,10 @@
 """Search from end to end: scan, subgraph, score."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from kgmem.engine.core import Engine
-from kgmem.engine.settings import Settings
+from kgmem.engine.filters import NO_FILTERS, Filters
 from kgmem.engine.working_set import WorkingSet
 from kgmem.lifecycle import tiers
 from kgmem.lifecycle.retention import Decay
@@ -12,7 +12,8 @@ from kgmem.model import Hit, Kind
 from kgmem.query import Query
 from kgmem.retrieve import rerank
 from kgmem.retrieve.hits import Scored
-from kgmem.retrieve.scan import KINDS, NO_FILTERS, Filters, Scan
+from kgmem.retrieve.scan import KINDS, Scan
+from kgmem.retrieve.sources import Request, owned
 from kgmem.retrieve.subgraph import Subgraph
 from kgmem.retrieve.weights import in_use
 
@@ -27,20 +28,13 @@ class Searcher:
     scorer: str
     reranker: str | None
 
-    def search(
-        self,
-        user_id: str,
-        text: str,
-        as_of: object,
-        k: int,
-        kinds: Collection[Kind],
-        filters: Callable[[Settings], Filters],
-    ) -> list[Hit]:
-        with self.engine.working_set(user_id) as working_set:
-            settings = working_set.settings
-            query = Query.read(text, settings.moment(as_of), settings)
-            scored = self.score(working_set, query, k=k, kinds=kinds, filters=filters(settings))
-            return scored.hits(k) if scored else []
+    def search(self, request: Request, text: str, k: int, kinds: Collection[Kind]) -> list[Hit]:
+        hits: list[Hit] = []
+        with request.opened(self.engine, text) as sources:
+            for working_set, query, filters, whose in sources:
+                scored = self.score(working_set, query, k=k, kinds=kinds, filters=filters)
+                hits += [owned(hit, whose) for hit in scored.hits(k)] if scored else []
+        return sorted(hits, key=lambda hit: -hit.score)[:k]
 
     def archive(self, user_id: str, text: str | None, as_of: object, page: slice) -> list[Hit]:
         """A page of the cold tier: newest first, or ranked by `text`."""

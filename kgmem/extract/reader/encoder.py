@@ -39,6 +39,11 @@ class Encoder:
     def tokens(self, earlier: str, text: str) -> Tokens:
         return tokenise(self._tokenizer, earlier, text)
 
+    def mean_word(self, text: str) -> Matrix:
+        """The unit vector along the sum of the text's word vectors."""
+        total = self._words[self._tokenizer.encode(text, add_special_tokens=False).ids].sum(axis=0, dtype=np.float32)
+        return np.asarray(total / max(np.linalg.norm(total), 1e-6))
+
     def states(self, tokens: Tokens) -> Matrix:
         """A row for each token."""
         return np.asarray(self._session.run(None, {"words": self._words[tokens.ids][None].astype(np.float32)})[0][0])

@@ -22,7 +22,7 @@ PREDICATES = tuple(
 )
 FLAGS = ("ended", "hedged", "also", "corrects", "minor")
 POINTERS = ("subject start", "subject end", "name start", "name end")
-"""From an object to the tokens of its subject and of a property's name."""
+"""From an object to the tokens of its subject and of a property's name. The first token stands for no name."""
 SPEAKER, TEAM = 0, -1
 """The tokens that stand for these subjects."""
 
@@ -31,6 +31,11 @@ class Tokens(NamedTuple):
     ids: list[int]
     spans: list[Span]
     """Of each token, in the earlier text and the message joined. Empty for a special token."""
+
+
+def worded(subject: str, name: str | None, value: str) -> str:
+    """A property, as the network is given two to compare. An instruction is given as its own words."""
+    return f"{subject} | {name or '?'} = {value}"
 
 
 def tokenise(tokenizer: "Tokenizer", earlier: str, text: str) -> Tokens:

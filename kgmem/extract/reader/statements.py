@@ -19,6 +19,7 @@ from kgmem.lang.roles import Role, roles_in
 from kgmem.lang.segments import HAN, Span, overlap, sentence_spans
 from kgmem.lang.words import normalise
 from kgmem.model import TEAM, USER, Statement
+from kgmem.resolve.slots import HELD_BY_ONE
 from kgmem.time.mention import TimeMention
 
 _SPACED_LETTER = rf"[^\W_{HAN}\u3040-\u30ff\u0e00-\u0e7f]"
@@ -84,7 +85,7 @@ def _statement(found: Tagged, window: Window, turn: Turn, catalogue: Catalogue) 
         context=tuple(dict.fromkeys(context)),
     )
     if found.name:
-        statement = replace(statement, qualifier=whole[slice(*_whole_words(found.name, window))].lower())
+        statement = _with_name(statement, whole[slice(*_whole_words(found.name, window))].lower())
     elif found.predicate == "age" and (
         years := re.fullmatch(r"\D*(\d+)\s*(?:y.*|años|ans|anos|jahre.*|岁|歳)?", value)
     ):
@@ -165,6 +166,14 @@ def _with_role(statement: Statement, text: str, place: Span) -> Statement:
     if statement.predicate == "has_pet" and statement.object.isascii():
         return replace(statement, object=f"{role.name} {statement.object}", referent=statement.object)
     return statement
+
+
+def _with_name(statement: Statement, name: str) -> Statement:
+    """A property. One such as "boss" is stored as the tie that it is, so that it meets the rules' reading."""
+    for role in roles_in(name):
+        if role.span == (0, len(name)) and (role.predicate, role.name) in HELD_BY_ONE:
+            return replace(statement, predicate=role.predicate, qualifier=role.name)
+    return replace(statement, qualifier=name)
 
 
 def _with_kind(statement: Statement, sentence: str) -> Statement:

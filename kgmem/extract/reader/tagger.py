@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 
 from kgmem.embed.protocol import Matrix
 from kgmem.extract.reader.encoder import Encoder
-from kgmem.extract.reader.scheme import BEGINS, CONTINUES, FLAGS, OUTSIDE, POINTERS, PREDICATES, TEAM
+from kgmem.extract.reader.scheme import BEGINS, CONTINUES, FLAGS, OUTSIDE, POINTERS, PREDICATES, SPEAKER, TEAM
 from kgmem.lang.segments import Span
 
 SHIPPED = Path(__file__).with_name("reader.safetensors")
@@ -59,6 +59,16 @@ class Tagger:
         found = (self._fact(states, tokens.spans, inside, first, last) for first, last in _objects(tags))
         return [fact for fact in found if fact.object or fact.has("ended")]
 
+    def replaces(self, earlier: str, later: str) -> float:
+        """For two properties or two instructions, the probability that the later takes the earlier's place."""
+        states = self._encoder.states(self._encoder.tokens(earlier, later))
+        return self.probability("replacing", self._linear("pairs", states.mean(axis=0)))
+
+    def likeness(self, text: str, others: list[str]) -> list[float]:
+        """The cosines of the texts' mean word vectors, which cost no run of the network."""
+        own, *vectors = (self._encoder.mean_word(each) for each in (text, *others))
+        return [float(own @ vector) for vector in vectors]
+
     def _fact(self, states: Matrix, spans: list[Span], inside: Matrix, first: int, last: int) -> Tagged:
         mean = states[first : last + 1].mean(axis=0)
         span = np.maximum(0, self._linear("span", np.concatenate([states[first], states[last], mean])))
@@ -76,6 +86,8 @@ class Tagger:
             subject = named
         predicate = PREDICATES[int(predicates.argmax())]
         name, name_chance = _mention(pointers[2], pointers[3], spans) if predicate == "property" else (None, 1.0)
+        if predicate == "property" and pointers[2, SPEAKER] > name_chance:
+            name, name_chance = None, float(pointers[2, SPEAKER])
         alike = next((group for group in ALIKE if predicate in group), (predicate,))
         ended, minor = flags[FLAGS.index("ended")], flags[FLAGS.index("minor")]
         chances = [

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from kgmem.extract.protocol import Turn
 from kgmem.lang import language_of
 from kgmem.lang.patterns import cue
-from kgmem.lang.segments import Span, sentence_spans
+from kgmem.lang.segments import Span, packed_sentences, sentence_spans
 from kgmem.model import Episode
 
 # As shares of a language's chunk, which is about 128 tokens.
@@ -48,7 +48,7 @@ def windows(turn: Turn) -> Iterator[Window]:
     text = _without_code(turn.episode.text)
     chunk = language_of(text).lengths.chunk
     before, heading = "", ""
-    for start, end in _packed(text, int(_WINDOW * chunk)):
+    for start, end in packed_sentences(text, int(_WINDOW * chunk)):
         if len(text) <= _SHORT_MESSAGE * chunk:
             yield _after_earlier_turns(turn, text[start:end], start)
         else:
@@ -62,18 +62,6 @@ def windows(turn: Turn) -> Iterator[Window]:
 
 def _without_code(text: str) -> str:
     return _CODE_BLOCK.sub(lambda code: "\n" * len(code[0]), text)
-
-
-def _packed(text: str, size: int) -> list[Span]:
-    """Runs of whole sentences. A longer sentence is cut at a space."""
-    spans: list[Span] = []
-    for start, last in sentence_spans(text):
-        while start < last:
-            end = last if last - start <= size else text.rfind(" ", start + size // 2, start + size) + 1 or start + size
-            fits = spans and end - spans[-1][0] <= size
-            spans.append((spans.pop()[0] if fits else start, end))
-            start = end
-    return [(start, end) for start, end in spans if text[start:end].strip()]
 
 
 def _after_earlier_turns(turn: Turn, text: str, start: int) -> Window:

@@ -23,8 +23,8 @@ class ChineseWording(Wording):
         verb = self.verbs.get(triple.predicate, triple.predicate)
         if triple.predicate == "favorite" and triple.qualifier:
             return f"{verb}的{self.translated(triple.qualifier)}是"
-        if triple.predicate == "property" and triple.qualifier:
-            return f"的{triple.qualifier}是"
+        if triple.predicate == "property":
+            return f"的{triple.qualifier}是" if triple.qualifier else "："
         return "" if triple.predicate == "did" else verb
 
     def _clause(self, triple: Fact | Statement, category: str) -> str:
