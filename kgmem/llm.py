@@ -29,6 +29,14 @@ _LONGEST_WAIT = 60.0
 _BACK_OFF = tenacity.wait_exponential(multiplier=0.375, max=_LONGEST_WAIT) + tenacity.wait_random(0, 0.125)
 _PASSING = (408, 409, 429, 500, 502, 503, 504, 529)
 _OVER_CONTEXT = re.compile(r"context.(length|size|window)|prompt is too long|too many tokens", re.IGNORECASE)
+_OVER_OUTPUT = "output limit was reached"
+_FILTERED = re.compile(
+    r"content.?(filter|policy|exists risk)|invalid_prompt|data.?inspection.?failed|was flagged", re.IGNORECASE
+)
+_CODE = re.compile(r"[A-Za-z][A-Za-z_.]{1,63}|[0-9]{1,6}")
+_DURATION = re.compile(r"([0-9]{1,9}(?:\.[0-9]+)?) ?(ms|milli|[hms])[a-z]* ?")
+_ASKS_TO_WAIT = re.compile(rf'(?:(?:retry|try again) (?:after|in) |"retrydelay": ?")((?:{_DURATION.pattern})+)')
+_UNIT_SECONDS = {"ms": 0.001, "milli": 0.001, "s": 1, "m": 60, "h": 3600}
 _ABOUT_FORMAT = re.compile(r"response.format|json.schema|json_object|grammar", re.IGNORECASE)
 _THOUGHTS = re.compile(r"\A(?:.*?</(?:think|thinking|reasoning)>|\s*<think>.*)", re.DOTALL | re.IGNORECASE)
 _ADVICE = {
@@ -39,8 +47,16 @@ _ADVICE = {
 }
 
 
-class TooLongError(ModelError):
+class PromptError(ModelError):
+    """The endpoint works, but gave no reply to this prompt. Another may succeed."""
+
+
+class TooLongError(PromptError):
     """The prompt did not fit the model's context, or the reply was cut short. Less input may succeed."""
+
+
+class RefusedError(PromptError):
+    """The provider's filter stopped the prompt or the reply, or the model declined."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +86,24 @@ class _Response:
     body: str
     """A server's complaint may quote the key or the prompt, so it is searched and never shown."""
     retry_after: float | None
+
+    @property
+    def summary(self) -> str:
+        """The status and the provider's error code, if that is a plain identifier: "HTTP 400 (content_filter)"."""
+        try:
+            sent = json.loads(self.body)
+            sent = sent[0] if isinstance(sent, list) else sent
+            error = sent["error"] if isinstance(sent.get("error"), dict) else sent
+        except (ValueError, LookupError, AttributeError, RecursionError):
+            error = {}
+        given = (str(error.get(field) or "") for field in ("code", "status", "type"))
+        code = next((each for each in given if _CODE.fullmatch(each) and each != str(self.status)), None)
+        return f"HTTP {self.status} ({code})" if code else f"HTTP {self.status}"
+
+    @property
+    def is_over_context(self) -> bool:
+        # A rate limit may speak of too many tokens, and means those of a minute.
+        return self.status == 413 or (self.status != 429 and bool(_OVER_CONTEXT.search(self.body)))
 
 
 class ChatModel:
@@ -131,7 +165,7 @@ class ChatModel:
         """The model's reply, without its reasoning block. A JSON `schema` constrains it where the server allows.
 
         Raises:
-            ModelError: No whole reply came.
+            ModelError: No whole reply came. It is a `PromptError` if the cause lies in this prompt.
         """
         dialect = self._dialect
         while True:
@@ -139,15 +173,19 @@ class ChatModel:
             if response.status == 200:
                 # Saved only after a success, since a refusal that no fallback fixed may have another cause.
                 self._dialect = dialect
-                return self._reply(response.body)
-            if response.status == 413 or _OVER_CONTEXT.search(response.body):
+                return self._reply(response)
+            if response.status in (400, 403, 422) and _FILTERED.search(response.body):
+                raise self._declined(response.summary)
+            if _OVER_OUTPUT in response.body:
+                raise self._cut_short()
+            if response.is_over_context:
                 raise TooLongError(
                     f"The prompt does not fit the context of {self.model!r} at {self._host}. "
                     "Give the server a larger context, or lower max_tokens."
                 )
             plainer = dialect.after(response, schema is not None)
             if plainer is None:
-                raise self._refused(response)
+                raise self._failed(response)
             dialect = plainer
 
     def _request(self, system: str, user: str, schema: Schema | None, dialect: _Dialect) -> bytes:
@@ -194,36 +232,49 @@ class ChatModel:
                     raise TimeoutError
                 if len(body) > _REPLY_BYTES:
                     raise ModelError(f"{self._host} sent over {_REPLY_BYTES:,} bytes. Check the LLM's URL.")
-        wait = _seconds(response.headers.get("Retry-After"))
-        return _Response(response.status_code, body.decode(errors="replace"), wait)
+        text, wait = body.decode(errors="replace"), _seconds(response.headers.get("Retry-After"))
+        if wait is None and response.status_code == 429:
+            wait = _seconds_in(text)
+        return _Response(response.status_code, text, wait)
 
-    def _reply(self, body: str) -> str:
+    def _reply(self, response: _Response) -> str:
         try:
-            choice = json.loads(body)["choices"][0]
-            content, reason = choice["message"].get("content") or "", choice.get("finish_reason")
+            choice = json.loads(response.body)["choices"][0]
+            reason = choice.get("finish_reason") or ""
+            # A reply that was filtered may have no message at all.
+            if reason.startswith("content_filter"):
+                raise self._declined("content_filter")
+            if reason == "refusal" or choice["message"].get("refusal"):
+                raise self._declined("refusal")
+            content = choice["message"].get("content") or ""
             text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise ModelError(
-                f"{self._host} did not answer with a chat completion. Check that the URL is an "
+                f"{self._host} did not answer with a chat completion: {response.summary}. Check that the URL is an "
                 "OpenAI-compatible base, which usually ends in /v1."
             ) from None
         if reason == "length":
-            raise TooLongError(
-                f"The reply of {self.model!r} was cut short. Raise max_tokens (KGMEM_LLM_MAX_TOKENS, now "
-                f"{self._max_tokens:,}) or the server's context."
-            )
-        text = _without_thoughts(text).strip()
-        if reason == "content_filter" or not text:
-            raise ModelError(f"{self.model!r} refused, or gave an empty reply. Try again or use another model.")
-        return text
+            raise self._cut_short()
+        if text := _without_thoughts(text).strip():
+            return text
+        raise PromptError(f"{self.model!r} gave an empty reply. Try again or use another model.")
 
-    def _refused(self, response: _Response) -> ModelError:
+    def _cut_short(self) -> TooLongError:
+        return TooLongError(
+            f"The reply of {self.model!r} was cut short. Raise max_tokens (KGMEM_LLM_MAX_TOKENS, now "
+            f"{self._max_tokens:,}) or the server's context."
+        )
+
+    def _declined(self, code: str) -> RefusedError:
+        return RefusedError(f"{self.model!r} at {self._host} refused a prompt: {code}. Another model may accept it.")
+
+    def _failed(self, response: _Response) -> ModelError:
         advice = _ADVICE.get(response.status, "See the server's log for its reason.")
         if 300 <= response.status < 400:
             advice = "Redirects are not followed. Give the final URL."
         elif (response.retry_after or 0) > _LONGEST_WAIT:
             advice = f"It asks for a wait of {response.retry_after:,.0f} s. Try again then."
-        return ModelError(f"{self._host} answered HTTP {response.status} for {self.model!r}. {advice}")
+        return ModelError(f"{self._host} answered {response.summary} for {self.model!r}. {advice}")
 
     def _unreachable(self, error: Exception) -> ModelError:
         import httpx
@@ -253,7 +304,7 @@ def _read_url(url: object) -> tuple[str, str, tuple[str, str] | None]:
 
 
 def _may_pass(response: _Response) -> bool:
-    lasting = "insufficient_quota" in response.body or _OVER_CONTEXT.search(response.body)
+    lasting = "insufficient_quota" in response.body or response.is_over_context
     refuses_format = response.status == 500 and _ABOUT_FORMAT.search(response.body)
     soon = (response.retry_after or 0) <= _LONGEST_WAIT
     return response.status in _PASSING and soon and not lasting and not refuses_format
@@ -275,6 +326,12 @@ def _seconds(retry_after: str | None) -> float | None:
         return max(0.0, (parsedate_to_datetime(retry_after) - now()).total_seconds())
     except (ValueError, TypeError, OverflowError):
         return None
+
+
+def _seconds_in(body: str) -> float | None:
+    """The wait that a rate limit's text asks for: "try again in 1m2.5s", "retry after 45 seconds"."""
+    asked = _ASKS_TO_WAIT.search(body.lower())
+    return sum(float(count) * _UNIT_SECONDS[unit] for count, unit in _DURATION.findall(asked[1])) if asked else None
 
 
 def _without_thoughts(text: str) -> str:

@@ -12,6 +12,7 @@ from kgmem.facts.claims import claim_of
 from kgmem.facts.linking import decisions_on
 from kgmem.ingest.deduplication import EARLIER_TURNS
 from kgmem.lang.secrets import is_masked, masked
+from kgmem.llm import RefusedError
 from kgmem.model import Claim, Entry, Episode, Statement
 from kgmem.privacy.never_store import without_forbidden
 from kgmem.privacy.restatements import Restatements
@@ -20,7 +21,8 @@ from kgmem.time.instants import local
 ANSWER = "answer"
 """The extractor name on a claim that answers a conflict's question."""
 _BATCH = 128
-_PATIENCE = 3
+_PATIENCE = 24
+"""An extractor that fails on this many turns in a row is given no more."""
 
 
 @dataclass(slots=True)
@@ -30,6 +32,8 @@ class Extraction:
     episodes: dict[str, Episode]
     claims: list[Claim] = field(default_factory=list)
     failure: Exception | None = None
+    gave_up: bool = False
+    """An extractor failed in a way that more turns would too."""
     forbidden: list[Restatements] = field(default_factory=list)
     """A matcher for the words of each claim that `never_store` dropped."""
     decisions: list[Entry] = field(default_factory=list)
@@ -118,13 +122,15 @@ def _extract(
             failures_in_a_row = 0
         except ModelError as error:
             # An endpoint that is down, or a model that is missing, would fail every other batch too.
-            extraction.failure = error
+            extraction.failure, extraction.gave_up = error, True
             break
         except Exception as error:  # noqa: BLE001 - raised to the caller once the episodes are safe
-            if len(batch) > 1 and not isinstance(error, ExtractionError):
-                # One message that trips a bug must not cost its neighbours their facts.
+            if len(batch) > 1:
+                # One message that is refused, or trips a bug, must not cost its neighbours their facts.
                 batches += [[turn] for turn in reversed(batch)]
             else:
                 extraction.failure = error
-                failures_in_a_row += 1
+                # Refused messages stay pending, and so come in a row at each retry. They must not bar the rest.
+                failures_in_a_row += not isinstance(error.__cause__, RefusedError)
+    extraction.gave_up |= failures_in_a_row >= _PATIENCE
     return results

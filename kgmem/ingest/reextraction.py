@@ -40,9 +40,8 @@ def reextract(
             advance(len(batch) / len(ids))
         if extraction.failure:
             failed = Extraction(failed.episodes | extraction.episodes, failure=extraction.failure)
-            # Go on after a message that fails, but stop when a whole batch does.
-            if all(episode.pending for episode in extraction.episodes.values()):
-                break
+        if extraction.gave_up:
+            break
     failed.raise_failure()
     return Added(
         episodes=tuple(key for result in results for key in result.episodes),

@@ -52,6 +52,19 @@ def refusal(status, message="", **headers):
     return Reply(status=status, body=body, headers={k.replace("_", "-"): v for k, v in headers.items()})
 
 
+def failure(status, **error):
+    return Reply(status=status, body=json.dumps({"error": error}))
+
+
+def choice(**fields):
+    return Reply(body=json.dumps({"choices": [fields]}))
+
+
+FILTERED = failure(400, message="The response was filtered.", type=None, param="prompt", code="content_filter")
+DECLINED = choice(message={"content": None, "refusal": "I cannot help with Zorvalin."}, finish_reason="stop")
+OVER_OUTPUT = refusal(400, "Could not finish the message because max_tokens or model output limit was reached.")
+
+
 class ScriptedServer(ThreadingHTTPServer):
     def __init__(self, *script):
         super().__init__(("127.0.0.1", 0), _Handler)

@@ -1,4 +1,5 @@
 import base64
+import json
 import logging
 import socket
 import subprocess
@@ -10,8 +11,8 @@ from email.utils import format_datetime
 import pytest
 
 from kgmem import InputError, ModelError
-from kgmem.llm import ChatModel, TooLongError
-from tests.llm.scripted import Reply, ScriptedServer, refusal
+from kgmem.llm import ChatModel, RefusedError, TooLongError
+from tests.llm.scripted import DECLINED, FILTERED, OVER_OUTPUT, Reply, ScriptedServer, choice, failure, refusal
 
 SCHEMA = {"type": "object", "properties": {"colour": {"type": "string"}}}
 
@@ -100,6 +101,23 @@ def test_retry_after_is_honoured_in_seconds_and_as_a_date(waits):
     assert 1.5 <= waits[2] <= 2
 
 
+@pytest.mark.parametrize(
+    ("reply", "seconds"),
+    [
+        (refusal(429, "Limit 15000, Used 11972. Please try again in 5.289s. Visit the docs."), 5.289),
+        (refusal(429, "Please try again in 20ms."), 0.02),
+        (refusal(429, "Too many tokens this minute. Please retry after 45 seconds."), 45),
+        (refusal(429, "Try again in 1 minute."), 60),
+        (Reply(status=429, body=json.dumps([{"error": {"details": [{"retryDelay": "31s"}]}}])), 31),
+        (refusal(429, "Please retry after 45 seconds.", Retry_After="3"), 3),
+    ],
+)
+def test_a_wait_in_a_rate_limits_body_is_honoured(reply, seconds, waits):
+    with ScriptedServer(reply, "ok") as server:
+        assert server.model().complete("", "hi") == "ok"
+    assert waits == [pytest.approx(seconds)]
+
+
 def test_retries_are_bounded_and_back_off(waits):
     with ScriptedServer(refusal(502)) as server, pytest.raises(ModelError, match="HTTP 502"):
         server.model(retries=3).complete("", "hi")
@@ -120,6 +138,12 @@ def test_a_lost_connection_is_tried_again(waits):
         (refusal(404), "model's name"),
         (refusal(429, "insufficient_quota"), "quota"),
         (refusal(429, Retry_After="3600"), "3,600 s"),
+        (refusal(429, "Please try again in 1h2m3s."), "3,723 s"),
+        (failure(404, code="DeploymentNotFound"), r"HTTP 404 \(DeploymentNotFound\) for"),
+        (failure(401, code=None, type="authentication_error"), r"HTTP 401 \(authentication_error\)"),
+        (Reply(status=403, body='[{"error": {"code": 403, "status": "PERMISSION_DENIED"}}]'), "PERMISSION_DENIED"),
+        (failure(401, code="sk-plover1", type="I take Zorvalin"), "HTTP 401 for"),
+        (failure(200, code="upstream_error"), "upstream_error"),
         (refusal(307, Location="/elsewhere"), "Redirects are not followed"),
         (Reply(body="<html>Welcome</html>"), "did not answer with a chat completion"),
         (Reply(body='{"choices": []}'), "did not answer with a chat completion"),
@@ -127,7 +151,6 @@ def test_a_lost_connection_is_tried_again(waits):
         (Reply(body=" " * 9_000_000), "bytes"),
         (Reply(None), "empty reply"),
         (Reply("<think>Perhaps teal"), "empty reply"),
-        (Reply("Half a", finish_reason="content_filter"), "refused"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -138,7 +161,26 @@ def test_a_lasting_failure_is_named_at_once(reply, complaint):
 
 
 @pytest.mark.parametrize(
-    "reply", [Reply('{"a', finish_reason="length"), refusal(400, "maximum context length is 8192"), refusal(413)]
+    ("reply", "code"),
+    [
+        (FILTERED, r"HTTP 400 \(content_filter\)"),
+        (failure(400, code="invalid_prompt", type="invalid_request_error"), "invalid_prompt"),
+        (refusal(400, "Content Exists Risk"), "HTTP 400"),
+        (DECLINED, "refusal"),
+        (Reply("Half a", finish_reason="content_filter"), "content_filter"),
+        (choice(finish_reason="content_filter: PROHIBITED_CONTENT"), "content_filter"),
+    ],
+)
+def test_a_filtered_or_refused_prompt_is_sent_once_and_named_by_its_code(reply, code):
+    with ScriptedServer(reply) as server, pytest.raises(RefusedError, match=code) as caught:
+        server.model().complete("", "hi", SCHEMA)
+    assert len(server.requests) == 1
+    assert "Zorvalin" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [Reply('{"a', finish_reason="length"), refusal(400, "maximum context length is 8192"), refusal(413), OVER_OUTPUT],
 )
 def test_too_much_text_has_an_error_of_its_own(reply):
     with ScriptedServer(reply) as server, pytest.raises(TooLongError):

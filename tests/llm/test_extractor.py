@@ -14,7 +14,7 @@ from kgmem.extract.llm.prompt import Dialogue, calls
 from kgmem.extract.llm.reply import SCHEMA, read_reply
 from kgmem.extract.protocol import Turn
 from kgmem.model import Episode
-from tests.llm.scripted import Reply, ScriptedServer, refusal
+from tests.llm.scripted import DECLINED, FILTERED, OVER_OUTPUT, Reply, ScriptedServer, refusal
 
 NOW = datetime(2024, 6, 12, 10, tzinfo=UTC)  # A Wednesday.
 NOTHING = '{"claims": []}'
@@ -126,6 +126,9 @@ def test_an_unusable_reply_is_reported_without_its_text(answer, complaint):
         claim("I rent Unit 214", "likes", "jazz"),
         claim("I rent Unit 214", "allergic_to", "pine nuts"),
         claim("", "rents", "Unit 214"),
+        claim("I rent Unit 214", "property", "Unit 214"),
+        claim("I rent Unit 214", "property", "New York", qualifier="address"),
+        claim("I rent Unit 214", "rule", "always rent Unit 214 to friends"),
     ],
 )
 def test_a_claim_that_the_chat_does_not_bear_out_is_dropped(invented, caplog):
@@ -295,11 +298,12 @@ def test_a_long_message_is_read_whole_in_parts():
     assert "".join(line["text"] for request in server.requests for line in shown(request)) == text
 
 
-def test_a_batch_that_is_too_long_is_halved():
+@pytest.mark.parametrize("too_long", [refusal(400, "the request exceeds the available context size"), OVER_OUTPUT])
+def test_a_batch_that_is_too_long_is_halved(too_long):
     def small_context(request):
         wanted = [line for line in shown(request) if line["extract"]]
         if len(wanted) > 1:
-            return refusal(400, "the request exceeds the available context size")
+            return too_long
         return reply(claim(wanted[0]["text"], "owns", wanted[0]["text"].split()[-1]))
 
     found = extract(small_context, turns("I own a kayak", "I own a tent", "I own a stove"))
@@ -325,6 +329,76 @@ def test_a_failure_keeps_the_message_for_reextract(failure, tmp_path):
         memory.reextract(user_id="u")
         [fact] = memory.facts(user_id="u")
     assert (fact.object, fact.valid_from, fact.sources) == ("Porto", day(2024, 6, 11), ("m1",))
+
+
+def filtering(refused):
+    """An endpoint that reads who owns what, and answers `refused` to any prompt that has the word "vile"."""
+
+    def answer(request):
+        wanted = (line for line in shown(request) if line.get("extract"))
+        claims = (
+            claim(line["text"], "owns", line["text"].removeprefix("I own "), message=line["n"]) for line in wanted
+        )
+        return refused if "vile" in request.user else reply(*claims)
+
+    return ScriptedServer(answer)
+
+
+def owning(*things):
+    return [{"id": thing, "content": f"I own {thing}"} for thing in things]
+
+
+@pytest.mark.parametrize("refused", [FILTERED, DECLINED, "I cannot help with that.", ""], ids=range(4))
+def test_a_refused_message_fails_alone(refused):
+    boats = [f"boat {n}" for n in range(11)]
+    with filtering(refused) as server, Memory(":memory:", extractor=LlmExtractor(server.model())) as memory:
+        with pytest.raises(ExtractionError) as caught:
+            memory.add(owning(*boats[:5], "vile", *boats[5:]), user_id="u")
+        assert caught.value.pending == ("vile",)
+        with pytest.raises(ExtractionError) as caught:
+            memory.reextract(user_id="u")
+        assert caught.value.pending == ("vile",)
+        assert {fact.object for fact in memory.facts(user_id="u")} == set(boats)
+
+
+def test_the_adds_after_a_refused_message_succeed_and_keep_their_question():
+    with filtering(FILTERED) as server, Memory(":memory:", extractor=LlmExtractor(server.model())) as memory:
+        with pytest.raises(ExtractionError, match="content_filter"):
+            memory.add(owning("vile"), user_id="u")
+        for thing in ("kayaks", "tents"):
+            assert [fact.object for fact in memory.add(owning(thing), user_id="u").facts] == [thing]
+    assert [line["text"] for line in shown(server.requests[-1])] == ["I own kayaks", "I own tents"]
+
+
+@pytest.mark.parametrize(("answer", "learned"), [(FILTERED, ["kayaks"]), (json.dumps(SCHEMA), [])], ids=range(2))
+def test_a_model_that_keeps_failing_is_given_up_but_refusals_bar_no_later_message(answer, learned, monkeypatch):
+    monkeypatch.setattr("kgmem.ingest.extraction._PATIENCE", 2)
+    monkeypatch.setattr("kgmem.ingest.reextraction._BATCH", 3)
+    with filtering(answer) as server, Memory(":memory:", extractor=LlmExtractor(server.model())) as memory:
+        memory.add(owning("vile 1", "vile 2", "vile 3", "kayaks"), user_id="u", extract=False)
+        with pytest.raises(ExtractionError):
+            memory.reextract(user_id="u")
+        assert [fact.object for fact in memory.facts(user_id="u")] == learned
+
+
+def test_a_teams_properties_have_versions_and_its_rules_stand():
+    said = {
+        "Our database is Postgres 14": ("property", "Postgres 14", {"qualifier": "Database", "amount": 14}),
+        "The launch is on March 14": ("property", "March 14", {"qualifier": "launch", "when": "March 14"}),
+        "We never deploy on Fridays": ("rule", "never deploy on Fridays", {"when": "on Fridays"}),
+        "Our database is Postgres 16 now": ("property", "Postgres 16", {"qualifier": "database"}),
+    }
+    script = (reply(claim(text, name, value, subject="Team", **more)) for text, (name, value, more) in said.items())
+    with ScriptedServer(*script) as server, Memory(":memory:", extractor=LlmExtractor(server.model())) as memory:
+        for text in said:
+            memory.add({"name": "Teo", "content": text}, user_id="u")
+        found = [(f.qualifier, f.object, f.amount, f.status) for f in memory.history(user_id="u", subject="team")]
+    assert found == [
+        ("database", "Postgres 14", None, "ended"),
+        ("launch", "March 14", None, "current"),
+        (None, "never deploy on Fridays", None, "current"),
+        ("database", "Postgres 16", None, "current"),
+    ]
 
 
 _WORDS = st.sampled_from(["I", "my cat", "Porto", "since 2019", "goal", "has_pet", "past", "future", "1.5", "'s "])

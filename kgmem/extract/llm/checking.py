@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from decimal import Decimal
 
 from kgmem.catalogue import Catalogue, Predicate
 from kgmem.extract.llm.dating import dated
@@ -11,7 +12,7 @@ from kgmem.extract.llm.reply import Proposal
 from kgmem.extract.protocol import Turn
 from kgmem.lang.keys import terms
 from kgmem.lang.segments import Span, fold_case
-from kgmem.model import USER, Episode, Statement
+from kgmem.model import PROPERTY, TEAM, USER, Episode, Statement
 from kgmem.resources import lexicon
 
 _FIRM, _HEDGED = 0.85, 0.45
@@ -23,7 +24,7 @@ _MINE = re.compile(r"(?:my|our|(?:the )?(?:user|speaker|i)'s) (.+)")
 def checked(proposal: Proposal, dialogue: Dialogue, catalogue: Catalogue) -> tuple[Turn, Statement] | None:
     """The statement and its turn, unless the quote, the subject or the object is not in the chat."""
     quoted, predicate = _quoted(proposal, dialogue), _predicate(proposal.predicate, catalogue)
-    if quoted is None or predicate is None:
+    if quoted is None or predicate is None or (predicate.name == PROPERTY and not proposal.qualifier):
         return None
     turn, span = quoted
     start, end = sentences_around(span, turn.episode.text)
@@ -35,7 +36,7 @@ def checked(proposal: Proposal, dialogue: Dialogue, catalogue: Catalogue) -> tup
     if subject is None or not _bears_out_object(proposal, predicate, [said, *(e.text for e in cited)]):
         return None
     needed = {*subject[1], *(episode.id for episode in (*cited, *_question_answered(proposal, sentence, turn)))}
-    amount = proposal.amount if proposal.amount is not None and gives_amount(sentence, proposal.amount) else None
+    amount = _amount(proposal, predicate, sentence)
     statement = Statement(
         subject=subject[0],
         predicate=predicate.name,
@@ -44,8 +45,8 @@ def checked(proposal: Proposal, dialogue: Dialogue, catalogue: Catalogue) -> tup
         stance=proposal.stance,
         corrects="corrects" in proposal.flags,
         coexists="coexists" in proposal.flags,
-        amount=None if predicate.name == "age" else amount,
-        unit=None if amount is None or predicate.name == "age" else _unit(proposal, predicate),
+        amount=amount,
+        unit=None if amount is None else _unit(proposal, predicate),
         confidence=_HEDGED if "hedged" in proposal.flags else _FIRM,
         span=span,
         context=tuple(episode.id for episode in turn.earlier if episode.id in needed),
@@ -79,6 +80,8 @@ def _subject(given: str, said: str, turn: Turn) -> tuple[str, list[str]] | None:
     speaker, folded, words = turn.episode.name or USER, fold_case(given), lexicon("llm")
     if folded in words["speaker_words"] or folded == fold_case(speaker):
         return speaker, []
+    if folded in words["team_words"]:
+        return TEAM, []
     if mine := _MINE.fullmatch(folded):
         # A role is in English whatever the message's language, so it cannot be looked up there.
         return (f"{speaker}'s {mine[1]}", []) if _ROLE.fullmatch(mine[1]) else None
@@ -97,8 +100,9 @@ def _subject(given: str, said: str, turn: Turn) -> tuple[str, list[str]] | None:
 def _bears_out_object(proposal: Proposal, predicate: Predicate, texts: list[str]) -> bool:
     if not proposal.object:
         return proposal.stance == "ended"
-    # Half a name, or half an allergen, is another one.
-    return says("\n".join(texts), proposal.object, exactly=predicate.named or predicate.safety)
+    # Half a name, an allergen, a value or a rule is another one.
+    exactly = predicate.named or predicate.safety or predicate.name in (PROPERTY, "rule")
+    return says("\n".join(texts), proposal.object, exactly=exactly)
 
 
 def _question_answered(proposal: Proposal, sentence: str, turn: Turn) -> tuple[Episode, ...]:
@@ -108,8 +112,13 @@ def _question_answered(proposal: Proposal, sentence: str, turn: Turn) -> tuple[E
 
 def _qualifier(proposal: Proposal, predicate: Predicate) -> str | None:
     # A qualifier divides a single-valued slot, so a stray one would let two homes stand at once.
-    divides = predicate.cardinality == "single" and predicate.category not in ("family", "preference")
+    divides = predicate.cardinality == "single" and predicate.category not in ("family", "preference", "property")
     return None if divides or proposal.qualifier is None else proposal.qualifier.lower()
+
+
+def _amount(proposal: Proposal, predicate: Predicate, sentence: str) -> Decimal | None:
+    amount, is_in_object = proposal.amount, predicate.name in ("age", PROPERTY, "rule")
+    return None if amount is None or is_in_object or not gives_amount(sentence, amount) else amount
 
 
 def _unit(proposal: Proposal, predicate: Predicate) -> str | None:

@@ -1,7 +1,7 @@
 """The extractor itself: one call for each batch of turns."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from kgmem.catalogue import Catalogue
 from kgmem.errors import ExtractionError, InputError
@@ -9,10 +9,10 @@ from kgmem.extract.llm.checking import checked
 from kgmem.extract.llm.prompt import Dialogue, Passage, calls, instructions
 from kgmem.extract.llm.reply import SCHEMA, read_reply
 from kgmem.extract.protocol import Turn
-from kgmem.llm import ChatModel, TooLongError
+from kgmem.llm import ChatModel, PromptError, TooLongError
 from kgmem.model import Statement
 
-_VERSION = 1
+_VERSION = 2
 _log = logging.getLogger("kgmem.extract.llm")
 
 
@@ -37,25 +37,26 @@ class LlmExtractor:
         self.name = f"llm-{_VERSION}:{chat_model.model}"
 
     def extract(self, turns: Sequence[Turn], catalogue: Catalogue) -> list[list[Statement]]:
-        """Raises `ExtractionError` for a reply that cannot be used, and `ModelError` if none comes."""
+        """Raises `ExtractionError` if these turns get no usable reply, and `ModelError` if the endpoint fails."""
         statements: dict[str, list[Statement]] = {turn.episode.id: [] for turn in turns}
         for passages in calls(turns, self.batch_size):
             for turn, statement in self._read(passages, catalogue):
                 statements[turn.episode.id].append(statement)
         return [list(dict.fromkeys(statements[turn.episode.id])) for turn in turns]
 
-    def _read(self, passages: list[Passage], catalogue: Catalogue) -> Iterator[tuple[Turn, Statement]]:
+    def _read(self, passages: list[Passage], catalogue: Catalogue) -> list[tuple[Turn, Statement]]:
         dialogue = Dialogue(passages)
         try:
-            reply = self._model.complete(instructions(catalogue), dialogue.text, SCHEMA)
-        except TooLongError as error:
-            if len(passages) == 1:
-                raise ExtractionError(str(error)) from error
-            half = len(passages) // 2
-            yield from self._read(passages[:half], catalogue)
-            yield from self._read(passages[half:], catalogue)
-            return
-        results = [proposal and checked(proposal, dialogue, catalogue) for proposal in read_reply(reply)]
+            proposals = read_reply(self._model.complete(instructions(catalogue), dialogue.text, SCHEMA))
+        except (PromptError, ExtractionError) as error:
+            if half := len(passages) // 2:
+                if isinstance(error, TooLongError):
+                    return self._read(passages[:half], catalogue) + self._read(passages[half:], catalogue)
+            elif passages[0].turn.earlier:
+                # The cause may be an earlier message, which must not fail every one that it is shown with.
+                return self._read([passages[0].with_less_context()], catalogue)
+            raise ExtractionError(str(error)) from error
+        results = [checked(proposal, dialogue, catalogue) if proposal else None for proposal in proposals]
         if dropped := results.count(None):
             _log.warning("Dropped %d of %d claims by the LLM: no message bears them out.", dropped, len(results))
-        yield from filter(None, results)
+        return [result for result in results if result]

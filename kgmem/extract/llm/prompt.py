@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kgmem.catalogue import Catalogue
 from kgmem.extract.protocol import Turn
@@ -26,6 +26,11 @@ class Passage:
     @property
     def text(self) -> str:
         return self.turn.episode.text[self.start : self.end]
+
+    def with_less_context(self) -> "Passage":
+        """With only the message before it, which may be its question, and after that with none."""
+        earlier = self.turn.earlier
+        return replace(self, turn=replace(self.turn, earlier=earlier[-1:] if len(earlier) > 1 else ()))
 
 
 class Dialogue:
