@@ -1,4 +1,8 @@
-"""Nodes and tools for LangGraph. The user is `config["configurable"]["user_id"]`, which no model can set."""
+"""Nodes and tools for LangGraph.
+
+A run names `user_id`, and optionally `shared` and `asker`, in its `context` or in `config["configurable"]`.
+No model can set either.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -8,6 +12,7 @@ from kgmem.interfaces.asynchronous import AsyncMemory, blocking
 from kgmem.interfaces.extras import require
 from kgmem.interfaces.tools.base import Tool
 from kgmem.interfaces.tools.dispatch import MemoryTools, chosen_tools
+from kgmem.interfaces.tools.scope import Scope, checked_names
 from kgmem.memory import Memory
 from kgmem.model import DEFAULT_SESSION
 
@@ -16,6 +21,7 @@ try:
     from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
     from langchain_core.tools import BaseTool, StructuredTool, ToolException
     from langgraph.graph import MessagesState
+    from langgraph.runtime import get_runtime
 except ImportError:
     require("langgraph")
     raise
@@ -36,7 +42,7 @@ def recall_node(memory: Memory | AsyncMemory, *, max_tokens: int = 800) -> Node:
     def recall(state: Any, config: RunnableConfig) -> dict[str, Any]:
         turns = _dialogue(state)
         query = next((turn["content"] for turn in reversed(turns) if turn["role"] == "user"), "")
-        found = blocking(memory).context(query, user_id=_user(config), max_tokens=max_tokens, recent=turns)
+        found = blocking(memory).context(query, max_tokens=max_tokens, recent=turns, **_named(config))
         return {"memory": found.text}
 
     return RunnableLambda(recall, name="recall")
@@ -46,12 +52,13 @@ def remember_node(memory: Memory | AsyncMemory) -> Node:
     """Stores the latest exchange, with the thread as its session. Run it after the model's last reply."""
 
     def remember(state: Any, config: RunnableConfig) -> dict[str, Any]:
-        store, user_id, turns = blocking(memory), _user(config), _dialogue(state)
+        scope, turns = Scope(blocking(memory), *checked_names(**_named(config))), _dialogue(state)
         session = str(config["configurable"].get("thread_id", DEFAULT_SESSION))
         # Graphs trim, edit and summarise their history, so only a new session's is taken whole.
-        if store.messages(user_id=user_id, session_id=session, limit=1):
+        if scope.memory.messages(user_id=scope.user_id, session_id=session, limit=1):
             turns = _last_exchange(turns)
-        store.add(turns, user_id=user_id, session_id=session)
+        turns = [turn | {"name": turn["name"] or scope.name} if turn["role"] == "user" else turn for turn in turns]
+        scope.memory.add(turns, user_id=scope.user_id, session_id=session)
         return {}
 
     return RunnableLambda(remember, name="remember")
@@ -64,7 +71,7 @@ def memory_tools(memory: Memory | AsyncMemory, *, names: Iterable[str] | None = 
 
 def _as_langchain(tool: type[Tool], memory: Memory | AsyncMemory) -> BaseTool:
     def run(config: RunnableConfig, **arguments: Any) -> str:
-        result = MemoryTools(memory, user_id=_user(config), names=[tool.name]).call(tool.name, arguments)
+        result = MemoryTools(memory, names=[tool.name], **_named(config)).call(tool.name, arguments)
         if result.is_error:
             raise ToolException(result.text)
         return result.text
@@ -74,15 +81,31 @@ def _as_langchain(tool: type[Tool], memory: Memory | AsyncMemory) -> BaseTool:
     )
 
 
-def _user(config: RunnableConfig) -> str:
-    user_id: str | None = config.get("configurable", {}).get("user_id")
-    if user_id is None:
-        raise InputError('The run names no user. Pass config={"configurable": {"user_id": ...}}.')
-    return user_id
+def _named(config: RunnableConfig) -> dict[str, Any]:
+    """The run's `user_id`, `shared` and `asker`. The config's come before the context's."""
+    # There is no runtime when a node or a tool is invoked outside a graph.
+    context = getattr(get_runtime(), "context", None)
+    ours, theirs = (
+        {key: _field(place, key) for key in ("user_id", "shared", "asker")}
+        for place in (config.get("configurable"), context)
+    )
+    # What a context says of another user is not this one's.
+    if ours["user_id"] is None or theirs["user_id"] in (None, ours["user_id"]):
+        ours = {key: theirs[key] if value is None else value for key, value in ours.items()}
+    if ours["user_id"] is None:
+        raise InputError(
+            'The run names no user. Pass context={"user_id": ...} or config={"configurable": {"user_id": ...}}.'
+        )
+    return ours
+
+
+def _field(holder: Any, name: str) -> Any:
+    """LangGraph's states and contexts may be dicts, dataclasses or pydantic models."""
+    return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
 
 
 def _dialogue(state: Any) -> list[dict[str, Any]]:
-    messages = state.get("messages") if isinstance(state, Mapping) else getattr(state, "messages", None)
+    messages = _field(state, "messages")
     if messages is None:
         raise InputError("The graph's state has no 'messages'. Build it on MemoryState.")
     return [

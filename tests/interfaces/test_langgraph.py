@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import dataclass
 
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
@@ -24,10 +25,10 @@ def chat(memory, checkpointer=None):
     return StateGraph(MemoryState).add_sequence(steps).add_edge(START, "recall").compile(checkpointer)
 
 
-def called(memory, name, arguments, config):
+def called(memory, name, arguments, config=None, context=None):
     graph = StateGraph(MemoryState).add_node(ToolNode(memory_tools(memory))).add_edge(START, "tools").compile()
     call = AIMessage("", tool_calls=[{"id": "1", "name": name, "args": arguments}])
-    return graph.invoke({"messages": [call]}, config)["messages"][-1]
+    return graph.invoke({"messages": [call]}, config, context=context)["messages"][-1]
 
 
 def test_what_one_thread_learns_the_same_users_next_thread_recalls(memory):
@@ -64,6 +65,29 @@ def test_tools_take_the_user_from_the_run_and_never_from_the_model(memory):
     assert called(memory, "memory_remember", fact | {"config": run_as("bo")}, run_as("ada")).status == "success"
     assert memory.users() == ["ada"]
     assert "Porto" in called(memory, "memory_search", {"query": "Porto"}, run_as("ada")).content
+
+
+@dataclass
+class Run:
+    user_id: str
+    shared: tuple[str, ...] = ()
+
+
+@pytest.mark.parametrize("context", [{"user_id": "ada", "shared": ["acme"]}, Run("ada", ("acme",))])
+def test_the_context_names_the_memories_for_nodes_and_tools(memory, context):
+    memory.remember("team", "rule", "always use pnpm", user_id="acme")
+    state = asyncio.run(chat(memory).ainvoke({"messages": "Add zod."}, context=context))
+    assert "memory acme] team has the rule always use pnpm" in state["memory"]
+    assert [len(memory.messages(user_id=user_id)) for user_id in ("ada", "acme")] == [2, 0]
+    assert "pnpm" in called(memory, "memory_history", {"subject": "team"}, context=context).content
+    assert "pnpm" not in called(memory, "memory_history", {"subject": "team"}, run_as("bo"), context).content
+
+
+def test_in_a_teams_memory_a_turn_is_stored_under_the_askers_name(memory):
+    chat(memory).invoke({"messages": "I live in Porto."}, run_as("acme"), context={"asker": "Ada"})
+    assert [message.speaker for message in memory.messages(user_id="acme")] == ["Ada", "assistant"]
+    [history] = memory_tools(memory, names=["memory_history"])
+    assert "Ada lives in Porto" in history.invoke({}, {"configurable": {"user_id": "acme", "asker": "Ada"}})
 
 
 def test_a_run_without_a_user_says_where_to_put_one(memory):

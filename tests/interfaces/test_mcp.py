@@ -4,6 +4,7 @@ import sys
 
 from mcp import Client, StdioServerParameters, stdio_client
 
+from kgmem.interfaces import mcp
 from kgmem.interfaces.tools.dispatch import TOOLS
 
 # Stands in for a first-use download, whose tools print from Python and from child processes.
@@ -43,6 +44,20 @@ def test_a_real_client_keeps_and_finds_one_users_memories(tmp_path, memory):
 
     asyncio.run(main())
     assert [fact.object for fact in memory.facts(user_id="ada")] == ["Porto"]
+
+
+def test_shared_memories_are_read_for_the_asker(memory, monkeypatch):
+    for user_id, subject, city in (("acme", "Ada", "Porto"), ("acme", "Bo", "Oslo"), ("other", "Ada", "Leeds")):
+        memory.remember(subject, "lives_in", city, user_id=user_id)
+    said = []
+
+    async def in_process(server):
+        async with Client(server) as client:
+            said.append((await client.call_tool("memory_history", {})).content[0].text)
+
+    monkeypatch.setattr(mcp, "_serve", in_process)
+    mcp.serve_stdio(memory, "ada", shared=["acme"], asker="Ada")
+    assert [line.partition("; ")[2] for line in said[0].splitlines()[1:-1]] == ["memory acme] Ada lives in Porto"]
 
 
 def test_read_only_offers_and_runs_no_tool_that_writes(tmp_path, memory):

@@ -8,10 +8,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core.core_schema import NullableSchema
 
+from kgmem.interfaces.tools.scope import Scope
 from kgmem.lang.patterns import cue
 from kgmem.lang.words import normalise, role_named
-from kgmem.memory import Memory
-from kgmem.model import USER, Fact, Hit
+from kgmem.model import USER, Added, Fact, Hit
 
 PAGE_SIZE = 10
 
@@ -35,8 +35,10 @@ class Tool(BaseModel):
 
     name: ClassVar[str]
     writes: ClassVar[bool] = False
+    overwrites: ClassVar[bool] = False
+    """What it replaces is not kept as history."""
 
-    def run(self, memory: Memory, user_id: str) -> str:
+    def run(self, scope: Scope) -> str:
         raise NotImplementedError
 
     @classmethod
@@ -62,12 +64,16 @@ class _PlainSchema(GenerateJsonSchema):
         return self.generate_inner(schema["schema"])
 
 
-def paged(
-    memory: Memory, user_id: str, found: Sequence[Hit | Fact], page: int, query: str = "", as_of: str | None = None
-) -> str:
+def paged(scope: Scope, found: Sequence[Hit | Fact], page: int, query: str = "", as_of: str | None = None) -> str:
     """One page of `found`, which must reach one item past it if there are more."""
     shown = found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
     if not shown:
         return "There are no more results." if found else "Nothing was found."
     more = f"\nFor more, call again with page={page + 1}." if len(found) > page * PAGE_SIZE else ""
-    return memory.render(shown, user_id=user_id, query=query, as_of=as_of) + more
+    return scope.render(shown, query, as_of) + more
+
+
+def changes(scope: Scope, done: str, added: Added) -> str:
+    """What was done, and then the facts that it made and ended."""
+    changed = list(dict.fromkeys([*added.facts[:PAGE_SIZE], *added.superseded[:PAGE_SIZE]]))
+    return f"{done}\n{scope.render(changed)}" if changed else done

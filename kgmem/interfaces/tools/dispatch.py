@@ -9,10 +9,11 @@ from pydantic import ValidationError
 
 from kgmem.errors import InputError
 from kgmem.interfaces.asynchronous import AsyncMemory, blocking, off_loop
-from kgmem.interfaces.tools import reading, writing
+from kgmem.interfaces.tools import reading, stating, writing
 from kgmem.interfaces.tools.base import Tool
+from kgmem.interfaces.tools.scope import Scope, checked_names
 from kgmem.interfaces.validation import explain
-from kgmem.limits import checked_id, checked_ids
+from kgmem.limits import checked_ids
 from kgmem.memory import Memory
 
 Provider = Literal["openai", "openai-responses", "anthropic"]
@@ -22,9 +23,10 @@ _USUAL: tuple[type[Tool], ...] = (
     reading.SearchConversation,
     reading.SearchArchive,
     reading.History,
-    writing.Remember,
-    writing.Retract,
+    stating.Remember,
+    stating.Retract,
     writing.EditCore,
+    writing.SaveNote,
 )
 # For hosts that do not call `context` and `add` themselves.
 _ON_REQUEST: tuple[type[Tool], ...] = (reading.Context, writing.SaveMessage)
@@ -48,14 +50,25 @@ def chosen_tools(names: Iterable[str] | None) -> dict[str, type[Tool]]:
 
 
 class MemoryTools:
-    """The tools for one user. The host names that user here, and no argument of a model can change it.
+    """The tools for one user. The host names the memories here, and no argument of a model can choose one.
 
     Args:
+        user_id: The memory that is read, and the only one that is written.
+        shared: More memories to read, such as a team's.
+        asker: The user's name in a team's memory. What they save there is stored under it.
         names: The tools to offer. By default all but memory_context and memory_save_message.
     """
 
-    def __init__(self, memory: Memory | AsyncMemory, *, user_id: str, names: Iterable[str] | None = None) -> None:
-        self._memory, self._user_id = memory, checked_id(user_id, "user_id")
+    def __init__(
+        self,
+        memory: Memory | AsyncMemory,
+        *,
+        user_id: str,
+        shared: Iterable[str] | None = None,
+        asker: str | None = None,
+        names: Iterable[str] | None = None,
+    ) -> None:
+        self._memory, self._named = memory, checked_names(user_id, shared, asker)
         self._tools = chosen_tools(names)
 
     def __contains__(self, name: object) -> bool:
@@ -82,11 +95,11 @@ class MemoryTools:
         if name not in self:
             return ToolResult(f"Error: There is no such tool. Use one of: {', '.join(self._tools)}.", True)
         # Outside the `try`, since a store that cannot be opened is no mistake of the model's.
-        memory = blocking(self._memory)
+        scope = Scope(blocking(self._memory), *self._named)
         try:
-            return ToolResult(_checked(self._tools[name], arguments).run(memory, self._user_id))
+            return ToolResult(scope.shown(_checked(self._tools[name], arguments).run(scope)))
         except InputError as error:
-            return ToolResult(f"Error: {error}", True)
+            return ToolResult(scope.shown(f"Error: {error}"), True)
 
     def answer(self, tool_call: Any) -> dict[str, Any]:
         """Runs a tool call as OpenAI or Anthropic gives it, and returns what to send back."""

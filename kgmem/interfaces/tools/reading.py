@@ -1,12 +1,14 @@
 """The tools that read."""
 
-from typing import Annotated, ClassVar
+import heapq
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
 from kgmem.interfaces.tools.base import PAGE_SIZE, Page, Subject, Tool, paged
-from kgmem.memory import Memory
-from kgmem.model import USER
+from kgmem.interfaces.tools.scope import Scope
+from kgmem.model import USER, Hit
 
 AsOf = Annotated[str | None, Field(description="An ISO date, to see the memory as it stood then. Omit for now.")]
 
@@ -18,8 +20,14 @@ def _depth(page: int) -> int:
     return _RANKED_TOGETHER * ((page * PAGE_SIZE - 1) // _RANKED_TOGETHER + 1) + 1
 
 
+def _search(scope: Scope, query: str, page: int, **options: Any) -> list[Hit]:
+    return scope.memory.search(
+        query, user_id=scope.user_id, shared=scope.shared, asker=scope.asker, k=_depth(page), **options
+    )
+
+
 class Context(Tool):
-    """Get the user's core memory (who they are, allergies, notes) and whatever bears on their message.
+    """Get the user's core memory (who they are, allergies, rules, notes) and whatever bears on their message.
     Call it when a conversation begins, and before giving advice."""
 
     name: ClassVar[str] = "memory_context"
@@ -27,12 +35,13 @@ class Context(Tool):
     query: str
     """The user's latest message."""
 
-    def run(self, memory: Memory, user_id: str) -> str:
-        return memory.context(self.query, user_id=user_id).text or "Nothing is remembered that bears on this."
+    def run(self, scope: Scope) -> str:
+        found = scope.memory.context(self.query, user_id=scope.user_id, shared=scope.shared, asker=scope.asker)
+        return found.text or "Nothing is remembered that bears on this."
 
 
 class Search(Tool):
-    """Search long-term memory of this user: facts, past messages and summaries, best first.
+    """Search long-term memory of this user: facts, past messages, documents, notes and summaries, best first.
     Each line is dated, and says so if it no longer holds."""
 
     name: ClassVar[str] = "memory_search"
@@ -42,9 +51,9 @@ class Search(Tool):
     as_of: AsOf = None
     page: Page = 1
 
-    def run(self, memory: Memory, user_id: str) -> str:
-        hits = memory.search(self.query, user_id=user_id, k=_depth(self.page), as_of=self.as_of)
-        return paged(memory, user_id, hits, self.page, self.query, self.as_of)
+    def run(self, scope: Scope) -> str:
+        hits = _search(scope, self.query, self.page, as_of=self.as_of)
+        return paged(scope, hits, self.page, self.query, self.as_of)
 
 
 class SearchConversation(Tool):
@@ -60,11 +69,9 @@ class SearchConversation(Tool):
     """An ISO date: only messages up to this day."""
     page: Page = 1
 
-    def run(self, memory: Memory, user_id: str) -> str:
-        hits = memory.search(
-            self.query, user_id=user_id, k=_depth(self.page), kinds=["episode"], since=self.since, until=self.until
-        )
-        return paged(memory, user_id, hits, self.page, self.query)
+    def run(self, scope: Scope) -> str:
+        hits = _search(scope, self.query, self.page, kinds=["episode"], since=self.since, until=self.until)
+        return paged(scope, hits, self.page, self.query)
 
 
 class SearchArchive(Tool):
@@ -77,22 +84,35 @@ class SearchArchive(Tool):
     """What to look for. Omit it to list the archive, newest first."""
     page: Page = 1
 
-    def run(self, memory: Memory, user_id: str) -> str:
-        hits = memory.archive(user_id=user_id, query=self.query, limit=_depth(self.page))
-        return paged(memory, user_id, hits, self.page, self.query or "")
+    def run(self, scope: Scope) -> str:
+        archives = (self._archive(scope, user_id) for user_id in (scope.user_id, *scope.shared))
+        return paged(scope, list(heapq.merge(*archives, key=self._rank, reverse=True)), self.page, self.query or "")
+
+    def _archive(self, scope: Scope, user_id: str) -> list[Hit]:
+        hits = scope.memory.archive(user_id=user_id, query=self.query, limit=_depth(self.page))
+        return [replace(hit, user_id=user_id) for hit in hits]
+
+    def _rank(self, hit: Hit) -> float:
+        return hit.at.timestamp() if hit.at and not self.query else hit.score
 
 
 class History(Tool):
-    """List every version of the facts about someone, newest first, with the dates between which each held."""
+    """List every version of the facts about a subject, newest first, with the dates between which each held."""
 
     name: ClassVar[str] = "memory_history"
 
     subject: Subject = USER
-    """A name, or "user" for the user."""
+    """A name, "user" for the user, or "team" for their team."""
     predicate: str | None = None
-    """Only this relation, such as lives_in or works_at."""
+    """Only this relation, such as lives_in, property or rule."""
     page: Page = 1
 
-    def run(self, memory: Memory, user_id: str) -> str:
-        versions = memory.history(user_id=user_id, subject=self.subject, predicate=self.predicate)
-        return paged(memory, user_id, versions[::-1], self.page)
+    def run(self, scope: Scope) -> str:
+        versions = scope.memory.history(
+            user_id=scope.user_id,
+            shared=scope.shared,
+            asker=scope.asker,
+            subject=scope.subject(self.subject),
+            predicate=self.predicate,
+        )
+        return paged(scope, versions[::-1], self.page)

@@ -1,70 +1,20 @@
-"""The tools that write. None erases, since that cannot be undone and a model can be talked into it."""
+"""The tools that write text. None erases a message or a fact, since a model can be talked into it."""
 
 import re
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
-from kgmem.catalogue import Catalogue
 from kgmem.errors import InputError
-from kgmem.interfaces.tools.base import PAGE_SIZE, Subject, Tool
-from kgmem.memory import Memory
-from kgmem.model import USER, Added
+from kgmem.interfaces.tools.base import Tool, changes
+from kgmem.interfaces.tools.scope import Scope
+from kgmem.lang.secrets import MASK, masked
 from kgmem.text import as_data
 
-
-class _Triple(Tool):
-    writes: ClassVar[bool] = True
-
-    subject: Subject = USER
-    """Whom it is about: a name, or "user" for the user."""
-    predicate: str
-    """The relation, in English snake_case."""
-    object: str
-    """The value, in the user's own words and language."""
-    qualifier: str | None = None
-    """The kind of a favorite ("band"), the role of a relative ("sister") or the species of a pet."""
-
-    def _arguments(self, memory: Memory, user_id: str) -> dict[str, Any]:
-        """Today's date means now. As the day's start, it would come before what was said earlier today."""
-        arguments, today = dict(self), memory.configure(user_id=user_id).moment(None).date().isoformat()
-        return arguments | {"at": None} if arguments["at"] == today else arguments
-
-
-class Remember(_Triple):
-    """Store one fact. Where only one value can hold (lives_in, works_at), the old one becomes history."""
-
-    name: ClassVar[str] = "memory_remember"
-
-    at: str | None = None
-    """The ISO date from which it holds. Omit for now."""
-    until: str | None = None
-    """The ISO date on which it stops, if that is known."""
-    due: str | None = None
-    """The ISO date or time at which a plan, todo or event is to happen."""
-
-    @classmethod
-    def description(cls) -> str:
-        return f"{super().description()} Prefer these predicates: {', '.join(p.name for p in Catalogue())}."
-
-    def run(self, memory: Memory, user_id: str) -> str:
-        added = memory.remember(**self._arguments(memory, user_id), user_id=user_id)
-        return _changes("Remembered.", added, memory, user_id)
-
-
-class Retract(_Triple):
-    """Record that a fact is no longer true. It stays in the history."""
-
-    name: ClassVar[str] = "memory_retract"
-
-    at: str | None = None
-    """The ISO date on which it stopped. Omit for now."""
-
-    def run(self, memory: Memory, user_id: str) -> str:
-        added = memory.retract(**self._arguments(memory, user_id), user_id=user_id, must_end=True)
-        if not added.superseded:
-            raise InputError("No such fact holds, so nothing ended. Find its wording with memory_history.")
-        return _changes("Retracted.", added, memory, user_id)
+_NOTE_TAG = "agent-note"
+_HIDDEN = "\0"
+"""Stands for each character of a secret. No stored text has it."""
+_AS_STORED = {"&lt;": "<", MASK: rf"{_HIDDEN}(?:\s*{_HIDDEN})*"}
 
 
 class EditCore(Tool):
@@ -72,6 +22,7 @@ class EditCore(Tool):
 
     name: ClassVar[str] = "memory_edit_core"
     writes: ClassVar[bool] = True
+    overwrites: ClassVar[bool] = True
 
     block: str
     """The note's name: "human" (about the user), "persona" (about you), or another."""
@@ -80,23 +31,51 @@ class EditCore(Tool):
     old_text: str | None = None
     """The passage to replace. Omit it to append a line."""
 
-    def run(self, memory: Memory, user_id: str) -> str:
-        return f"Saved. {_reads(memory.edit_block(self.block, self._applied, user_id=user_id))}"
+    def run(self, scope: Scope) -> str:
+        edited = scope.memory.edit_block(self.block, lambda text: self._applied(text, scope), user_id=scope.user_id)
+        return f"Saved. {_reads(edited, scope)}"
 
-    def _applied(self, text: str) -> str:
+    def _applied(self, text: str, scope: Scope) -> str:
         if not self.old_text:
             return text if self.new_text in text.splitlines() else f"{text}\n{self.new_text}"
-        # The model has only seen the note escaped and on one line.
-        words = map(re.escape, self.old_text.split())
-        passage = re.compile(r"\s+".join(word.replace(re.escape("&lt;"), "(?:<|&lt;)") for word in words))
-        if (times := len(passage.findall(text))) != 1:
-            raise InputError(f"old_text must occur once in the note, and occurs {times} times. {_reads(text)}")
-        return passage.sub(lambda _: self.new_text, text)
+        seen = _hidden(text) if scope.settings.mask_secrets else text
+        found = list(_passage(self.old_text).finditer(seen))
+        if (times := len(found)) != 1:
+            raise InputError(f"old_text must occur once in the note, and occurs {times} times. {_reads(text, scope)}")
+        start, end = found[0].span()
+        edited, meant = (whole[:start] + self.new_text + whole[end:] for whole in (text, seen))
+        if _HIDDEN in found[0][0] and MASK in self.new_text:
+            raise InputError(f"This would overwrite a key or a password with {MASK}. Edit the text around it.")
+        # A secret is often known only by the label before it.
+        if any(was != now == real for was, now, real in zip(meant, _hidden(edited), edited, strict=True)):
+            raise InputError(f"This would uncover a key or a password. Keep its label, or delete the {MASK} too.")
+        return edited
+
+
+class SaveNote(Tool):
+    """Save a note of your own under a title: a decision and its reasons, a fix that worked, how something is done.
+    Search finds it later. Saving under the same title replaces the whole note."""
+
+    name: ClassVar[str] = "memory_save_note"
+    writes: ClassVar[bool] = True
+    overwrites: ClassVar[bool] = True
+
+    title: str
+    """A few words that say what it is about."""
+    text: str
+    """Plain text or Markdown that can be understood without this conversation."""
+
+    def run(self, scope: Scope) -> str:
+        old = next((d for d in scope.memory.documents(user_id=scope.user_id) if d.title == self.title.strip()), None)
+        if old and _NOTE_TAG not in old.tags:
+            raise InputError("That is the title of a document, which a note cannot replace. Choose another title.")
+        scope.memory.add_document(self.title, self.text, user_id=scope.user_id, tags=[_NOTE_TAG])
+        return "Saved, in place of the earlier note of this title." if old else "Saved as a new note."
 
 
 class SaveMessage(Tool):
     """Save what the user said, so that it can be found later and the facts in it are learned.
-    Call it whenever they tell you something about themselves, their people or their plans."""
+    Call it whenever they tell you something about themselves, their people, their plans or their work."""
 
     name: ClassVar[str] = "memory_save_message"
     writes: ClassVar[bool] = True
@@ -104,14 +83,27 @@ class SaveMessage(Tool):
     text: str = Field(min_length=1)
     """The user's own words, in the first person and unchanged."""
 
-    def run(self, memory: Memory, user_id: str) -> str:
-        return _changes("Saved.", memory.add(self.text, user_id=user_id), memory, user_id)
+    def run(self, scope: Scope) -> str:
+        added = scope.memory.add({"role": "user", "name": scope.name, "content": self.text}, user_id=scope.user_id)
+        if added.facts or added.superseded:
+            return changes(scope, "Saved. Learned from it:", added)
+        if added.episodes:
+            return "Saved and searchable, but no fact was found in it. If it has one, state that with memory_remember."
+        return "Nothing was saved: it is empty, or holds only what this memory does not keep."
 
 
-def _changes(done: str, added: Added, memory: Memory, user_id: str) -> str:
-    changed = list(dict.fromkeys([*added.facts[:PAGE_SIZE], *added.superseded[:PAGE_SIZE]]))
-    return f"{done}\n{memory.render(changed, user_id=user_id)}" if changed else done
+def _passage(old_text: str) -> re.Pattern[str]:
+    """Matches what the model saw escaped, masked and on one line."""
+    pattern = r"\s+".join(map(re.escape, old_text.split()))
+    for seen, stored in _AS_STORED.items():
+        pattern = pattern.replace(re.escape(seen), f"(?:{re.escape(seen)}|{stored})")
+    return re.compile(pattern)
 
 
-def _reads(text: str) -> str:
-    return f"The note reads:\n{as_data([f'- {text}'])}" if text.strip() else "The note is empty."
+def _hidden(text: str) -> str:
+    """The text at its own length, without its secrets."""
+    return "".join(a if a == b else _HIDDEN for a, b in zip(text, masked(text, same_length=True), strict=True))
+
+
+def _reads(text: str, scope: Scope) -> str:
+    return f"The note reads:\n{as_data([f'- {scope.settings.shown(text)}'])}" if text.strip() else "The note is empty."
