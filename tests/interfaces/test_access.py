@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import stat
@@ -20,6 +21,15 @@ def kgmem(*arguments):
 
 def bearer(token):
     return {"Authorization": f"Bearer {token}"}
+
+
+def routes_of_a_user(client):
+    """The method, the path and whether it writes."""
+    yield "get", "/panel/graph", False
+    for path, item in client.get("/openapi.json").json()["paths"].items():
+        [(method, operation)] = item.items()
+        if path not in ("/health", "/metrics", "/v1/users", "/v1/predicates", "/v1/register_predicate"):
+            yield method, path, operation["tags"] == ["write"]
 
 
 @pytest.mark.parametrize(
@@ -69,8 +79,7 @@ def test_a_token_for_one_user_reaches_no_other_on_any_route(client, memory):
     memory.set_block("human", "Ada's note.", user_id="ada")
     memory.set_block("human", "Bo's note.", user_id="bo")
     headers = bearer(kgmem("token", "create", "--user", "ada"))
-    routes = [(method, path) for path, item in client.get("/openapi.json").json()["paths"].items() for method in item]
-    for method, path in {*routes, ("get", "/panel/graph")} - {("get", "/health"), ("get", "/v1/users")}:
+    for method, path, _ in routes_of_a_user(client):
         request = {"method": method, "url": f"{path}?user_id=bo", "json": {}}
         assert client.request(**request).status_code == 401, path
         assert client.request(**request, headers=headers).status_code == 403, path
@@ -78,6 +87,87 @@ def test_a_token_for_one_user_reaches_no_other_on_any_route(client, memory):
     assert client.get("/v1/users", headers=headers).json()["items"] == ["ada"]
     assert client.get("/v1/blocks", headers=headers).json() == {"human": "Ada's note."}
     assert client.get("/health").status_code == 200
+
+
+def test_a_token_writes_only_where_it_may(client, memory):
+    memory.set_block("human", "The team's note.", user_id="team")
+    headers = bearer(kgmem("token", "create", "--user", "ada", "--read", "team", "--write", "atlas"))
+    routes = list(routes_of_a_user(client))
+    assert {path for method, path, writes in routes if method == "post" and not writes} == {"/v1/search", "/v1/context"}
+    for method, path, writes in routes:
+        for user in ("team", "atlas"):
+            status = client.request(method, f"{path}?user_id={user}", json={}, headers=headers).status_code
+            assert status == 403 if writes and user == "team" else status in (200, 400), (path, user)
+    assert client.get("/v1/blocks?user_id=team", headers=headers).json() == {"human": "The team's note."}
+    assert client.get("/v1/users", headers=headers).json()["items"] == ["ada", "atlas", "team"]
+    assert kgmem("token", "list").splitlines()[-1].split()[1:6] == ["ada", "ada,", "atlas,", "team", "ada,"]
+
+
+@pytest.mark.parametrize("route", ["facts", "history", "search", "context"])
+def test_several_memories_are_read_only_if_each_may_be(client, memory, route):
+    for user, city in {"ada": "Leeds", "team": "Porto", "bo": "Lyon"}.items():
+        memory.remember("user", "lives_in", city, user_id=user)
+    headers = bearer(kgmem("token", "create", "--user", "ada", "--read", "team"))
+
+    def read(*shared):
+        if route in ("facts", "history"):
+            return client.get(f"/v1/{route}", params={"shared": shared}, headers=headers)
+        return client.post(
+            f"/v1/{route}", json={"query": "Who lives in which city?", "shared": shared}, headers=headers
+        )
+
+    assert [city in read("team").text for city in ("Leeds", "Porto", "Lyon")] == [True, True, False]
+    assert [read(*shared).status_code for shared in (["bo"], ["team", "bo"], ["tea"], [""])] == [403] * 4
+
+
+@pytest.mark.parametrize(
+    ("options", "statuses"),
+    [
+        (["--all-users"], [204, 204, 200]),
+        (["--user", "ada"], [403, 204, 403]),
+        (["--write", "ada"], [403, 403, 403]),
+        (["--metrics"], [403, 403, 200]),
+    ],
+)
+def test_what_concerns_all_users_needs_a_token_for_that(client, memory, options, statuses):
+    client.headers.update(bearer(kgmem("token", "create", *options)))
+    responses = [
+        client.post("/v1/register_predicate", json={"name": "sails"}),
+        client.post("/v1/set_policy", json={"predicate": "owns", "fades": False}),
+        client.get("/metrics"),
+    ]
+    assert [response.status_code for response in responses] == statuses
+    assert memory.users() == (["ada"] if "--user" in options else [])
+    assert client.get("/v1/facts?user_id=bo").status_code == (200 if "--all-users" in options else 403)
+    assert client.get("/metrics", headers=bearer("unknown")).status_code == 401
+
+
+def test_the_tokens_of_the_first_release_keep_their_meaning(client):
+    rows = [
+        {"id": key, "user_id": user, "created_at": "2025-01-01", "sha256": hashlib.sha256(key.encode()).hexdigest()}
+        for key, user in (("one", "ada"), ("all", None))
+    ]
+    Tokens().path.parent.mkdir(parents=True, exist_ok=True)
+    Tokens().path.write_text(json.dumps({"tokens": rows}))
+
+    def statuses(token):
+        write = {"json": {"name": "human", "text": "A note."}, "headers": bearer(token)}
+        return [
+            client.post(f"/v1/set_block{query}", **write).status_code for query in ("", "?user_id=a", "?user_id=ada")
+        ]
+
+    for _ in ("as released", "as written again"):
+        assert (statuses("one"), statuses("all")) == ([204, 403, 204], [400, 204, 204])
+        Tokens().create(reads=["team"])
+
+
+def test_a_token_that_lacks_one_of_its_lists_does_not_reach_all():
+    Tokens().create(reads=["team"])
+    [row] = json.loads(Tokens().path.read_text())["tokens"]
+    del row["writes"]
+    Tokens().path.write_text(json.dumps({"tokens": [row]}))
+    with pytest.raises(StoreError, match="not a token file"):
+        Tokens().stored()
 
 
 def test_revoking_works_at_once_and_never_opens_the_server(client):
@@ -114,6 +204,7 @@ def test_a_token_may_come_from_the_environment_if_it_is_long_enough(monkeypatch)
     assert Access.on("::", Tokens()).grant_for("bearer a-token-of-some-length", ELSEWHERE).user_id is None
 
 
-def test_a_token_must_be_told_whom_it_reaches():
+@pytest.mark.parametrize("options", [(), ("--all-users", "--read", "team")])
+def test_a_token_must_be_told_whom_it_reaches(options):
     with pytest.raises(InputError, match="--all-users"):
-        kgmem("token", "create")
+        kgmem("token", "create", *options)

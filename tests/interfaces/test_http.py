@@ -30,6 +30,8 @@ class Api:
         assert response.is_success, response.text
         self.uncalled.discard(path)
         if described := operation["responses"][str(response.status_code)].get("content"):
+            if "application/json" not in described:
+                return response.content
             schema = described["application/json"]["schema"]
             jsonschema.validate(response.json(), schema | {"components": self.document["components"]})
             return response.json()
@@ -40,7 +42,7 @@ def objects(page):
     return [fact["object"] for fact in page["items"]]
 
 
-def test_every_route_works_and_replies_as_the_document_says(client):
+def test_every_route_works_and_replies_as_the_document_says(client, tmp_path):
     api = Api(client, "team/7f 甲?&")
     assert api("configure", timezone="Europe/Lisbon")["timezone"] == "Europe/Lisbon"
     said = [{"role": "user", "content": "I live in Leeds.", "id": "m1", "timestamp": "2020-01-01", "other": 1}]
@@ -69,6 +71,34 @@ def test_every_route_works_and_replies_as_the_document_says(client):
     assert api("consolidate")
     assert api("retract", **home, object="Porto")["superseded"][0]["id"] == porto["id"]
     assert any("Leeds" in hit["text"] for hit in api("archive")["items"])
+    assert len(api("archive", query="Leeds", limit=1)["items"]) == 1
+
+    assert api("add_document", title="Runbook", text="Restart the queue.", tags=["ops"])["tags"] == ["ops"]
+    assert api("context", query="queue", tags=["ops"])["hits"][0]["title"] == "Runbook"
+    assert api("documents")["items"][0]["text"] == "Restart the queue."
+    assert [api("remove_document", title="Runbook") for _ in range(2)] == [True, False]
+    api("save_checkpoint", task="move", state={"boxes": [1, None]}, outcome="failed")
+    assert api("checkpoint", task="move")["state"] == api("checkpoints")["items"][0]["state"] == {"boxes": [1, None]}
+    assert api("checkpoint", task="other") is None
+    api("register_predicate", name="sails", cardinality="many")
+    assert "sails" in [predicate["name"] for predicate in api("predicates", limit=1000)["items"]]
+    api("set_policy", predicate="sails", fades=False)
+
+    named = {"subject": "Atlas", "predicate": "property"}
+    [old] = api("remember", **named, qualifier="database", object="Postgres 14", at="2023-01-01")["facts"]
+    [new] = api("remember", **named, qualifier="storage engine", object="Postgres 16")["facts"]
+    api("merge_facts", fact_id=new["id"], into=old["id"])
+    [merged] = api("facts", **named)["items"]
+    api("split_fact", fact_id=merged["id"])
+    api("merge_entities", mention="Atlas", into="Borealis")
+    assert objects(api("facts", subject="Borealis")) == ["Postgres 14", "Postgres 16"]
+    api("split_entity", mention="Atlas")
+    assert objects(api("facts", subject="Borealis")) == []
+    assert api("reextract")["pending"] == []
+    assert api("check")["wrong_facts"] == 0
+    (tmp_path / "export.jsonl").write_bytes(api("export"))
+    with Memory(":memory:") as other:
+        assert other.restore(tmp_path / "export.jsonl") == [api.user_id]
 
     assert api("erase", message_id="m1", dry_run=True)["messages"] == ["m1"]
     assert api("messages", ids=["m1"])["items"][0]["text"] == "I live in Leeds."

@@ -11,7 +11,8 @@ EXTRAS = ["fastapi", "uvicorn", "mcp", "langgraph", "langchain_core"]
 WITHOUT = f"import sys; sys.modules.update(dict.fromkeys({EXTRAS})); "
 
 
-def test_workers_serve_one_file_and_log_no_text(tmp_path, memory):
+def test_workers_serve_one_file_and_log_no_text(tmp_path, memory, monkeypatch):
+    monkeypatch.setenv("KGMEM_HOST_TAGS", "env ide")
     memory.set_block("human", "Writes at night.", user_id="ada")
     log = tmp_path / "log"
     with by_command(log, "--url", str(tmp_path / "memory.db"), workers=2) as client:
@@ -19,6 +20,11 @@ def test_workers_serve_one_file_and_log_no_text(tmp_path, memory):
         assert client.get("/v1/facts?user_id=Zorvalin&subject=Zorvalin").status_code == 200
         assert client.get("/Zorvalin").status_code == 404
         assert "<title>kgmem</title>" in client.get("/").text
+        assert client.post("/v1/configure?user_id=ada", json={}).json()["host_tags"] == ["env", "ide"]
+        # Each on a new connection, which either worker may take.
+        for _ in range(20):
+            client.get("/health", headers={"Connection": "close"})
+        assert 'count{route="/health",status="200"} 20.0' in client.get("/metrics").text
     assert len(set(re.findall(r"Started server process \[(\d+)", log.read_text()))) == 2
     assert "GET /v1/facts 200" in log.read_text() and "Zorvalin" not in log.read_text()
 

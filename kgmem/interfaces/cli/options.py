@@ -1,7 +1,9 @@
-"""The options that many commands share."""
+"""The options that many commands share, and the memory that they name."""
 
+import os
 from enum import StrEnum
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -33,7 +35,43 @@ ExtractorChoice = Annotated[
 ]
 
 
-def open_memory(url: str | None, extractor: Extractors = Extractors.SPACY) -> Memory:
+memory_options: dict[str, Any] = {}
+"""The arguments of `Memory` that were given before the command's name."""
+
+
+def read_memory_options(
+    host_tag: Annotated[
+        list[str] | None,
+        Option(envvar="KGMEM_HOST_TAGS", help="A tag whose text is the host's, and not said. May be repeated."),
+    ] = None,
+    mask_secrets: Annotated[
+        bool, Option(envvar="KGMEM_MASK_SECRETS", help="Keep keys and passwords out of facts and contexts.")
+    ] = True,
+    scorer: Annotated[str, Option(help="gnn, or rules for the transparent baseline.")] = "gnn",
+    reranker: Annotated[str | None, Option(help="A cross-encoder, for a slower last pass over hits.")] = None,
+) -> None:
+    memory_options.update(host_tags=host_tag or [], mask_secrets=mask_secrets, scorer=scorer, reranker=reranker)
+
+
+def expanded(path: str | Path) -> Path:
+    """Expands ~, as Windows shells do not. Unlike Path's method, it leaves a name such as "~draft.csv" alone."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def existing(url: str | None) -> str | None:
+    """The URL, unless it names a missing file. Opening that would make a mistyped path pass for an empty store."""
+    # Unlike Path's, this test is simply false where a folder may not be read.
+    if url and url != ":memory:" and "://" not in url and not os.path.exists(expanded(url)):  # noqa: PTH110
+        raise InputError(f"There is no store at {url}. Check the path; `kgmem add` would make a new store there.")
+    return url
+
+
+def opened(url: str | None, *, create: bool = False) -> Memory:
+    """The memory, for a command that needs neither an LLM nor a choice of extractor."""
+    return Memory(url if create else existing(url), **memory_options)
+
+
+def open_memory(url: str | None, extractor: Extractors = Extractors.SPACY, **options: Any) -> Memory:
     """The memory with the LLM that the environment names, if any."""
     llm = ChatModel.from_environment()
     extractors: list[Extractor] = [] if extractor == Extractors.LLM else [SpacyExtractor()]
@@ -43,7 +81,7 @@ def open_memory(url: str | None, extractor: Extractors = Extractors.SPACY) -> Me
         from kgmem.extract.llm import LlmExtractor
 
         extractors.append(LlmExtractor(llm))
-    return Memory(url, extractor=extractors, llm=llm)
+    return Memory(url, extractor=extractors, llm=llm, **memory_options | options)
 
 
 def chosen_users(memory: Memory, user: str | None) -> list[str]:

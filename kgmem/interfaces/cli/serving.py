@@ -8,7 +8,17 @@ import typer
 from typer import Option
 
 from kgmem.errors import InputError
-from kgmem.interfaces.cli.options import ExtractorChoice, Extractors, Json, Url, User, open_memory
+from kgmem.interfaces.cli.options import (
+    ExtractorChoice,
+    Extractors,
+    Json,
+    Url,
+    User,
+    existing,
+    expanded,
+    memory_options,
+    open_memory,
+)
 from kgmem.interfaces.cli.output import print_json, print_table, say
 from kgmem.interfaces.extras import require
 from kgmem.interfaces.server.tokens import Tokens
@@ -34,7 +44,7 @@ def mcp(
     require("mcp")
     from kgmem.interfaces.mcp import serve_stdio
 
-    with open_memory(url, extractor) as memory:
+    with open_memory(existing(url) if read_only else url, extractor) as memory:
         serve_stdio(memory, user, read_only=read_only)
 
 
@@ -59,22 +69,26 @@ def serve(
         extractor=extractor,
         host=host,
         allowed_hosts=allow_host or [],
-        token_file=None if tokens is None else str(tokens),
+        token_file=None if tokens is None else str(expanded(tokens)),
+        memory_options=memory_options,
     )
     run.serve(plan, port=port, workers=workers)
 
 
 @token.command()
 def create(
-    user: Annotated[str | None, Option("--user", "-u", help="The only user whom it reaches.")] = None,
-    all_users: Annotated[bool, Option("--all-users", help="Let it reach every user.")] = False,
+    user: Annotated[str | None, Option("--user", "-u", help="Its own memory, to read and write.")] = None,
+    read: Annotated[list[str] | None, Option(help="A memory that it may read. May be repeated.")] = None,
+    write: Annotated[list[str] | None, Option(help="One that it may read, write and erase. May be repeated.")] = None,
+    metrics: Annotated[bool, Option("--metrics", help="Let it scrape /metrics.")] = False,
+    all_users: Annotated[bool, Option("--all-users", help="Let it do everything, in every memory.")] = False,
     tokens: TokenFile = None,
 ) -> None:
     """Print a new token. From then on the server asks every caller for one."""
-    if all_users == (user is not None):
-        raise InputError("Say whom the token reaches: give either --user ID or --all-users.")
-    store = Tokens(tokens)
-    secret, grant = store.create(user)
+    if all_users == bool(user is not None or read or write or metrics):
+        raise InputError("Say what the token reaches: --all-users alone, or --user, --read, --write or --metrics.")
+    store = Tokens(tokens and expanded(tokens))
+    secret, grant = store.create(user, reads=read or (), writes=write or (), metrics=metrics)
     say(secret)
     print(f"Copy it now: {store.path} keeps only its digest. Its id is {grant.id}.", file=sys.stderr)
 
@@ -82,13 +96,18 @@ def create(
 @token.command("list")
 def list_tokens(tokens: TokenFile = None, as_json: Json = False) -> None:
     """List the tokens by id."""
-    grants = Tokens(tokens).stored()
-    rows = ((grant.id, grant.user_id or "(all users)", grant.created_at) for grant in grants)
-    print_json(grants) if as_json else print_table(("id", "user", "created"), rows, empty="No tokens.")
+    grants = Tokens(tokens and expanded(tokens)).stored()
+    rows = ((g.id, g.user_id, _listed(g.reads), _listed(g.writes), g.may_scrape, g.created_at) for g in grants)
+    columns = ("id", "user", "reads", "writes", "metrics", "created")
+    print_json(grants) if as_json else print_table(columns, rows, empty="No tokens.")
+
+
+def _listed(memories: tuple[str, ...] | None) -> str:
+    return "(all users)" if memories is None else ", ".join(memories)
 
 
 @token.command()
 def revoke(id: str, tokens: TokenFile = None) -> None:
     """Stop a token from working, also on a server that is running."""
-    Tokens(tokens).revoke(id)
+    Tokens(tokens and expanded(tokens)).revoke(id)
     say(f"Revoked {id}.")

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from kgmem.errors import InputError
 from kgmem.interfaces.server.tokens import Grant, Tokens
 
-_ANYONE = Grant(id="", user_id=None)
+_ANYONE = Grant(id="", reads=None, writes=None)
 
 
 class Refusal(Exception):
@@ -64,6 +64,16 @@ class Access:
         if (grant := self.tokens.grant_of(token.strip())) is None:
             raise Refusal(401, "This token is unknown or revoked. `kgmem token create` makes a new one.")
         return grant
+
+
+def require(grant: Grant, user_id: str | None, *, writes: bool = False) -> None:
+    """Refuses unless the token may read, or write, this memory. None stands for all of them."""
+    allowed = grant.writes if writes else grant.reads
+    if allowed is not None and user_id not in allowed:
+        verb = "write" if writes else "read"
+        if user_id is None:
+            raise Refusal(403, f"This would {verb} every memory. Use a token made with --all-users.")
+        raise Refusal(403, f"This token may not {verb} a memory that was named. Use one made with --{verb} ID.")
 
 
 def is_loopback(host: str) -> bool:

@@ -6,25 +6,24 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse
 from starlette.types import Lifespan
 
 from kgmem.errors import ExtractionError, InputError, KgmemError, StoreError
-from kgmem.interfaces.server import pages, reads, writes
+from kgmem.interfaces.server import pages, routes
 from kgmem.interfaces.server.access import Access
 from kgmem.interfaces.server.guard import Guard, log, problem
-from kgmem.interfaces.server.shared import Problem, Served, reply
+from kgmem.interfaces.server.metrics import Metrics
+from kgmem.interfaces.server.shared import PROBLEMS, Served, reply
 from kgmem.interfaces.validation import explain
 from kgmem.memory import Memory
 from kgmem.model import Fact
 
 _DESCRIPTION = (
     "Long-term memory for LLM agents. Each route is the `Memory` call of the same name. "
-    "The user goes in `?user_id=`, and the other arguments in the JSON body of a POST or the query of a GET."
+    "The user goes in `?user_id=`, and the other arguments in the JSON body of a POST or the query of a GET. "
+    "A time is ISO 8601, such as 2024-06-01 or 2024-06-01T09:30+02:00, and without an offset is in the user's zone."
 )
-_PROBLEMS: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": Problem, "description": "The request was refused, and nothing was written."},
-    "5XX": {"model": Problem, "description": "The store, a model or an extractor failed."},
-}
 
 
 class _Api(FastAPI):
@@ -41,7 +40,7 @@ def create_app(memory: Memory, access: Access, lifespan: Lifespan[FastAPI] | Non
         title="kgmem",
         version=version("kgmem"),
         description=_DESCRIPTION,
-        responses=_PROBLEMS,
+        responses=PROBLEMS,
         generate_unique_id_function=lambda route: route.name,
         lifespan=lifespan,
         # Both documentation pages load their scripts from a CDN.
@@ -50,13 +49,15 @@ def create_app(memory: Memory, access: Access, lifespan: Lifespan[FastAPI] | Non
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.memory = memory
+    app.state.memory, metrics = memory, Metrics(memory)
     app.add_api_route("/health", health, tags=["server"], response_model=dict[str, str])
-    for router in (reads.router, writes.router, pages.router):
-        app.include_router(router)
+    app.add_api_route("/metrics", metrics.scrape, name="metrics", tags=["server"], response_class=PlainTextResponse)
+    # Not `include_router`, which would build every route's validators a second time.
+    app.router.routes.extend(routes.router().routes)
+    app.include_router(pages.router)
     app.exception_handler(RequestValidationError)(_invalid)
     app.exception_handler(KgmemError)(_failed)
-    app.add_middleware(Guard, access, frozenset({"/health", "/openapi.json", *pages.public_paths()}))
+    app.add_middleware(Guard, access, frozenset({"/health", "/openapi.json", *pages.public_paths()}), metrics.observe)
     return app
 
 

@@ -3,6 +3,7 @@
 import logging
 import time
 import traceback
+from collections.abc import Callable
 
 import numpy as np
 from starlette.concurrency import run_in_threadpool
@@ -34,9 +35,14 @@ log = logging.getLogger("kgmem.server")
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access, public: frozenset[str]) -> None:
-        """Only the `public` paths, which hold no one's memory, are served without a token."""
-        self._app, self._access, self._public = app, access, public
+    def __init__(
+        self, app: ASGIApp, access: Access, public: frozenset[str], observe: Callable[[str, int, float], None]
+    ) -> None:
+        """Only the `public` paths, which hold no one's memory, are served without a token.
+
+        `observe` is told each request's route, status and seconds.
+        """
+        self._app, self._access, self._public, self._observe = app, access, public, observe
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -61,8 +67,9 @@ class Guard:
             if not status:
                 await response(scope, receive, answer)
         # The route's own path stands in for the URL, which holds whatever the caller wrote.
-        route = getattr(scope.get("route"), "path", "-")
-        log.info("%s %s %d %.0f ms", scope["method"], route, status, 1000 * (time.perf_counter() - began))
+        route, seconds = getattr(scope.get("route"), "path", "-"), time.perf_counter() - began
+        self._observe(route, status, seconds)
+        log.info("%s %s %d %.0f ms", scope["method"], route, status, 1000 * seconds)
         return None
 
     async def _admit(self, request: Request) -> bytes:

@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse
 
 from kgmem.catalogue import Catalogue
 from kgmem.interfaces.server.access import Refusal
-from kgmem.interfaces.server.shared import Served, User, reply
+from kgmem.interfaces.server.shared import Readable, Served, reply
 from kgmem.jsonable import jsonable
 from kgmem.lang import DEFAULT
 from kgmem.model import Fact
@@ -30,7 +30,7 @@ def index() -> Response:
 
 
 @router.get("/panel/graph")
-def graph(memory: Served, user: User) -> Response:
+def graph(memory: Served, user: Readable) -> Response:
     catalogue = Catalogue(memory.predicates())
     return reply([_drawn(fact, catalogue) for fact in memory.history(user_id=user)])
 

@@ -1,15 +1,14 @@
 """What the routes share: the memory, the user whom a request may touch, paging and replies."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
-from kgmem.interfaces.server.access import Refusal
-from kgmem.interfaces.server.bodies import TIME
+from kgmem.interfaces.server.access import Refusal, require
 from kgmem.interfaces.server.tokens import Grant
 from kgmem.jsonable import jsonable
 from kgmem.memory import Memory
@@ -33,6 +32,12 @@ class Problem:
     """The cause and the fix. It quotes no message text."""
 
     detail: str
+
+
+PROBLEMS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Problem, "description": "The request was refused, and nothing was written."},
+    "5XX": {"model": Problem, "description": "The store, a model or an extractor failed."},
+}
 
 
 @dataclass(frozen=True)
@@ -66,20 +71,22 @@ async def _grant(request: Request, _: Annotated[object, Depends(_BEARER)]) -> Gr
 Granted = Annotated[Grant, Depends(_grant)]
 
 
-async def _user(
-    grant: Granted,
-    user_id: Annotated[str | None, Query(description="Whose memory. A token for one user implies it.")] = None,
-) -> str:
-    if grant.user_id is None:
-        if user_id is None:
+def whose(writes: bool, *, optional: bool = False) -> Callable[..., Awaitable[str | None]]:
+    """Gives the memory that a request names, if its token may read or write it. With `optional`, none means all."""
+
+    async def named(
+        grant: Granted,
+        user_id: Annotated[str | None, Query(description="Whose memory. A token with a user implies it.")] = None,
+    ) -> str | None:
+        user_id = grant.user_id if user_id is None else user_id
+        if user_id is None and not optional:
             raise Refusal(400, "Say whose memory: add ?user_id=ID to the URL.")
+        require(grant, user_id, writes=writes)
         return user_id
-    if user_id not in (None, grant.user_id):
-        raise Refusal(403, "This token is limited to another user.")
-    return grant.user_id
+
+    return named
 
 
 Served = Annotated[Memory, Depends(_memory)]
-User = Annotated[str, Depends(_user)]
+Readable = Annotated[str, Depends(whose(writes=False))]
 Paging = Annotated[Window, Depends()]
-TimeQuery = Annotated[str | None, Query(description=TIME)]

@@ -6,13 +6,14 @@ import json
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from kgmem.errors import InputError, StoreError
-from kgmem.limits import checked_id
+from kgmem.limits import checked_ids
 from kgmem.resources import data_dir
 from kgmem.time.instants import now
 
@@ -24,10 +25,19 @@ class Grant:
     """What one token allows."""
 
     id: str
-    user_id: str | None
-    """The only user whom it reaches, or None for all."""
+    user_id: str | None = None
+    """Whose memory a request means if it names none."""
+    reads: tuple[str, ...] | None
+    """The memories that it may read, or None for all."""
+    writes: tuple[str, ...] | None
+    """Those of them that it may also write and erase, or None for all."""
+    metrics: bool = False
     created_at: str = ""
     sha256: str = field(default="", repr=False)
+
+    @property
+    def may_scrape(self) -> bool:
+        return self.metrics or self.reads is None
 
 
 class Tokens:
@@ -50,7 +60,7 @@ class Tokens:
 
     def stored(self) -> list[Grant]:
         try:
-            return [Grant(**row) for row in json.loads(self.path.read_bytes())["tokens"]]
+            return [_stored_grant(**row) for row in json.loads(self.path.read_bytes())["tokens"]]
         except FileNotFoundError:
             return []
         except OSError as error:
@@ -58,13 +68,26 @@ class Tokens:
         except (ValueError, TypeError, KeyError):
             raise StoreError(f"{self.path} is not a token file. Name another with --tokens, or delete it.") from None
 
-    def create(self, user_id: str | None = None) -> tuple[str, Grant]:
-        """A new token, which cannot be shown again."""
+    def create(
+        self,
+        user_id: str | None = None,
+        *,
+        reads: Sequence[str] = (),
+        writes: Sequence[str] = (),
+        metrics: bool = False,
+    ) -> tuple[str, Grant]:
+        """A new token, which cannot be shown again. It may read what it may write, and with no limit given all."""
+        writes = checked_ids(writes if user_id is None else [user_id, *writes], "the memories")
+        reads = checked_ids([*writes, *reads], "the memories")
+        is_limited = bool(reads) or metrics
         key = secrets.token_hex(4)
         token = f"kgm_{key}_{secrets.token_urlsafe(32)}"
         grant = Grant(
             id=key,
-            user_id=None if user_id is None else checked_id(user_id, "The user"),
+            user_id=user_id,
+            reads=reads if is_limited else None,
+            writes=writes if is_limited else None,
+            metrics=metrics,
             created_at=now().isoformat(timespec="seconds"),
             sha256=_sha256(token),
         )
@@ -97,6 +120,14 @@ class Tokens:
             raise StoreError(f"Cannot write the token file {self.path}: {error.strerror}.") from None
 
 
+def _stored_grant(**row: Any) -> Grant:
+    # A token from before there were lists reaches its one user, or without one all.
+    if "reads" not in row and "writes" not in row:
+        row["reads"] = row["writes"] = row["user_id"]
+    row |= {name: None if row[name] is None else checked_ids(row[name], name) for name in ("reads", "writes")}
+    return Grant(**row)
+
+
 def _environment_grants() -> list[Grant]:
     token = os.environ.get("KGMEM_TOKEN", "").strip()
     if token and (len(token) < _SHORTEST or not token.isascii()):
@@ -104,7 +135,7 @@ def _environment_grants() -> list[Grant]:
             f"KGMEM_TOKEN must be at least {_SHORTEST} ASCII characters. "
             "Make it longer, or unset it and run `kgmem token create`."
         )
-    return [Grant(id="KGMEM_TOKEN", user_id=None, sha256=_sha256(token))] if token else []
+    return [Grant(id="KGMEM_TOKEN", reads=None, writes=None, sha256=_sha256(token))] if token else []
 
 
 def _sha256(token: str) -> str:
