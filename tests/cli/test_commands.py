@@ -4,8 +4,10 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
+import typer
 from typer.testing import CliRunner
 
 from kgmem import Memory
@@ -70,6 +72,89 @@ def test_programs_get_json(kgmem, moved):
     assert "Porto" in json.loads(kgmem("context", "where do I live?", "--json"))["text"]
 
 
+def test_facts_are_stated_and_amended(kgmem):
+    def stated(*arguments):
+        return json.loads(kgmem(*arguments, "--json"))["facts"][0]
+
+    typo = stated("remember", "user", "lives_in", "Prto", "--at", "2023-01-01")
+    assert "Porto" in kgmem("correct", typo["id"], "Porto")
+    kgmem("remember", "user", "lives_in", "Lyon", "--confidence", "0.4")
+    [conflict] = json.loads(kgmem("conflicts", "--json"))
+    assert conflict["id"] in kgmem("conflicts")
+    kgmem("settle", conflict["id"], "--keep", "standing")
+    assert "ended" in kgmem("retract", "user", "lives_in", "Porto", "--must-end")
+    rent = stated("remember", "user", "todo", "pay rent", "--due", "2099-01-05", "--amount", "900.10", "--unit", "EUR")
+    assert rent["amount"] == "900.10"
+    assert "pay rent" in kgmem("upcoming", "--as-of", "2098-12-20", "--days", "30")
+    kgmem("pin", rent["id"])
+    assert rent["id"] in kgmem("pinned")
+    kgmem("unpin", rent["id"])
+    assert kgmem("pinned") == "Nothing is pinned.\n"
+    for flag, safety in (("--safety", "True"), ("--category=other", "True"), ("--no-safety", "False")):
+        kgmem("register-predicate", "sails", flag)
+        assert ["sails", "single", "other", safety] in map(str.split, kgmem("predicates").splitlines())
+
+
+def test_notes_tasks_and_documents(kgmem):
+    kgmem("set-block", "human", "Writes at night.")
+    assert "Writes at night." in kgmem("blocks")
+    kgmem("set-block", "human", "")
+    assert kgmem("blocks") == "No blocks.\n"
+    kgmem("save-checkpoint", "move", "--state", '{"boxes": 3}', "--outcome", "failed")
+    assert json.loads(kgmem("checkpoint", "move", "--json"))["state"] == {"boxes": 3}
+    assert '{"boxes": 3}' in kgmem("checkpoints", "--task", "move")
+    assert kgmem("checkpoint", "other") == "No checkpoints.\n"
+    with Memory() as memory:
+        memory.add_document("Runbook", "Restart the queue.", user_id="ada", at="2024-01-01", tags=["ops"])
+    assert kgmem("documents").splitlines()[-1].split()[::3] == ["Runbook", "ops"]
+    assert "Runbook" in kgmem("search", "queue")
+    assert kgmem("remove-document", "Runbook") == "Erased.\n"
+    assert "no document" in kgmem("remove-document", "Runbook")
+
+
+def test_several_memories_are_read_together_and_filtered(kgmem):
+    kgmem("add", "I live in Leeds.", "--tag", "home")
+    kgmem("remember", "Ada", "works_at", "Brindlewood", "--user", "team")
+    table = kgmem("facts", "--shared", "team", "--asker", "Ada", "--subject", "user")
+    assert [line.split()[0:4:3] for line in table.splitlines()[2:]] == [["ada", "Leeds"], ["team", "Brindlewood"]]
+    for read in (["facts"], ["context", "Where does Ada live and work?"]):
+        filtered = kgmem(*read, "--shared", "team", "--tag", "home")
+        assert "Leeds" in filtered and "Brindlewood" not in filtered
+
+
+def test_masking_and_host_tags_are_set_before_the_command(kgmem):
+    kgmem("--host-tag", "ide", "add", "<ide>I live in Leeds.</ide> My password is hunter2-x9Q.")
+    assert "Leeds" not in kgmem("facts")
+    assert "hunter2" not in kgmem("context", "password")
+    assert "hunter2" in kgmem("--no-mask-secrets", "context", "password")
+
+
+def test_on_windows_a_message_is_not_expanded_and_a_path_is(kgmem, monkeypatch, tmp_path):
+    monkeypatch.setattr(typer.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    text = "~/notes and $KGMEM_USER are in %TEMP%"
+    kgmem("add", text, "--no-extract")
+    assert text in kgmem("messages")
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    kgmem("export", "~/all.jsonl")
+    assert kgmem("import", "~/all.jsonl", "--url", "~/second.db") == "Imported 1 user.\n"
+    assert text in kgmem("messages", "--url", "~/second.db")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *("facts", "history", "search tea", "context tea", "users", "messages", "documents", "profile", "configure"),
+        *("export all.jsonl", "doctor", "consolidate", "reextract", "train", "erase --all", "pin m1", "cypher current"),
+        *("browse --no-open", "mcp --read-only"),
+    ],
+)
+def test_a_mistyped_store_is_not_created(kgmem, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    assert "no store at" in kgmem(*command.split(), "--url", "typo/memory.db", status=2)
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_tables_show_text_as_text(kgmem, moved):
     table = kgmem("search", "Porto")
     assert "[bold]" in table
@@ -106,6 +191,8 @@ def test_doctor_finds_damage_and_repairs_it(kgmem, moved):
     ("arguments", "status", "says"),
     [
         (["facts", "--as-of", "soon"], 2, "ISO 8601"),
+        (["save-checkpoint", "move", "--state", "half"], 2, "takes JSON"),
+        (["remember", "user", "bought", "tea", "--amount", "some"], 2, "must be a number"),
         (["erase"], 2, "exactly one"),
         (["facts", "--url", __file__], 1, "not a kgmem store"),
         (["copy", "missing.db", ":memory:"], 2, "no store at"),

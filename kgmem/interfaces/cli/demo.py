@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from kgmem.memory import Memory
+from kgmem.interfaces.cli.options import opened
 
 commands = typer.Typer()
 
@@ -17,5 +17,5 @@ def demo(
     """See a move, a changed taste and an as-of question come out of made-up dialogue."""
     from kgmem.interfaces.demo import run
 
-    with Memory(url) as memory:
+    with opened(url, create=True) as memory:
         run(memory)

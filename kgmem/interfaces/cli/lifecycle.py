@@ -1,5 +1,6 @@
-"""Commands for consolidation, the profile, reminders and the archive."""
+"""Commands for consolidation, reminders, the archive, what stays at hand, and tasks."""
 
+import json
 import sys
 from time import sleep
 from typing import Annotated
@@ -7,9 +8,10 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from kgmem import Consolidated
+from kgmem import Checkpoint, Consolidated, Profile, Reminder
 from kgmem.errors import KgmemError, StoreError
-from kgmem.interfaces.cli.options import AsOf, Json, OneUserOrAll, Url, User, chosen_users, open_memory
+from kgmem.interfaces.cli.calls import offer
+from kgmem.interfaces.cli.options import AsOf, Json, OneUserOrAll, Url, chosen_users, existing, open_memory
 from kgmem.interfaces.cli.output import print_hits, print_json, print_table
 from kgmem.memory import Memory
 from kgmem.time.instants import written
@@ -28,7 +30,8 @@ def consolidate(
     as_json: Json = False,
 ) -> None:
     """Turn messages and facts into patterns, totals, summaries and a profile."""
-    with open_memory(url) as memory:
+    # A service that repeats may start before the first write.
+    with open_memory(url if every else existing(url)) as memory:
         while True:
             try:
                 reports, failed = _consolidate_each(memory, user, as_of, alone=user is not None and every is None)
@@ -63,42 +66,42 @@ def _consolidate_each(
     return reports, failed
 
 
-@commands.command()
-def profile(user: User, url: Url = None, as_of: AsOf = None, as_json: Json = False) -> None:
-    """Show a user's background, health, people, preferences, goals, style and recent mood."""
-    with Memory(url) as memory:
-        found = memory.profile(user_id=user, as_of=as_of)
-    rows = ((name, f.predicate, f.object, f.qualifier) for name, facts in found.sections().items() for f in facts)
-    columns = ("section", "predicate", "object", "qualifier")
-    print_json(found) if as_json else print_table(columns, rows, empty="Nothing is known yet.")
+def _print_profile(profile: Profile) -> None:
+    rows = ((name, f.predicate, f.object, f.qualifier) for name, facts in profile.sections().items() for f in facts)
+    print_table(("section", "predicate", "object", "qualifier"), rows, empty="Nothing is known yet.")
 
 
-@commands.command()
-def upcoming(
-    user: User,
-    url: Url = None,
-    days: Annotated[float, Option(help="How far to look ahead.")] = 7,
-    as_of: AsOf = None,
-    as_json: Json = False,
-) -> None:
-    """List the deadlines, birthdays and events that are coming up."""
-    with Memory(url) as memory:
-        found = memory.upcoming(user, days, as_of=as_of)
-    rows = ((written(reminder.due, reminder.precision), reminder.text) for reminder in found)
-    print_json(found) if as_json else print_table(("due", "what"), rows, empty="Nothing is coming up.")
+def _print_reminders(reminders: list[Reminder]) -> None:
+    rows = ((written(reminder.due, reminder.precision), reminder.text) for reminder in reminders)
+    print_table(("due", "what"), rows, empty="Nothing is coming up.")
 
 
-@commands.command()
-def archive(
-    user: User,
-    url: Url = None,
-    query: Annotated[str | None, Option(help="Rank by this query. By default the newest come first.")] = None,
-    limit: Annotated[int, Option(help="How many to show.")] = 100,
-    offset: Annotated[int, Option(help="How many to skip.")] = 0,
-    as_of: AsOf = None,
-    as_json: Json = False,
-) -> None:
-    """List the memories that have faded or ended."""
-    with Memory(url) as memory:
-        found = memory.archive(user_id=user, query=query, as_of=as_of, limit=limit, offset=offset)
-    print_json(found) if as_json else print_hits(found)
+def _print_pins(ids: list[str]) -> None:
+    print_table(("id",), zip(ids), empty="Nothing is pinned.")
+
+
+def _print_blocks(blocks: dict[str, str]) -> None:
+    print_table(("name", "text"), blocks.items(), empty="No blocks.")
+
+
+def _print_checkpoints(found: list[Checkpoint] | Checkpoint | None) -> None:
+    checkpoints = [found] if isinstance(found, Checkpoint) else found or []
+    rows = (
+        (written(c.at, "exact"), c.task, c.outcome, c.note, json.dumps(c.state, ensure_ascii=False))
+        for c in checkpoints
+    )
+    print_table(("at", "task", "outcome", "note", "state"), rows, empty="No checkpoints.")
+
+
+offer(commands, Memory.profile, "Show a user's background, health, people, tastes, goals and mood.", _print_profile)
+offer(commands, Memory.upcoming, "List the deadlines, birthdays and events that are coming up.", _print_reminders)
+offer(commands, Memory.archive, "List the memories that have faded or ended.", print_hits)
+offer(commands, Memory.pin, "Put a memory in every context, and keep it from fading.")
+offer(commands, Memory.unpin, "Let a pinned memory fade again.")
+offer(commands, Memory.pinned, "List the ids of what is pinned, the latest first.", _print_pins)
+offer(commands, Memory.set_block, "Write a note that every context has.", creates=True)
+offer(commands, Memory.blocks, "List the notes that every context has.", _print_blocks)
+offer(commands, Memory.set_policy, "Set how the facts of a predicate or a category fade.", creates=True)
+offer(commands, Memory.save_checkpoint, "Save how a task stands.", creates=True)
+offer(commands, Memory.checkpoints, "List the checkpoints of one task or of all, oldest first.", _print_checkpoints)
+offer(commands, Memory.checkpoint, "Show a task's latest checkpoint.", _print_checkpoints)

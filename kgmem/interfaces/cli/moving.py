@@ -4,13 +4,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
 from kgmem.errors import InputError
 from kgmem.exchange.archive import private_file
-from kgmem.interfaces.cli.options import Json, OneUserOrAll, Url
+from kgmem.interfaces.cli.options import Json, OneUserOrAll, Url, expanded, opened
 from kgmem.interfaces.cli.output import print_json, say
-from kgmem.memory import Memory
 
 commands = typer.Typer()
 
@@ -20,11 +19,15 @@ def export(
     path: Annotated[Path, Argument(help="A .jsonl file, which loses nothing, or a .graphml file of one user's facts.")],
     user: OneUserOrAll = None,
     url: Url = None,
+    as_of: Annotated[str | None, Option(help="For GraphML, the time of each fact's status. By default now.")] = None,
     as_json: Json = False,
 ) -> None:
     """Write memories to a file."""
-    with Memory(url) as memory:
+    path = expanded(path)
+    with opened(url) as memory:
         if path.suffix.lower() != ".graphml":
+            if as_of is not None:
+                raise InputError("An export holds the whole history, so --as-of is for a .graphml file. Leave it out.")
             users = memory.export(path, user_id=user)
         elif user is None:
             raise InputError("GraphML holds one user's graph. Name the user with --user.")
@@ -35,7 +38,7 @@ def export(
             if user not in memory.users():
                 raise InputError(f"The store holds nothing about the user {user!r}. `kgmem users` lists the ids.")
             with private_file(path) as file:
-                networkx.write_graphml(memory.to_networkx(user_id=user), file)
+                networkx.write_graphml(memory.to_networkx(user_id=user, as_of=as_of), file)
     _report("Exported", users, as_json)
 
 
@@ -46,8 +49,8 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Load an export."""
-    with Memory(url) as memory:
-        _report("Imported", memory.restore(path), as_json)
+    with opened(url, create=True) as memory:
+        _report("Imported", memory.restore(expanded(path)), as_json)
 
 
 @commands.command()
@@ -58,9 +61,7 @@ def copy(
     as_json: Json = False,
 ) -> None:
     """Copy memories from one store to another, history and all."""
-    if "://" not in source and not Path(source).expanduser().exists():
-        raise InputError(f"There is no store at {source}. Check the path.")
-    with Memory(source) as origin, Memory(target) as destination:
+    with opened(source) as origin, opened(target, create=True) as destination:
         _report("Copied", origin.copy_to(destination, user_id=user), as_json)
 
 

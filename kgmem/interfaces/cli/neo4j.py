@@ -8,10 +8,9 @@ import typer
 from typer import Argument, Option
 
 from kgmem.errors import InputError
-from kgmem.interfaces.cli.options import AsOf, Json, Url, User
+from kgmem.interfaces.cli.options import AsOf, Json, Url, User, opened
 from kgmem.interfaces.cli.output import print_json, print_table, say
 from kgmem.jsonable import jsonable
-from kgmem.memory import Memory
 from kgmem.time.instants import written
 
 if TYPE_CHECKING:
@@ -80,7 +79,7 @@ def cypher(
         ]
     else:
         parameters = dict(map(_parameter, param or ())) | ({"as_of": as_of} if as_of else {})
-        with Memory(url) as memory:
+        with opened(url) as memory:
             rows = memory.cypher(query, **{"user_id": user} | parameters)
     if as_json:
         print_json(rows)
@@ -99,7 +98,8 @@ def browse(
     """Open Neo4j Browser on a user's graph. An embedded store's is first copied to the local Neo4j."""
     import webbrowser
 
-    with Memory(url) as memory:
+    # A copy can outlive its store, and must still be removable.
+    with opened(url, create=remove) as memory:
         if remove:
             say("The copy is removed." if memory.remove_browsed(user_id=user) else "There was no copy.")
             return

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 
 from kgmem.jsonable import jsonable
@@ -38,14 +38,31 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, emp
     console.print(table if table.row_count else Text(empty))
 
 
+def table(*columns: str, empty: str = "Nothing found.") -> Callable[[Iterable[object]], None]:
+    """A function that prints these attributes of each record."""
+    return lambda records: print_table(columns, ([_cell(getattr(r, c)) for c in columns] for r in records), empty=empty)
+
+
 def print_facts(facts: Iterable[Fact], *, ids: bool = False) -> None:
     columns = ("subject", "predicate", "object", "from", "to", "status", "confidence", *(["id"] if ids else []))
-    print_table(columns, (_fact_row(fact)[: len(columns)] for fact in facts), empty="No facts.")
+    _print_owned(columns, [(fact.user_id, *_fact_row(fact)[: len(columns)]) for fact in facts], "No facts.")
 
 
 def print_hits(hits: Iterable[Hit]) -> None:
-    rows = ((f"{hit.score:.2f}", hit.kind, _day(hit.at), hit.text, " ".join(hit.sources[:3])) for hit in hits)
-    print_table(("score", "kind", "date", "text", "sources"), rows)
+    rows = [(h.user_id, f"{h.score:.2f}", h.kind, _day(h.at), h.text, h.title or " ".join(h.sources[:3])) for h in hits]
+    _print_owned(("score", "kind", "date", "text", "sources"), rows, "Nothing found.")
+
+
+def _print_owned(columns: Sequence[str], rows: Sequence[Sequence[object]], empty: str) -> None:
+    """Each row starts with the id of its memory, which is shown where several were read."""
+    first = 0 if any(row[0] for row in rows) else 1
+    print_table(("memory", *columns)[first:], (row[first:] for row in rows), empty=empty)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, datetime):
+        return written(value, "exact")
+    return ", ".join(value) if isinstance(value, tuple) else value
 
 
 def _fact_row(fact: Fact) -> tuple[object, ...]:

@@ -6,9 +6,8 @@ import typer
 from typer import Option
 
 from kgmem.errors import InputError
-from kgmem.interfaces.cli.options import Json, OneUserOrAll, Url, User
+from kgmem.interfaces.cli.options import Json, OneUserOrAll, Url, User, opened
 from kgmem.interfaces.cli.output import print_json, say
-from kgmem.memory import Memory
 
 commands = typer.Typer()
 
@@ -25,7 +24,7 @@ def feedback(
 ) -> None:
     """Record which hits helped with a query. `search --json` shows their ids."""
     good, bad = sorted(set(useful or ())), sorted(set(useless or ()))
-    with Memory(url) as memory:
+    with opened(url) as memory:
         memory.feedback(query, user_id=user, useful=good, useless=bad, at=at)
     if as_json:
         print_json({"useful": good, "useless": bad})
@@ -43,7 +42,7 @@ def train(
     """Adapt the search scorer to the feedback in the store."""
     if roll_back and user is not None:
         raise InputError("All users share the weights, so --roll-back takes no --user. Leave it out.")
-    with Memory(url) as memory:
+    with opened(url) as memory:
         if roll_back:
             version = memory.roll_back_training()
             print_json({"version": version}) if as_json else say(_in_use(version))

@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from kgmem.errors import InputError
+from kgmem.interfaces.cli.calls import offer
 from kgmem.interfaces.cli.options import (
     ExtractorChoice,
     Extractors,
@@ -15,7 +16,9 @@ from kgmem.interfaces.cli.options import (
     Url,
     User,
     chosen_users,
+    existing,
     open_memory,
+    opened,
 )
 from kgmem.interfaces.cli.output import print_facts, print_json, print_table, say
 from kgmem.memory import Memory
@@ -40,7 +43,7 @@ def erase(
     """Erase a message, a fact, some text or a whole user, for good."""
     if sum(target is not None for target in (message, fact, matching)) + everything != 1:
         raise InputError("Give exactly one of --message, --fact, --matching and --all.")
-    with open_memory(url, extractor) as memory:
+    with open_memory(existing(url), extractor) as memory:
         # No error, since it may be the retry of an erasure; but a mistyped user or store must not pass for one.
         if user not in memory.users():
             print(f"kgmem: this store holds nothing about {user!r}. Check --user and --url.", file=sys.stderr)
@@ -49,6 +52,14 @@ def erase(
         else:
             erased = memory.erase(user_id=user, message_id=message, fact_id=fact, matching=matching, dry_run=dry_run)
     print_json(erased) if as_json else _report(erased, dry_run)
+
+
+offer(
+    commands,
+    Memory.remove_document,
+    "Erase a document, for good.",
+    lambda found: say("Erased." if found else "There is no document of that title. `kgmem documents` lists them."),
+)
 
 
 def _report(erased: Erased, dry_run: bool) -> None:
@@ -71,13 +82,14 @@ def configure(
     timezone: Annotated[str | None, Option(help="An IANA zone, such as Europe/Lisbon.")] = None,
     week_start: Annotated[str | None, Option(help="The first day of the week.")] = None,
     owner: Annotated[str | None, Option(help="The named speaker whom the profile is about.")] = None,
-    never_store: Annotated[str | None, Option(help="Predicates or categories, with commas between.")] = None,
+    never_store: Annotated[str | None, Option(help="Predicates, categories or secrets, with commas between.")] = None,
     fading: Annotated[bool | None, Option(help="Whether old trivia loses rank and goes to the archive.")] = None,
     as_json: Json = False,
 ) -> None:
     """Show or change a user's settings."""
     kinds = None if never_store is None else never_store.replace(",", " ").split()
-    with Memory(url) as memory:
+    changes_something = any(value is not None for value in (timezone, week_start, owner, kinds, fading))
+    with opened(url, create=changes_something) as memory:
         found = memory.configure(
             user_id=user, timezone=timezone, week_start=week_start, owner=owner, never_store=kinds, fading=fading
         )
@@ -90,7 +102,7 @@ def reextract(
     user: OneUserOrAll = None, url: Url = None, extractor: ExtractorChoice = Extractors.SPACY, as_json: Json = False
 ) -> None:
     """Extract pending messages, and upgrade those that another extractor read."""
-    with open_memory(url, extractor) as memory:
+    with open_memory(existing(url), extractor) as memory:
         users = chosen_users(memory, user)
         with progress("Reading", len(users)) as advance:
             results = {user_id: memory.reextract(user_id=user_id, on_progress=advance) for user_id in users}
@@ -106,9 +118,9 @@ def reembed(
     as_json: Json = False,
 ) -> None:
     """Change the embedder. Search keeps working meanwhile, and a run that is stopped changes nothing."""
-    with Memory(url) as memory:
+    with opened(url) as memory:
         users, counts = chosen_users(memory, user), {}
-        with progress("EmbedderState", len(users)) as advance:
+        with progress("Embedding", len(users)) as advance:
             for user_id in users:
                 counts[user_id] = memory.reembed(embedder, user_id=user_id)
                 advance(1)
@@ -125,7 +137,7 @@ def doctor(
     """Check the connection, the models, and that stored facts equal the fold of their claims."""
     from kgmem.interfaces.doctor import examine
 
-    findings = examine(url, user, repair=repair)
+    findings = examine(existing(url), user, repair=repair)
     rows = (("ok" if finding.ok else "FAILED", finding.check, finding.detail) for finding in findings)
     print_json(findings) if as_json else print_table(("", "check", "detail"), rows)
     if not all(finding.ok for finding in findings):
