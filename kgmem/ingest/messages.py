@@ -1,9 +1,10 @@
 """Messages as callers pass them to `add`, and as `messages` gives them back."""
 
+import logging
 import secrets
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, Literal
@@ -12,25 +13,22 @@ from kgmem import limits
 from kgmem.engine.core import Engine
 from kgmem.engine.settings import Settings
 from kgmem.errors import InputError
+from kgmem.ingest.host_text import said
+from kgmem.ingest.shapes import ROLES, Shape, fields_of, is_pair, not_understood, plain, read_content
 from kgmem.model import DEFAULT_SESSION, KEPT_ROLES, Episode, fingerprint_of
 from kgmem.store.protocol import WHOLE_SESSION
-from kgmem.text import digest
+from kgmem.text import digest, storable
 
-Messages = str | Mapping[str, Any] | Iterable[str | Mapping[str, Any]]
+Messages = str | Mapping[str, Any] | Iterable[str | Mapping[str, Any] | tuple[str, Any]]
+KnownBy = Literal["id", "timestamp", "call time", "order"]
 
-ROLES = {
-    **dict.fromkeys(("user", "human"), "user"),
-    **dict.fromkeys(("assistant", "ai", "model"), "assistant"),
-    **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("tool", "function"), "tool"),
-}
-_TEXT_PARTS = ("text", "input_text", "output_text")
+_log = logging.getLogger("kgmem.ingest")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Message:
     id: str
-    known_by: Literal["id", "timestamp", "call time", "order"]
+    known_by: KnownBy
     """How deduplication identifies it."""
     alone: bool
     """It was sent by itself, not as part of a history."""
@@ -40,9 +38,16 @@ class Message:
     role: str
     name: str | None
     text: str
+    """What was said, without a host's blocks or a model's thoughts."""
     said_at: datetime
     tags: tuple[str, ...]
     fingerprint: str
+    verbatim: str
+    """The text with nothing taken out. A store that kept it so knows the message by the next two fields."""
+    verbatim_id: str
+    verbatim_fingerprint: str
+    unsaid: tuple[str, ...] = ()
+    """The verbatim fingerprints of the call's messages of which nothing was left."""
 
 
 def read_messages(
@@ -55,53 +60,91 @@ def read_messages(
     roles: Collection[str] = KEPT_ROLES,
 ) -> tuple[list[Message], int]:
     """The messages to keep, and how many were given. Raises before anything is stored if one is unusable."""
-    session = DEFAULT_SESSION if session_id is None else limits.checked_key(session_id, "session_id")
-    call_time = settings.instant(at, "at")
-    labels = limits.checked_tags(tags)
-    kept_roles = {_role(role, "roles") for role in limits.checked_ids(roles, "roles")}
     given = _as_list(messages)
-    kept, repeats = [], Counter[str]()
-    for index, item in enumerate(given):
-        where = f"messages[{index}]"
-        fields = _fields(item, where)
-        role = _role(fields["role"], f"{where}.role") if fields.get("role") else _role_of_type(fields.get("type"))
-        if role is None or role not in kept_roles:
-            continue
-        text = _text(fields, where)
-        if not text.strip():
-            continue
-        name = None if fields.get("name") in (None, "") else limits.checked_id(fields["name"], f"{where}.name")
+    reading = Reading(settings, session_id=session_id, at=at, tags=tags, roles=roles)
+    alone, listed = len(given) == 1, not given or given[0] is not messages
+    read = [message for index, item in enumerate(given) if (message := reading.of(item, f"messages[{index}]"))]
+    if reading.unknown:
+        _log.warning(not_understood(reading.unknown))
+    unsaid = tuple(message.verbatim_fingerprint for message in read if not message.text)
+    return [replace(m, alone=alone, listed=listed, unsaid=unsaid) for m in read if m.text], len(given)
+
+
+class Reading:
+    """Checks the messages of one call or file."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        session_id: str | None = None,
+        at: object = None,
+        tags: object = None,
+        roles: Collection[str] = KEPT_ROLES,
+    ) -> None:
+        self._settings = settings
+        self._session = DEFAULT_SESSION if session_id is None else limits.checked_key(session_id, "session_id")
+        self._call_time, self._has_time = settings.instant(at, "at"), at is not None
+        self._tags = limits.checked_tags(tags)
+        self._roles = {_role(role, "roles") for role in limits.checked_ids(roles, "roles")}
+        self._repeats = Counter[str]()
+        self.unknown: dict[str, str] = {}
+        """Each type of part that was not understood, with its first place."""
+
+    def of(self, item: object, where: str, joint: str = ".") -> Message | None:
+        """None if it is empty or its role is not kept. Its text is "" if nobody said any of it.
+
+        An error names the place as `where`, then `joint`, then the field.
+        """
+        fields, prefix = _fields(item, where), where + joint
+        role = _role(fields.get("role") or "user", f"{prefix}role")
+        if role not in self._roles:
+            return None
+        if "content" not in fields:
+            raise InputError(f"{where} has no 'content'. Put the message's text under that key.")
+        content = read_content(fields["content"], f"{prefix}content")
+        for kind in content.unknown:
+            self.unknown.setdefault(kind, where)
+        verbatim = storable(fields["verbatim"] if isinstance(fields.get("verbatim"), str) else content.verbatim)
+        text = said(content.text, role, self._settings.host_tags) if content.text.strip() else ""
+        text = limits.checked_text(text, f"{prefix}content", limits.MESSAGE_CHARACTERS, may_be_empty=True)
+        if not (text or verbatim.strip()):
+            return None
+        name = None if fields.get("name") in (None, "") else limits.checked_id(fields["name"], f"{prefix}name")
         own_session, timestamp = fields.get("session_id"), fields.get("timestamp")
-        in_session = session if own_session is None else limits.checked_key(own_session, f"{where}.session_id")
-        said_at = call_time if timestamp is None else settings.instant(timestamp, f"{where}.timestamp")
-        fingerprint = fingerprint_of(role, name, text)
-        known_by: Any
+        session = self._session if own_session is None else limits.checked_key(own_session, f"{prefix}session_id")
+        said_at = self._call_time if timestamp is None else self._settings.instant(timestamp, f"{prefix}timestamp")
+        fingerprint, whole = fingerprint_of(role, name, text), fingerprint_of(role, name, verbatim)
+        known_by: KnownBy
         if fields.get("id") is not None:
-            key, known_by = limits.checked_key(fields["id"], f"{where}.id"), "id"
-        elif timestamp is not None or at is not None:
-            content = digest(in_session, said_at.astimezone(UTC), fingerprint)
-            # Two "ok"s that only share the call's time are two messages.
-            repeats[content] += timestamp is None
-            key = f"m{digest(content, max(1, repeats[content]))}"
+            known_by, ids = "id", dict.fromkeys((fingerprint, whole), limits.checked_key(fields["id"], f"{prefix}id"))
+        elif timestamp is not None or self._has_time:
             known_by = "call time" if timestamp is None else "timestamp"
+            ids = {each: self._dated_id(session, said_at, each, known_by) for each in {fingerprint, whole}}
         else:
-            key, known_by = f"m{secrets.token_hex(10)}", "order"
-        kept.append(
-            Message(
-                id=key,
-                known_by=known_by,
-                alone=len(given) == 1,
-                listed=item is not messages,
-                session_id=in_session,
-                role=role,
-                name=name,
-                text=text,
-                said_at=said_at,
-                tags=labels,
-                fingerprint=fingerprint,
-            )
+            known_by, ids = "order", dict.fromkeys((fingerprint, whole), f"m{secrets.token_hex(10)}")
+        return Message(
+            id=ids[fingerprint],
+            known_by=known_by,
+            alone=True,
+            listed=False,
+            session_id=session,
+            role=role,
+            name=name,
+            text=text,
+            said_at=said_at,
+            tags=self._tags,
+            fingerprint=fingerprint,
+            verbatim=verbatim,
+            verbatim_id=ids[whole],
+            verbatim_fingerprint=whole,
         )
-    return kept, len(given)
+
+    def _dated_id(self, session: str, said_at: datetime, fingerprint: str, known_by: KnownBy) -> str:
+        content = digest(session, said_at.astimezone(UTC), fingerprint)
+        # Two "ok"s that only share the call's time are two messages.
+        self._repeats[content] += known_by == "call time"
+        return f"m{digest(content, max(1, self._repeats[content]))}"
 
 
 def stored_messages(engine: Engine, user_id: str, ids: tuple[str, ...] | None, session_id: str | None) -> list[Episode]:
@@ -116,7 +159,8 @@ def stored_messages(engine: Engine, user_id: str, ids: tuple[str, ...] | None, s
 
 
 def _as_list(messages: object) -> list[object]:
-    if isinstance(messages, str | bytes | Mapping) or hasattr(messages, "model_dump"):
+    is_one_pair = isinstance(messages, tuple) and is_pair(messages)
+    if is_one_pair or isinstance(messages, str | bytes) or fields_of(messages) is not None:
         return [messages]
     if not isinstance(messages, Iterable):
         raise InputError(f"messages must be a string, a message or a list of them, not {type(messages).__name__}.")
@@ -126,12 +170,9 @@ def _as_list(messages: object) -> list[object]:
     return given
 
 
-def _fields(item: object, where: str) -> Mapping[str, Any]:
-    if isinstance(item, str):
-        return {"content": item}
-    # The replies of the OpenAI, Anthropic and LangChain clients are pydantic models.
-    fields = item.model_dump() if hasattr(item, "model_dump") else item
-    if not isinstance(fields, Mapping):
+def _fields(item: object, where: str) -> Shape:
+    fields = plain(item, lambda given: bool(given.keys() & {"content", "parts", "text"}))
+    if fields is None:
         raise InputError(f"{where} must be a string or a dict with 'role' and 'content', not {type(item).__name__}.")
     return fields
 
@@ -140,30 +181,3 @@ def _role(role: object, where: str) -> str:
     if not isinstance(role, str) or role.lower() not in ROLES:
         raise InputError(f"{where} is not one of user, assistant, system and tool. A person's name belongs in 'name'.")
     return ROLES[role.lower()]
-
-
-def _role_of_type(kind: object) -> str | None:
-    """LangChain gives a type in place of a role. None for a model's thoughts and calls, which are not dialogue."""
-    name = str(kind).lower().removesuffix("chunk").removesuffix("message")
-    return None if name == "reasoning" or name.endswith(("_call", "_call_output")) else ROLES.get(name, "user")
-
-
-def _text(fields: Mapping[str, Any], where: str) -> str:
-    if "content" not in fields and not fields.keys() & {"tool_calls", "function_call"}:
-        raise InputError(f"{where} has no 'content'. Put the message's text under that key.")
-    text = _content(fields.get("content"), f"{where}.content", limits.CONTENT_DEPTH)
-    return limits.checked_text(text, f"{where}.content", limits.MESSAGE_CHARACTERS, may_be_empty=True)
-
-
-def _content(content: object, where: str, depth: int) -> str:
-    """The text parts. Images, tool calls and their results are passed over."""
-    if content is None or isinstance(content, str):
-        return content or ""
-    if depth == 0:
-        raise InputError(f"{where} is nested more than {limits.CONTENT_DEPTH} deep. Give a flat list of parts.")
-    if isinstance(content, Mapping):
-        is_text = content.get("type", "text") in _TEXT_PARTS
-        return _content(content.get("text"), where, depth - 1) if is_text else ""
-    if isinstance(content, list | tuple):
-        return "\n".join(filter(None, (_content(part, where, depth - 1) for part in content)))
-    raise InputError(f"{where} must be a string or a list of parts, not {type(content).__name__}.")

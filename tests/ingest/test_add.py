@@ -49,6 +49,31 @@ def test_a_history_is_known_past_a_message_from_another_call(memory):
     assert texts(memory) == ["one", "two", "three", "four", "aside", "five", "six"]
 
 
+@pytest.mark.parametrize("start", [(), ("Hello", "Hi."), ("Hello", "Hi.", "ok", "Well?")])
+def test_a_history_with_regenerated_replies_has_each_turn_once(start, memory):
+    memory.add("Another conversation.", user_id="ada", extract=False)
+    rests = [["A"], ["B"], ["C"], ["C"], ["B", "ok", "D"], ["B", "ok", "E", "ok", "E"], ["B", "ok", "E", "ok", "F"]]
+    for rest in rests:
+        memory.add(turns(*start, "I keep bees.", *rest), user_id="ada", extract=False)
+    assert texts(memory)[1:] == [*start, "I keep bees.", "A", "B", "C", "ok", "D", "E", "ok", "E", "F"]
+
+
+def test_a_turn_with_another_reply_may_have_been_said_again(memory):
+    for reply, at in (("Nice.", "2024-01-01T10:00"), ("Good.", "2024-01-01T10:01"), ("Again!", "2024-01-02T10:00")):
+        memory.add(turns("I ran 5 km today.", reply), user_id="ada", at=at, extract=False)
+    assert texts(memory) == ["I ran 5 km today.", "Nice.", "Good.", "I ran 5 km today.", "Again!"]
+    for exchange in (("Ask away.", "Vegan?"), ("yes", "Any pets?"), ("yes", "Vegan?")):
+        memory.add(turns(*exchange), user_id="bo", extract=False)
+    assert texts(memory, "bo").count("yes") == 2
+
+
+def test_a_regenerated_reply_does_not_bring_back_an_erased_turn(memory):
+    added = memory.add(turns("I keep bees.", "Nice."), user_id="ada", at="2024-01-01", extract=False)
+    memory.erase(user_id="ada", message_id=added.episodes[0])
+    memory.add(turns("I keep bees.", "Good."), user_id="ada", extract=False)
+    assert texts(memory) == ["Nice.", "Good."]
+
+
 def test_a_message_after_a_system_prompt_is_not_alone(memory):
     for _ in range(2):
         memory.add([{"role": "system", "content": "Be kind."}, "hello"], user_id="ada")
