@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +22,12 @@ def save(tmp_path):
 @pytest.fixture
 def read(save):
     return lambda content, name="chat.txt", **options: read_dialogue(save(content, name), **options)
+
+
+@pytest.fixture
+def sample():
+    """The bytes of a file that is written to another program's layout."""
+    return lambda name: (Path(__file__).parent / "files" / name).read_bytes()
 
 
 @pytest.fixture

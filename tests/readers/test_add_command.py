@@ -133,3 +133,32 @@ def test_bad_arguments(arguments, complaint, add, stored):
     with pytest.raises(InputError, match=complaint):
         add(*arguments)
     assert stored() == []
+
+
+def test_a_message_that_was_edited_away_makes_no_fact(add, save, sample):
+    facts = json.loads(add(save(sample("claude_branches.json")), "--json").stdout)["facts"]
+    assert [fact["subject"] == "user" for fact in facts if fact["object"] == "walnuts"] == [False]
+
+
+def test_a_file_that_was_stored_with_a_hosts_blocks_is_known(add, save, stored, monkeypatch):
+    reminder = "<system-reminder>Be brief.</system-reminder>"
+    path = save([reminder, f"Hello. {reminder}", "Bye."], "chat.json")
+    with monkeypatch.context() as patch:
+        patch.setattr("kgmem.ingest.messages.said", lambda text, *_: text)
+        add(path, "--no-extract")
+    add(path, "--no-extract")
+    assert len(stored()) == 3
+
+
+def test_a_document(add, save, url):
+    notes = "```sh\nmake\n```\n# Café\nSofia: I am moving to Berlin.\n```sh\nmake test\n```\n"
+    add("An old draft.", "--document", "Notes")
+    result = add(save(notes.replace("\n", "\r\n").encode("utf-16"), "notes.md"), "--document", "Notes", "--tag", "work")
+    with Memory(url) as memory:
+        assert [(d.title, d.text, d.tags) for d in memory.documents(user_id="u")] == [("Notes", notes, ("work",))]
+        assert memory.facts(user_id="u") == []
+    assert "Passages: 2" in result.stdout
+    with pytest.raises(InputError, match=r"notes\.docx: This is a zip"):
+        add(save(b"PK\x03\x04", "notes.docx"), "--document", "Notes")
+    with pytest.raises(InputError, match="no speakers"):
+        add("Hello", "--document", "Notes", "--me", "Ada")

@@ -5,6 +5,7 @@ import json
 import os
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from hypothesis import HealthCheck, given, settings
@@ -16,9 +17,11 @@ from kgmem.exchange.readers import read_dialogue
 from kgmem.ingest.messages import read_messages
 from kgmem.lang import find_times
 from kgmem.time.instants import read_instant, read_recurrence
+from tests.readers.test_exports import LOG
 from tests.readers.test_json import ANTHROPIC, OPENAI, chatgpt, zipped
 from tests.readers.test_tables import CHINESE, CLEAN
 
+SAMPLES = Path(__file__).parent / "files"
 fuzz = settings(
     max_examples=int(os.environ.get("KGMEM_FUZZ_EXAMPLES", "100")),
     derandomize=True,
@@ -38,7 +41,8 @@ STAMPS = strung(
     "2024-06-01|9999-12-31T23:59|0001-01-01T00:00|01/02/24|09:30|1717234200|nan|inf|\0"
 )
 KEY_NAMES = """role content name id timestamp date time session_id user_id type data kwargs messages mapping
-chat_messages current_node parent message author parts text sender uuid created_at create_time"""
+chat_messages current_node parent message author parts text sender uuid created_at create_time
+from from_id ts user subtype mentions parentUuid parent_message_uuid chats list attachment verbatim kind refusal"""
 KEYS = st.sampled_from(KEY_NAMES.split())
 WORDS = st.sampled_from(["user", "ai", "text", "HumanMessage", "a", "", "\ud800", "x" * 300])
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | WORDS | STAMPS
@@ -46,12 +50,15 @@ JSON = st.recursive(
     SCALARS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4), max_leaves=8
 )
 CLAUDE = [{"uuid": "c", "chat_messages": [{"uuid": "m", "sender": "human", "text": "Hi", "created_at": "2024-06-01"}]}]
-DOCUMENTS = [OPENAI, {"id": "c", "messages": ANTHROPIC}, chatgpt(), CLAUDE]
+DOCUMENTS = [OPENAI, {"id": "c", "messages": ANTHROPIC}, chatgpt(), CLAUDE, LOG]
+DOCUMENTS += [json.loads(path.read_bytes()) for path in sorted(SAMPLES.glob("*.json"))]
 FILES = [
     CLEAN.encode(),
     CLEAN.encode("utf-16"),
     CHINESE.encode("gbk"),
     b"Date: 2024-06-01\n[09:30] Teo: Hello\nmore\n6/22/24, 9:30 PM - Bot: Hi",
+    (SAMPLES / "whatsapp_android.txt").read_bytes(),
+    (SAMPLES / "chatgpt_portal.zip").read_bytes(),
     json.dumps(OPENAI).encode(),
     zipped(**{"conversations.json": json.dumps(CLAUDE)}),
 ]

@@ -11,8 +11,8 @@ from kgmem.errors import InputError
 from kgmem.exchange.readers.assembly import drafts_of, fill_times, finished, oldest_first
 from kgmem.exchange.readers.documents import read_document
 from kgmem.exchange.readers.fields import Fields
-from kgmem.exchange.readers.found import Found
-from kgmem.exchange.readers.source import read_texts
+from kgmem.exchange.readers.found import Found, read_each
+from kgmem.exchange.readers.source import name_of, read_texts
 from kgmem.exchange.readers.speakers import Speakers
 from kgmem.exchange.readers.tables import find_header, read_table
 from kgmem.exchange.readers.times import Times
@@ -23,7 +23,7 @@ from kgmem.time.instants import When, read_instant, read_zone
 
 class Format(StrEnum):
     JSON = "json"
-    """JSON or JSON Lines, the ChatGPT and Claude exports included."""
+    """JSON or JSON Lines, the exports of assistants and messengers included."""
     CSV = "csv"
     """With any usual delimiter."""
     TRANSCRIPT = "transcript"
@@ -60,7 +60,8 @@ def read_dialogue(
 ) -> list[dict[str, Any]]:
     """The messages of a file, all checked, each with an id that is the same at every reading.
 
-    What had to be assumed or passed over is logged as a warning.
+    What had to be assumed or passed over is logged as a warning. So is a message that is too long, and a fault in
+    one chat of a list: the rest is still read.
 
     Args:
         source: A path, or a file opened in binary mode.
@@ -90,7 +91,7 @@ def read_dialogue(
     try:
         texts = read_texts(file, encoding)
         kind = Format(format) if format else _format_of(texts[0], file, named)
-        found = [message for text in texts for message in _read(text, kind, named, cast)]
+        found = read_each(texts, lambda text: _read(text, kind, named, cast), "a file of the zip")
         drafts = drafts_of(found, cast, Times(found, zone, day_first), session)
         drafts = oldest_first(drafts) if kind == Format.CSV else drafts
         fill_times(drafts)
@@ -98,7 +99,7 @@ def read_dialogue(
             return messages
         raise InputError("It holds no text by a person or an assistant. Check that it is the right file.")
     except InputError as error:
-        raise InputError(f"{file if isinstance(file, Path) else 'input'}: {error}") from None
+        raise InputError(f"{name_of(file)}: {error}") from None
 
 
 def _format_of(text: str, file: Path | BinaryIO, fields: Fields) -> Format:

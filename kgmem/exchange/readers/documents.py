@@ -8,16 +8,19 @@ from itertools import chain
 from typing import Any
 
 from kgmem.errors import InputError
+from kgmem.exchange.readers import claude_code, messengers
 from kgmem.exchange.readers.exports import chatgpt_messages, claude_messages
 from kgmem.exchange.readers.fields import Fields, key, message
-from kgmem.exchange.readers.found import Found, shown
-from kgmem.ingest.messages import ROLES
+from kgmem.exchange.readers.found import Found, as_list, as_object, report, shown
+from kgmem.ingest.shapes import Shape, is_pair, plain
 from kgmem.limits import CONTENT_DEPTH
 from kgmem.text import digest
 
 _LISTS = ("messages", "conversations", "conversation", "chathistory", "history", "turns", "contents", "data")
-_LANGCHAIN_CLASS = re.compile(r"(Human|AI|System|Tool|Function|Chat)Message(?:Chunk)?")
-_NOT_SPEECH = re.compile(r"reasoning|\w+_call(?:_output)?")
+_SHAREGPT_ROLES = {
+    **dict.fromkeys(("bard", "bing", "claude", "gemini"), "assistant"),
+    **dict.fromkeys(("function_call", "function_response", "observation", "tool_call", "tool_response"), "tool"),
+}
 _VISIBLE = re.compile(r"\S")
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -26,10 +29,7 @@ def read_document(text: str, fields: Fields) -> list[Found]:
     values = list(_values(text))
     if len(values) == 1:
         return list(_messages(values[0][1], "", fields, 0))
-    found: list[Found] = []
-    for index, (line, value) in enumerate(values):
-        found += _item(value, f"line {line}", index, fields, 0)
-    return found
+    return _list([(f"line {line}", value) for line, value in values], {}, fields, 0)
 
 
 def _values(text: str) -> Iterator[tuple[int, Any]]:
@@ -68,17 +68,20 @@ def _invalid(error: json.JSONDecodeError, first_line: int) -> InputError:
 def _messages(value: Any, where: str, fields: Fields, depth: int) -> Iterator[Found]:
     if depth > CONTENT_DEPTH:
         raise InputError(f"The lists are nested more than {CONTENT_DEPTH} deep. Give a flat list of messages.")
-    if isinstance(value, list) and not _is_pair(value):
-        for index, item in enumerate(value):
-            yield from _item(item, f"{where}{', ' * bool(where)}item {index + 1}", index, fields, depth + 1)
+    if isinstance(value, list) and not is_pair(value):
+        yield from _list(_placed(value, where), {}, fields, depth + 1)
     elif isinstance(value, dict) and isinstance(value.get("mapping"), dict):
         yield from chatgpt_messages(value, where or "the conversation")
     elif isinstance(value, dict) and isinstance(value.get("chat_messages"), list):
         yield from claude_messages(value, where or "the conversation")
+    elif isinstance(as_object(as_object(value).get("chats")).get("list"), list):
+        # Telegram's export of a whole account.
+        chats = [*value["chats"]["list"], *as_list(as_object(value.get("left_chats")).get("list"))]
+        yield from _messages(chats, where, fields, depth + 1)
     elif isinstance(value, dict) and (inner := _inner_list(value, fields)) is not None:
         # A conversation's own fields are the defaults for its messages.
         about = _described({k: v for k, v in value.items() if not isinstance(v, list | dict)}, where, fields)
-        for found in _messages(inner, where, fields, depth + 1):
+        for found in _list(_placed([inner] if is_pair(inner) else inner, where), value, fields, depth + 2):
             yield replace(
                 found,
                 session_id=_first(found.session_id, about.session_id, about.id),
@@ -89,15 +92,52 @@ def _messages(value: Any, where: str, fields: Fields, depth: int) -> Iterator[Fo
         yield single
 
 
+def _placed(values: list[Any], where: str) -> list[tuple[str, Any]]:
+    return [(f"{where}{', ' * bool(where)}item {number}", value) for number, value in enumerate(values, 1)]
+
+
+def _list(items: list[tuple[str, Any]], chat: dict[str, Any], fields: Fields, depth: int) -> list[Found]:
+    """The messages of a list, which may be a known program's. `chat` is the object that holds it, if any does."""
+    objects = [(where, item) for where, item in items if isinstance(item, dict)]
+    # --field says that the file has a layout of its own, and so does a role.
+    if len(objects) == len(items) and not fields.chosen and not any("role" in item for _, item in objects):
+        if any(claude_code.is_log_record(item) for _, item in objects):
+            return list(claude_code.log_messages(objects))
+        if any(messengers.is_telegram(item) for _, item in objects):
+            return list(messengers.telegram_messages(objects, chat))
+        if any(messengers.is_slack(item) for _, item in objects):
+            return list(messengers.slack_messages(objects))
+        if any(messengers.is_discord(item) for _, item in objects):
+            return list(messengers.discord_messages(objects))
+        if any(item.get("from") in ("human", "gpt") and "value" in item for _, item in objects):
+            items = [(where, _from_sharegpt(item)) for where, item in objects]
+    found, faults = [], []
+    for index, (where, item) in enumerate(items):
+        try:
+            found += _item(item, where, index, fields, depth)
+        except InputError as fault:
+            faults.append(fault)
+    if faults and not any(each.chat for each in found):
+        raise faults[0]
+    report(faults, "a chat")
+    return found
+
+
+def _from_sharegpt(item: dict[str, Any]) -> dict[str, Any]:
+    """ShareGPT's `from` is a role, so an unknown one is not taken for a person's name."""
+    label = item.get("from")
+    return {**item, "from": None, "role": _SHAREGPT_ROLES.get(str(label).lower(), label)}
+
+
 def _item(item: Any, where: str, index: int, fields: Fields, depth: int) -> list[Found]:
     """The messages of one list item. A conversation without an id gets a session id made for it."""
     found = list(_messages(item, where, fields, depth))
-    # The first stays in the default session, where it was when the file held no other.
-    if index == 0 or not found or found[0].where == where:
+    if not found or found[0].where == where:
         return found
     opening = next((f.content for f in found if f.role != "system" and isinstance(f.content, str)), "")
-    session = f"chat-{digest(index, opening, size=5)}"
-    return [replace(f, session_id=_first(f.session_id, session)) for f in found]
+    # The first stays in the default session, where it was when the file held no other.
+    session = f"chat-{digest(index, opening, size=5)}" if index else None
+    return [replace(f, session_id=_first(f.session_id, session), chat=f.chat or where) for f in found]
 
 
 def _first(*values: object) -> object:
@@ -110,8 +150,8 @@ def _inner_list(value: dict[str, Any], fields: Fields) -> list[Any] | None:
         return None
     lists = {key(name): inner for name, inner in value.items() if isinstance(inner, list)}
     usual = (lists[name] for name in _LISTS if name in lists)
-    plain = (inner for inner in lists.values() if inner and _is_spoken(inner[0], fields))
-    return next(chain(usual, plain), None)
+    evident = (inner for inner in lists.values() if inner and _is_spoken(inner[0], fields))
+    return next(chain(usual, evident), None)
 
 
 def _is_spoken(value: Any, fields: Fields) -> bool:
@@ -119,48 +159,27 @@ def _is_spoken(value: Any, fields: Fields) -> bool:
     return "content" in present and ("role" in present or "name" in present)
 
 
-def _is_pair(value: Any) -> bool:
-    """LangChain's short form: ["human", "Hello"]."""
-    return isinstance(value, list) and len(value) == 2 and isinstance(value[0], str) and value[0] in ROLES
-
-
 def _message(value: Any, where: str, fields: Fields) -> Found | None:
-    if isinstance(value, str):
-        return Found(where=where, content=value)
-    if _is_pair(value):
-        return Found(where=where, role=value[0], content=value[1])
     if value is None or value == {}:
         return None
-    if not isinstance(value, dict):
+    if (read := plain(value, lambda given: "content" in fields.among(given))) is None:
         raise InputError(f"{where} is {shown(value)}, not a message. Give an object with role and content.")
-    value = _unwrapped(value)
-    kind = str(value["type"]) if isinstance(value.get("type"), str) else ""
-    if _NOT_SPEECH.fullmatch(kind):
-        return None
-    if "content" not in fields.among(value):
-        if value.keys() & {"tool_calls", "function_call"}:
-            return None
+    if not isinstance(value, dict) or (read.keys() == {"role", "content"} and read != value):
+        # These keys are not the file's, so --field does not apply to them.
+        return Found(where=where, **read)
+    if "content" in fields.among(read):
+        return _described(read, where, fields)
+    if read.get("content", "") is not None:
         raise InputError(f"{where} has no 'content' or 'messages'. Name the text's key with --field content=KEY.")
-    found = _described(value, where, fields)
-    return replace(found, role=kind) if found.role is None and kind in ROLES else found
+    return None
 
 
-def _unwrapped(value: dict[str, Any]) -> dict[str, Any]:
-    """The message inside one of LangChain's two envelopes, or inside a log's."""
-    path = value.get("id")
-    if isinstance(value.get("kwargs"), dict) and isinstance(path, list) and path:
-        named = _LANGCHAIN_CLASS.fullmatch(path[-1]) if isinstance(path[-1], str) else None
-        return {**value["kwargs"], "type": named[1].lower()} if named else value
-    for name in ("data", "message"):
-        if isinstance(inner := value.get(name), dict) and "content" in inner:
-            return {**{k: v for k, v in value.items() if k != name}, **inner}
-    return value
-
-
-def _described(value: dict[str, Any], where: str, fields: Fields) -> Found:
+def _described(value: Shape, where: str, fields: Fields) -> Found:
     values = {field: value[keys[0]] for field, keys in fields.among(value).items()}
     if isinstance(author := values.get("name"), dict):
-        values |= {"name": author.get("name"), "role": values.get("role") or author.get("role")}
+        values |= {"name": author.get("name") or author.get("username")}
+        if role := values.get("role") or author.get("role"):
+            values["role"] = role
     if type(values.get("content")) in (int, float):
         values["content"] = str(values["content"])
     return message(values, where)

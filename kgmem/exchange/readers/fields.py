@@ -57,6 +57,8 @@ class Fields:
 def message(values: Mapping[str, object], where: str) -> Found:
     """A message from its values by field. A date and a time of day may stand apart."""
     given = {field: value for field, value in values.items() if field == "content" or not is_blank(value)}
+    if "name" in values and "name" not in given and "role" not in values:
+        given["name"] = ""
     day, clock = given.pop("date", None), given.pop("time", None)
     whole = given.get("timestamp") or clock
     if day and whole and re.fullmatch(r"\D{0,3}\d{1,2}[:.][\d:.,+-]+\D{0,6}", str(whole)):

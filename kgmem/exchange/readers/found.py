@@ -1,13 +1,23 @@
-"""The raw message that every format's reader yields, and helpers for their warnings and errors."""
+"""The raw message that every format's reader yields, and the helpers that the readers share."""
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, TypeVar
 
+from kgmem.errors import InputError
 from kgmem.lang.segments import HAN
 
+T = TypeVar("T")
+R = TypeVar("R")
+Items = list[tuple[str, dict[str, Any]]]
+"""The objects of a JSON list, each after its place."""
+
 _log = logging.getLogger("kgmem.exchange.readers")
+_FAULTS_SHOWN = 20
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -17,17 +27,65 @@ class Found:
     where: str
     """Its place, for errors: "line 12"."""
     content: object
+    verbatim: str | None = None
+    """The text as the file has it, if the reader took markup out."""
     role: object = None
     name: object = None
+    """Empty if the file has a place for it, and that is blank."""
     timestamp: object = None
     id: object = None
     session_id: object = None
     user_id: object = None
+    chat: str | None = None
+    """The place of its chat, if that is one of a list. A fault in such a chat does not refuse the file."""
 
 
 def note(text: str) -> None:
     """Logs an assumption as a warning. Like an error, it quotes no message."""
     _log.warning(text)
+
+
+def report(faults: Sequence[InputError], what: str) -> None:
+    """Logs each fault for which `what`, such as "a chat", was left out."""
+    for fault in faults[:_FAULTS_SHOWN]:
+        note(f"Left out {what}: {fault}")
+    if len(faults) > _FAULTS_SHOWN:
+        note(f"Left out {len(faults) - _FAULTS_SHOWN:,} more, with faults.")
+
+
+def read_each(
+    items: Iterable[T], read: Callable[[T], Iterable[R]], what: str, may_fail: Callable[[T], bool] = lambda _: True
+) -> list[R]:
+    """All that `read` gives. An item that may fail is reported when it does, unless nothing else could be read."""
+    results: list[R] = []
+    faults = []
+    for item in items:
+        try:
+            results += list(read(item))
+        except InputError as fault:
+            if not may_fail(item):
+                raise
+            faults.append(fault)
+    if faults and not results:
+        raise faults[0]
+    report(faults, what)
+    return results
+
+
+def as_object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def without_zone(stamp: object) -> object:
+    """An export's "Z" is the server's zone and not the speaker's, so such a time becomes a Unix time."""
+    if isinstance(stamp, str) and stamp.endswith(("Z", "+00:00")):
+        with suppress(ValueError):
+            return datetime.fromisoformat(stamp).timestamp()
+    return stamp
 
 
 def lines(numbers: Sequence[int]) -> str:

@@ -5,6 +5,8 @@ import lzma
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,9 +18,13 @@ from kgmem.exchange.readers.found import note
 FILE_BYTES = 500_000_000
 
 _ZIP = b"PK\x03\x04"
-_CONVERSATIONS = re.compile(r"(?:^|/)conversations(?:-\d+)?\.json$")
+# What holds the chats in an export of ChatGPT or Claude, of Telegram, and of WhatsApp.
+_CHAT_FILES = (r"conversations(?:-\d+)?\.json", r"result\.json", r"_chat\.txt|(?!\._).*WhatsApp.*\.txt")
+# OpenAI's privacy portal packs the export, and zips of other data, into one more zip.
+_INNER_ZIPS = (r"(?!\._).*(?i:conversations).*\.zip", r"(?!\._).*\.zip")
 _SAVE_AS_TEXT = "Save it as CSV or as plain text."
 _OTHER_FILES = {
+    _ZIP: f"a zip, or a word processor's document. {_SAVE_AS_TEXT}",
     b"\xd0\xcf\x11\xe0": f"an Excel or Word document. {_SAVE_AS_TEXT}",
     b"%PDF-": f"a PDF. {_SAVE_AS_TEXT}",
     b"{\\rtf": f"rich text. {_SAVE_AS_TEXT}",
@@ -36,37 +42,59 @@ _FENCE = re.compile(r"\s*```\w*\n")
 
 
 def read_texts(source: Path | BinaryIO, encoding: str | None) -> list[str]:
-    """The file's text, or that of each list of conversations in an export's zip."""
+    """The file's text, or that of each file of chats in an export's zip."""
+    with _opened(source) as file:
+        contents = _unzipped(file) if _head(file).startswith(_ZIP) else [_whole(file)]
+    return [_unfenced(_tidied(_decoded(data, encoding))) for data in contents]
+
+
+def read_text(source: Path | BinaryIO, encoding: str | None) -> str:
+    """The text of a file that is a document."""
     try:
-        if isinstance(source, Path):
-            with source.open("rb") as file:
-                contents = _contents(file)
-        else:
-            contents = _contents(source)
+        with _opened(source) as file:
+            data = _whole(file)
+        return _tidied(_decoded(data, encoding))
+    except InputError as error:
+        raise InputError(f"{name_of(source)}: {error}") from None
+
+
+def name_of(source: Path | BinaryIO) -> str:
+    return str(source) if isinstance(source, Path) else "input"
+
+
+@contextmanager
+def _opened(source: Path | BinaryIO) -> Iterator[BinaryIO]:
+    """The source as a file that can seek."""
+    try:
+        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+            # A pipe tells its size only by being read.
+            yield file if file.seekable() else io.BytesIO(_bounded(file))
     except IsADirectoryError:
         raise InputError("This is a folder. Name a file in it, such as conversations.json.") from None
     except OSError as error:
         raise InputError(f"Cannot read it ({error.strerror or 'damaged'}). Check the path.") from None
-    return [_tidied(_decoded(data, encoding)) for data in contents]
 
 
-def _contents(file: BinaryIO) -> list[bytes]:
-    if not file.seekable():
-        # A pipe tells its size only by being read.
-        data = file.read(FILE_BYTES + 1)
-        _check_size(len(data))
-        file = io.BytesIO(data)
+def _head(file: BinaryIO) -> bytes:
     start, head = file.tell(), file.read(16)
-    if head.startswith(_ZIP):
-        return _unzipped(file)
+    file.seek(start)
+    return head
+
+
+def _whole(file: BinaryIO) -> bytes:
+    start, head = file.tell(), _head(file)
     for magic, kind in _OTHER_FILES.items():
         if head.startswith(magic):
             raise InputError(f"This is {kind}")
     _check_size(file.seek(0, io.SEEK_END) - start)
     file.seek(start)
+    return _bounded(file)
+
+
+def _bounded(file: BinaryIO) -> bytes:
     data = file.read(FILE_BYTES + 1)
     _check_size(len(data))
-    return [data]
+    return data
 
 
 def _check_size(size: int) -> None:
@@ -78,11 +106,13 @@ def _unzipped(file: BinaryIO) -> list[bytes]:
     try:
         with zipfile.ZipFile(file) as archive:
             names = archive.namelist()
-            members = [archive.getinfo(name) for name in sorted(names) if _CONVERSATIONS.search(name)]
+            members = _members(archive, _CHAT_FILES)
+            for _, inner in [] if members else _members(archive, _INNER_ZIPS):
+                members += _members(zipfile.ZipFile(archive.open(inner)), _CHAT_FILES)
             if members:
-                _check_size(sum(member.file_size for member in members))
+                _check_size(sum(member.file_size for _, member in members))
                 # With a length, no more is inflated than the archive declared.
-                return [archive.open(member).read(member.file_size + 1) for member in members]
+                return [holder.open(member).read(member.file_size + 1) for holder, member in members]
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError, OSError):
@@ -90,6 +120,14 @@ def _unzipped(file: BinaryIO) -> list[bytes]:
     if "[Content_Types].xml" in names or "mimetype" in names:
         raise InputError(f"This is a spreadsheet or a word processor's document. {_SAVE_AS_TEXT}")
     raise InputError("The zip has no conversations.json. Unpack it, and name the file that holds the chat.")
+
+
+def _members(archive: zipfile.ZipFile, patterns: tuple[str, ...]) -> list[tuple[zipfile.ZipFile, zipfile.ZipInfo]]:
+    """The files, in any folder, whose names match the first pattern that any does."""
+    for pattern in patterns:
+        if names := [name for name in archive.namelist() if re.fullmatch(pattern, name.rpartition("/")[2])]:
+            return [(archive, archive.getinfo(name)) for name in sorted(names)]
+    return []
 
 
 def _decoded(data: bytes, encoding: str | None) -> str:
@@ -113,9 +151,13 @@ def _tidied(text: str) -> str:
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     text = text.lstrip("\ufeff").replace("\n\ufeff", "\n").rstrip("\x1a\0")
     if len(_BINARY.findall(text[:2000])) > 4:
-        raise InputError("This is not a text file. Give JSON, CSV or a transcript, or name its --encoding.")
-    # What is copied from a terminal keeps its colours, and what is copied from a chat its code fence.
-    text = _COLOUR.sub("", text)
+        raise InputError("This is not a text file. Give a file of text, or name its --encoding.")
+    # What is copied from a terminal keeps its colours.
+    return _COLOUR.sub("", text)
+
+
+def _unfenced(text: str) -> str:
+    """What is copied from a chat keeps its code fence."""
     if (opening := _FENCE.match(text)) and text.rstrip().endswith("\n```"):
         return "\n" * opening[0].count("\n") + text.rstrip()[opening.end() : -3]
     return text

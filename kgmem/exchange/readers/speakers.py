@@ -4,13 +4,17 @@ from collections.abc import Collection
 
 from kgmem.errors import InputError
 from kgmem.exchange.readers.found import Found, shown
-from kgmem.ingest.messages import ROLES
+from kgmem.ingest.shapes import ROLES
 from kgmem.lang.segments import fold_case
+
+UNKNOWN_SENDER = "Unknown sender"
+"""The name for a sender whom the file does not name, and who must not pass for the user."""
 
 _LABELS = {
     **ROLES,
     **dict.fromkeys(("me", "you", "用户", "我"), "user"),
     **dict.fromkeys(("bot", "chatbot", "chatgpt", "gpt", "ai assistant", "助手", "ai助手", "机器人"), "assistant"),
+    "meta ai": "assistant",
     "系统": "system",
 }
 _PERSON_OR_PROGRAM = ("claude", "gemini", "copilot", "grok", "kimi", "alexa", "siri", "agent", "助理", "客服")

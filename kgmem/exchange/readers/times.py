@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta, timezone, tzinfo
+from functools import partial
 
 from dateutil import parser
 
@@ -20,13 +21,38 @@ _ZONE_HOURS = {
     **{"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
     **{"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9},
 }
-_REWRITES = (
+# The words for parts of the day, each with the hour at which its twelve hours start.
+_DAY_PARTS = {
+    0: r"a\.? ?m\.?|vorm\.|morgens|in the morning|da manhã|da madrugada|de la mañana|de la madrugada"
+    r"|π\.?μ\.?|öö|ص|上午|早上|清晨|凌晨|午前|오전",
+    12: r"p\.? ?m\.?|nachm\.|nachmittags|abends|in the afternoon|in the evening|da tarde|de la tarde"
+    r"|μ\.?μ\.?|ös|م|下午|傍晚|午後|오후",
+    6: "mittags|noon|中午",
+    17: "晚上",
+    18: "nachts|at night|da noite|de la noche|半夜",
+}
+_CLOCK = r"(?<![\d:])(?P<hour>\d\d?)(?P<rest>(?::\d\d){1,2})"
+
+
+def _in_24_hours(start: int, clock: re.Match[str]) -> str:
+    hour = int(clock["hour"])
+    return f" {hour if hour > 12 else (start + (hour - start) % 12) % 24}{clock['rest']}"
+
+
+_REWRITES: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
+    (r"(\d{4})\. ?(\d\d?)\. ?(\d\d?)\.", r"\1-\2-\3"),
+    (r"(?<=\d)\.?[,،]? (?:klo|kl\.?|à|às|um|om|a las|г\.,?|р\.,?)? ?(?=\d\d?(?:[:.]| h )\d\d)", " "),
+    (r"(?<=\d) h (?=\d\d)", ":"),
+    ("،", ","),
     (r"(\d{4}) ?年 ?(\d+) ?月 ?(\d+) ?[日号]?", r"\1-\2-\3 "),
     (r"(?:星期|周)[一二三四五六日天]", ""),
     (r"(\d+)[点时](?:(\d+)分?(?:(\d+)秒)?)?", lambda m: f"{m[1]}:{m[2] or '00'}:{m[3] or '00'}"),
-    (r"(?:上午|早上|凌晨) ?([\d:]+)", r"\1 AM"),
-    (r"(?:下午|晚上) ?([\d:]+)", r"\1 PM"),
     (r"(?<= )(\d\d?)\.(\d\d)(?:\.(\d\d))?(?= |$)", lambda m: f"{m[1]}:{m[2]}:{m[3] or '00'}"),
+    *(
+        (f"(?i){pattern}", partial(_in_24_hours, start))
+        for start, words in _DAY_PARTS.items()
+        for pattern in (rf"{_CLOCK} ?(?:{words})(?!\w)", rf"(?<![a-z])(?:{words}) ?{_CLOCK}")
+    ),
     # dateutil reads "GMT+8" as POSIX does, eight hours west.
     (r"(?:GMT|UTC) ?(?=[+-]\d)", ""),
     (r"(?<=\d) ?(?:\([^\d()]*\)|\[[\w/]+\])$", ""),
@@ -105,7 +131,7 @@ class Times:
 def _plain(value: object) -> str:
     if type(value) not in (str, int, float) or len(text := str(value)) > _LONGEST:
         raise ValueError
-    return " ".join(unicodedata.normalize("NFKC", text).replace("\u200e", "").split()).lstrip("'")
+    return " ".join(unicodedata.normalize("NFKC", text).replace("\u200e", "").replace("\u200f", "").split()).lstrip("'")
 
 
 def _order_shown(messages: Iterable[Found]) -> bool | None:

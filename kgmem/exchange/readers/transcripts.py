@@ -8,6 +8,7 @@ from itertools import islice
 from kgmem.errors import InputError
 from kgmem.exchange.readers.found import Found, lines, note
 from kgmem.exchange.readers.speakers import Speakers
+from kgmem.exchange.readers.whatsapp import is_stamped, read_whatsapp
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = (
@@ -52,8 +53,10 @@ class _Line:
 
 def read_transcript(text: str, speakers: Speakers) -> list[Found]:
     # A look at the top spares reading all of a large file of another kind.
-    top = islice(re.finditer(r"\S.*", text), 2 * _TITLE_LINES)
-    if not any(_parsed(0, line[0]).label for line in top):
+    top = [line[0] for line in islice(re.finditer(r"\S.*", text), 2 * _TITLE_LINES)]
+    if _is_whatsapp(top, speakers):
+        return read_whatsapp(text)
+    if not any(_parsed(0, line).label for line in top):
         raise InputError(_NO_TRANSCRIPT)
     parsed = [_parsed(number, line) for number, line in enumerate(text.split("\n"), 1)]
     starts = _starts(parsed, speakers)
@@ -77,6 +80,14 @@ def read_transcript(text: str, speakers: Speakers) -> list[Found]:
     if titles or notices:
         note(f"Passed over {lines(sorted(titles + notices))}, with no speaker.")
     return [replace(found, content="\n".join(body).strip()) for found, body in messages]
+
+
+def _is_whatsapp(top: list[str], speakers: Speakers) -> bool:
+    """Whether it opens with WhatsApp's stamps, and is not a log that stamps only the user's turns."""
+    first = next((line for line in top if is_stamped(line) or _parsed(0, line).label), "")
+    labels = (_parsed(0, line).label for line in top if not is_stamped(line))
+    replies = sum(speakers.role_of(label) == "assistant" for label in labels if label)
+    return is_stamped(first) and 2 * replies < sum(map(is_stamped, top))
 
 
 def _parsed(number: int, line: str) -> _Line:

@@ -1,8 +1,9 @@
-"""Commands that take dialogue in from text and files."""
+"""Commands that take dialogue and documents in from text and files."""
 
 import os
 import sys
 from collections import Counter
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +11,7 @@ from typer import Argument, Option
 
 from kgmem.errors import ExtractionError, InputError, KgmemError, ModelError
 from kgmem.exchange.readers.dialogue import SUFFIXES, Format, read_dialogue
+from kgmem.exchange.readers.source import read_text
 from kgmem.interfaces.cli.options import ExtractorChoice, Extractors, Json, Url, User, open_memory
 from kgmem.interfaces.cli.output import print_facts, print_json, say
 from kgmem.memory import Memory
@@ -30,6 +32,9 @@ def add(
     user: User,
     text: Annotated[str | None, Argument(help="A message, or the path of a file.")] = None,
     file: Annotated[str | None, Option("--file", "-f", help="A file of dialogue, or - for standard input.")] = None,
+    document: Annotated[
+        str | None, Option(metavar="TITLE", help="Store the text as a document, in place of any with this title.")
+    ] = None,
     url: Url = None,
     session: Annotated[str | None, Option(help="The conversation, for messages that name none.")] = None,
     at: Annotated[str | None, Option(help="An ISO time, for dialogue without times. By default now.")] = None,
@@ -49,16 +54,24 @@ def add(
     new_ids: Annotated[bool, Option("--new-ids", help="Ignore the file's own message ids.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Add a message, or a file: JSON, JSON Lines, CSV, a transcript, or a ChatGPT or Claude export."""
+    """Add a message, a document, or a file of dialogue: JSON, CSV, a transcript, or a chat program's export."""
     path = _path(text, file)
+    source = sys.stdin.buffer if path == "-" else Path(path or "")
+    if document is not None and any((session, file_format, field, me, assistant, speaker, new_ids)):
+        raise InputError("A document has no speakers, columns or session. Leave out those options, or --document.")
     with open_memory(url, extractor) as memory:
         zone = timezone or memory.configure(user_id=user).timezone
+        moment = None if at is None else read_instant(at, read_zone(zone), name="--at")
+        if document is not None:
+            body = (text or "") if path is None else read_text(source, encoding)
+            stored = memory.add_document(document, body, user_id=user, at=moment, tags=tag)
+            print_json(stored) if as_json else say(f"Document stored. Passages: {len(stored.passages):,}.")
+            return
         if path is None:
-            moment = None if at is None else read_instant(at, read_zone(zone), name="--at")
             added = memory.add(text or "", user_id=user, tags=tag, session_id=session, at=moment, extract=extract)
         else:
             messages = read_dialogue(
-                sys.stdin.buffer if path == "-" else path,
+                source,
                 format=file_format,
                 encoding=encoding,
                 fields=_fields(field or []),
@@ -99,9 +112,11 @@ def _fields(pairs: list[str]) -> dict[str, str]:
 
 def _check_ids(memory: Memory, user: str, messages: list[dict[str, Any]]) -> None:
     """Raises if an id is stored with other text. `add` would find that out only with half the file stored."""
-    fingerprints = {m["id"]: fingerprint_of(m["role"], m.get("name"), m["content"]) for m in messages}
-    for stored in memory.messages(user_id=user, ids=fingerprints):
-        if stored.fingerprint != fingerprints[stored.id]:
+    by_id = {message["id"]: message for message in messages}
+    for stored in memory.messages(user_id=user, ids=by_id):
+        sent = by_id[stored.id]
+        texts = (sent["content"], sent.get("verbatim", sent["content"]))
+        if all(stored.fingerprint != fingerprint_of(sent["role"], sent.get("name"), text) for text in texts):
             raise InputError(
                 f"The id {stored.id!r} is already stored with another text or speaker. "
                 "Add --new-ids to ignore the file's ids."
