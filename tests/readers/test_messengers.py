@@ -35,12 +35,12 @@ def test_a_blank_sender_among_named_ones_is_not_the_user(said):
 
 def test_slack(read, sample):
     day = json.loads(sample("slack_day.json"))
-    text = "<@U01> see <https://example.org|this> in <#C1|general>, 1 &lt; 2"
+    text = "<@U01> see <https://example.org|this> in <#C1|general>, <b> 1 &lt; 2"
     day.append({"type": "message", "user": "U02", "text": text, "ts": "1717227080.000100"})
     assert [(m["role"], m["name"], m["content"]) for m in read(day)] == [
         ("user", "Ada", "I work at Birch & Vale, ask @U02."),
         ("assistant", "Helper", "I live in the cloud."),
-        ("user", "U02", "@Ada see this (https://example.org) in #general, 1 < 2"),
+        ("user", "U02", "@Ada see this (https://example.org) in #general, <b> 1 < 2"),
     ]
     assert read({"ok": True, "messages": day[::-1]}) == read(day)
 
@@ -102,6 +102,12 @@ def test_whatsapp(name, turns, first_time, read, sample):
 def test_whatsapps_clocks(stamp, clock, read):
     [message] = read(f"{stamp} Ada: Hello")
     assert (message["name"], message["timestamp"]) == ("Ada", f"2024-06-13T{clock}:00+00:00")
+
+
+@pytest.mark.parametrize("change", [lambda t: t.replace(" ", "\xa0"), lambda t: f"Exported by: Ada\n\n{t}"])
+def test_whatsapp_after_an_editor(change, read, sample):
+    messages = read(change(sample("whatsapp_es.txt").decode()))
+    assert [(m["name"], m["timestamp"][11:16]) for m in messages] == [("Ada", "21:30"), ("Teo", "21:31")]
 
 
 def test_whatsapps_notices_are_no_speech(said, caplog):

@@ -65,4 +65,4 @@ def message(values: Mapping[str, object], where: str) -> Found:
         given["timestamp"] = f"{day} {whole}"
     else:
         given["timestamp"] = next((v for v in (given.get("timestamp"), clock, day) if v is not None), None)
-    return Found(where=where, **{"content": None, **given})
+    return Found(where=where, verbatim=None, chat=None, **{"content": None, **given})

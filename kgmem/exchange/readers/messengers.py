@@ -9,7 +9,7 @@ from kgmem.exchange.readers.found import Found, Items, as_list, as_object, note,
 from kgmem.exchange.readers.speakers import UNKNOWN_SENDER
 
 _SLACK_SPEECH = (None, "bot_message", "file_share", "me_message", "thread_broadcast")
-_SLACK_MARKUP = re.compile(r"<([@#!]?)([^<>|]+)(?:\|([^<>]*))?>")
+_SLACK_MARKUP = re.compile(r"<([@#!]|(?=\w+:))([^<>|]+)(?:\|([^<>]*))?>")
 # The API numbers the types, and DiscordChatExporter names them.
 _DISCORD_SPEECH = (None, 0, 19, 20, 23, "Default", "Reply")
 _DISCORD_MARKUP = re.compile(r"<@!?(\d+)>|<a?(:\w+:)\d+>")

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, takewhile
 
 from kgmem.errors import InputError
 from kgmem.exchange.readers.found import Found, lines, note
@@ -17,7 +17,7 @@ _DATE = (
     rf"|\d\d?(?:st|nd|rd|th)?[ -]{_MONTH},?[ -]\d{{2,4}}|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})"
 )
 _CLOCK = (
-    r"(?:[上下]午\s?)?\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:\s?[ap]\.?m\b\.?)?"
+    r"(?:[上下]午\s?)?\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:\s?[ap]\.?\s?m\b\.?)?"
     r"(?:Z|\s?(?:UTC|GMT)?[+-]\d\d?:?\d\d|\s(?-i:UTC|GMT|[A-Z]{1,3}[SDE]T)\b(?![:：]))?"
 )
 _TIME = rf"(?:{_DATE}(?:(?:,?\s{{1,3}}(?:at )?|T)?{_CLOCK})?|{_CLOCK}|\d{{10}}(?:\d{{3}})?)"
@@ -83,11 +83,13 @@ def read_transcript(text: str, speakers: Speakers) -> list[Found]:
 
 
 def _is_whatsapp(top: list[str], speakers: Speakers) -> bool:
-    """Whether it opens with WhatsApp's stamps, and is not a log that stamps only the user's turns."""
-    first = next((line for line in top if is_stamped(line) or _parsed(0, line).label), "")
-    labels = (_parsed(0, line).label for line in top if not is_stamped(line))
-    replies = sum(speakers.role_of(label) == "assistant" for label in labels if label)
-    return is_stamped(first) and 2 * replies < sum(map(is_stamped, top))
+    """Whether its turns have WhatsApp's stamps: it is no transcript that quotes one, or stamps only the user's."""
+    stamped = sum(map(is_stamped, top))
+    labels = [label for line in top if not is_stamped(line) and (label := _parsed(0, line).label)]
+    above = (_parsed(0, line).label for line in takewhile(lambda line: not is_stamped(line), top))
+    if any(label and _may_be_name(label, 1) for label in above):
+        return len(labels) < stamped
+    return 2 * sum(speakers.role_of(label) == "assistant" for label in labels) < stamped
 
 
 def _parsed(number: int, line: str) -> _Line:

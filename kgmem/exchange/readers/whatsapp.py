@@ -8,14 +8,14 @@ from kgmem.exchange.readers.found import Found, lines, note
 # The mark with which an iPhone starts what the app wrote, and not a person.
 _APP = "\u200e"
 _TIME = (
-    r"(?:\d{1,4}(?:[./-] ?\d{1,4}){2}|\d{4}年\d\d?月\d\d?日)[^\d\]]{1,16}"
-    r"\d\d?(?:[:.]| h )\d\d(?:[:.]\d\d)?[^\d\]:-]{0,20}?"
+    r"(?:\d{1,4}(?:[./-]\s?\d{1,4}){2}|\d{4}年\d\d?月\d\d?日)[^\d\]]{1,16}"
+    r"\d\d?(?:[:.]|\sh\s)\d\d(?:[:.]\d\d)?[^\d\]:-]{0,20}?"
 )
-_STAMP = re.compile(rf"[\u200e\u200f]*(?:(?P<android>{_TIME}) [-–] |\[(?P<iphone>{_TIME})\] )")
+_STAMP = re.compile(rf"[\u200e\u200f]*(?:(?P<android>{_TIME})\s[-–]\s|\[(?P<iphone>{_TIME})\]\s)")
 # What other transcripts have and WhatsApp never writes: an ISO time without seconds in brackets, and such labels.
 _OTHER_STAMP = re.compile(r"\[\d{4}-\d\d-\d\d[ T]\d\d:\d\d\]")
 _OTHER_LABEL = re.compile(r"[*#]|[^\W\d]+(?: said:|:\S)")
-_SENDER = re.compile(r"([^:：]{1,100}?(?::\S[^:]{0,40}?)?)(?::(?: |$)|：)")
+_SENDER = re.compile(r"([^:：]{1,100}?(?::\S[^:]{0,40}?)?)(?::(?:\s|$)|：)")
 _QUOTE = re.compile(r"[\"“”„«»]")
 _NOTICE_WORDS = re.compile(r" (?:changed (?:the|this|their) |created (?:the )?group|pinned a message)")
 _INVISIBLE = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
