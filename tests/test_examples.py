@@ -46,6 +46,15 @@ def test_langgraph_agent(run):
     assert "Porto" in last_result and "Leeds" in last_result
 
 
+def test_coding_agent(run):
+    _, package, deadline, deploy, flaky = f"\n{run('coding_agent')}".split("\n> ")
+    assert all("pnpm" in context and "British English" in context for context in (package, deadline, deploy, flaky))
+    assert "Redis" not in package
+    assert "April 11" in deadline and all("outdated" in line for line in deadline.splitlines() if "March 14" in line)
+    assert "make rollback" in deploy and "Runbook" in deploy
+    assert "REDIS_DB" in flaky
+
+
 def test_time_travel(run):
     answers = [line.rpartition(": ")[2] for line in run("time_travel").splitlines() if line.startswith(("Now", "At"))]
     assert answers == ["Porto", "Leeds", "Porto", "Lyon", "Leeds"]
