@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import chain
 
 from kgmem.engine.transaction import Transaction
 from kgmem.entries import ALIAS, LINK
 from kgmem.facts.name_cache import NameCache
 from kgmem.model import Added, Claim, Entry, Fact
-from kgmem.resolve.fold import resolve
-from kgmem.resolve.matching import exact_value, slots, with_literal_retractions
+from kgmem.resolve.fold import facts_in
+from kgmem.resolve.matching import exact_value, sharing_a_word, slots, with_literal_retractions
 from kgmem.resolve.slots import (
     Filed,
     assertions_prefix,
@@ -65,13 +66,10 @@ def append(transaction: Transaction, claims: Iterable[Claim], decisions: Iterabl
     else:
         prefixes = {slot for slot in dirty if not holds_retractions(slot)} | _named(transaction, name_cache, filed)
     assertions = _standing(transaction, name_cache, prefixes)
-    grouped = slots(assertions + _standing(transaction, name_cache, retraction_prefixes(assertions)))
+    retractions = sharing_a_word(_standing(transaction, name_cache, retraction_prefixes(assertions)), assertions)
     # A retraction matches exactly, not loosely, if its exact object was ever asserted, so load those assertions.
-    literal_slots = {
-        item.value_slot for members in grouped.values() for item in members if item.claim.stance == "ended"
-    }
-    stated = assertions + _standing(transaction, name_cache, literal_slots - prefixes)
-    return _fold(transaction, with_literal_retractions(grouped, stated), prefixes)
+    stated = assertions + _standing(transaction, name_cache, {item.value_slot for item in retractions} - prefixes)
+    return _fold(transaction, with_literal_retractions(assertions + retractions, stated), prefixes)
 
 
 def _founded(transaction: Transaction, decisions: Iterable[Entry], new: list[Claim]) -> list[Entry]:
@@ -86,12 +84,25 @@ def _named(transaction: Transaction, name_cache: NameCache, changed: list[Filed]
     retractions = [item for item in changed if item.claim.stance == "ended"]
     stated = [i for i in changed if i.claim.stance == "holds" and i.predicate.cardinality == "many"]
     values = set(map(exact_value, stated))
-    retractions += [
-        r for r in _standing(transaction, name_cache, retraction_prefixes(stated)) if exact_value(r) in values
-    ]
-    assertions = _standing(transaction, name_cache, {assertions_prefix(item.slot) for item in retractions})
-    grouped = slots(assertions + retractions)
-    return {slot for slot, members in grouped.items() if members[-1].claim.stance == "ended"}
+    new = [item for item in retractions if not item.claim.withdrawn_at]
+    # These are left loose, since they may have ended more before the change than they do after it.
+    old = [item for item in retractions if item.claim.withdrawn_at]
+    old += [r for r in _standing(transaction, name_cache, retraction_prefixes(stated)) if exact_value(r) in values]
+    assertions = _standing(transaction, name_cache, {assertions_prefix(item.slot) for item in new + old})
+    grouped = slots(assertions + old + with_literal_retractions(new, assertions))
+    named = {slot: members for slot, members in grouped.items() if members[-1].claim.stance == "ended"}
+    ends: dict[str, list[datetime | None]] = {}
+    for fact in transaction.records.in_slots(Fact, named) if named else ():
+        ends.setdefault(fact.slot, []).append(fact.valid_to)
+    return {slot for slot, members in named.items() if not _come_too_late(members, ends.get(slot, [None]))}
+
+
+def _come_too_late(members: list[Filed], ends: list[datetime | None]) -> bool:
+    """Whether the retractions among a slot's members plainly follow all that it holds, as with a finished to-do."""
+    claims = [member.claim for member in members]
+    first = min(min(claim.said_at, claim.start or claim.said_at) for claim in claims if claim.stance == "ended")
+    is_plain = all(not c.corrects if c.stance == "ended" else c.start is None and c.said_at < first for c in claims)
+    return is_plain and all(end and end < first for end in ends)
 
 
 def refold_all(transaction: Transaction) -> Refolded:
@@ -102,7 +113,7 @@ def refold_all(transaction: Transaction) -> Refolded:
     transaction.delete(Entry, [entry.id for entry in chain(*decisions) if not ids.issuperset(entry.cites)])
     filed = _file(transaction, NameCache.build(transaction.records, transaction.catalogue, claims), [], claims)
     standing = [item for item in filed if item.claim.withdrawn_at is None]
-    return _fold(transaction, with_literal_retractions(slots(standing), standing), {""})
+    return _fold(transaction, with_literal_retractions(standing, standing), {""})
 
 
 def _file(transaction: Transaction, name_cache: NameCache, new: list[Claim], stored: list[Claim]) -> list[Filed]:
@@ -127,9 +138,9 @@ def _standing(transaction: Transaction, name_cache: NameCache, prefixes: set[str
     ]
 
 
-def _fold(transaction: Transaction, grouped: dict[str, list[Filed]], prefixes: set[str]) -> Refolded:
-    """Replaces the facts under `prefixes` with the fold of their slots."""
-    folded = {fact.id: fact for slot in sorted(grouped) for fact in resolve(slot, grouped[slot])}
+def _fold(transaction: Transaction, filed: list[Filed], prefixes: set[str]) -> Refolded:
+    """Replaces the facts under `prefixes` with the fold of the claims."""
+    folded = {fact.id: fact for fact in facts_in(slots(filed))}
     stored = {fact.id: fact for fact in transaction.records.in_slots(Fact, prefixes)} if prefixes else {}
     change = Refolded(
         before={key: fact for key, fact in stored.items() if folded.get(key) != fact},

@@ -20,16 +20,19 @@ def resolve_log(
     standing = {claim.id: claim for claim in claims if claim.withdrawn_at is None}.values()
     names = Names(aliases, roles_in(standing, catalogue), links)
     filed = [file_claim(claim, catalogue, names) for claim in standing]
-    grouped = with_literal_retractions(slots(filed), filed)
-    return [fact for slot in sorted(grouped) for fact in resolve(slot, grouped[slot])]
+    return facts_in(slots(with_literal_retractions(filed, filed)))
 
 
-def resolve(slot: str, members: list[Filed]) -> list[Fact]:
+def facts_in(grouped: dict[str, list[Filed]]) -> list[Fact]:
+    return [version.fact(slot) for slot in sorted(grouped) for version in resolve(grouped[slot])]
+
+
+def resolve(members: list[Filed]) -> list[Version]:
     """One slot's versions. The order of `members` does not matter."""
     fold = _Fold()
     for step in timeline(members):
         fold.take(step)
-    return [version.fact(slot) for version in fold.finish()]
+    return fold.finish()
 
 
 class _Fold:

@@ -21,12 +21,12 @@ def slots(filed: Iterable[Filed]) -> dict[str, list[Filed]]:
         if item.claim.stance != "ended":
             grouped.setdefault(item.slot, []).append(item)
             continue
-        for word in _words(item) if item.claim.object else ("",):
+        for word in _handles(item):
             by_word.setdefault((topic_of(item.slot), word), {})[item.claim.id] = item
     for slot, members in grouped.items():
         naming: dict[str, Filed] = {}
-        # Only a retraction that shares a word can match an assertion, and repeats need checking once.
-        for member in {_wording(member): member for member in members}.values() if by_word else ():
+        # Only a retraction that shares a word can match an assertion.
+        for member in distinct(members) if by_word else ():
             for word in (*_words(member), ""):
                 candidates = by_word.get((topic_of(slot), word), {})
                 naming |= {key: r for key, r in candidates.items() if key not in naming and retracts(r, member)}
@@ -34,7 +34,13 @@ def slots(filed: Iterable[Filed]) -> dict[str, list[Filed]]:
     return grouped
 
 
-def with_literal_retractions(grouped: dict[str, list[Filed]], assertions: Iterable[Filed]) -> dict[str, list[Filed]]:
+def sharing_a_word(retractions: Iterable[Filed], assertions: Iterable[Filed]) -> list[Filed]:
+    """The retractions that could match any of the assertions."""
+    words = {"", *(word for item in assertions for word in _words(item))}
+    return [item for item in retractions if not words.isdisjoint(_handles(item))]
+
+
+def with_literal_retractions(filed: Iterable[Filed], assertions: Iterable[Filed]) -> list[Filed]:
     """Marks a retraction `literal` if its exact object was asserted before: "tennis" then spares "table tennis"."""
     first_said: dict[tuple[str, str, str], datetime] = {}
     for item in assertions:
@@ -46,16 +52,32 @@ def with_literal_retractions(grouped: dict[str, list[Filed]], assertions: Iterab
         stated = first_said.get(exact_value(item)) if item.claim.stance == "ended" else None
         return replace(item, literal=True) if stated and stated <= item.claim.said_at else item
 
-    return {slot: [read(item) for item in members] for slot, members in grouped.items()}
+    return [read(item) for item in filed]
+
+
+def distinct(assertions: Iterable[Filed]) -> list[Filed]:
+    """One for each wording, since a retraction that matches it matches all its repeats."""
+    return list({_wording(item): item for item in assertions}.values())
 
 
 def exact_value(item: Filed) -> tuple[str, str, str]:
     return item.value_slot, item.claim.predicate, value_key(item.object_key, item.predicate)
 
 
+def _handles(retraction: Filed) -> frozenset[str]:
+    """An assertion that the retraction matches has one of these among its `_words`. "" stands for any."""
+    if not retraction.claim.object:
+        return frozenset([""])
+    return _keys(retraction) if retraction.literal else _words(retraction)
+
+
 def _words(item: Filed) -> frozenset[str]:
     head = {item.object[-1]} if is_han_character(item.object[-1:]) else set()
-    return _terms(item.object) | {value_key(item.object_key, item.predicate), entity_key(item.object)} | head
+    return _terms(item.object) | _keys(item) | head
+
+
+def _keys(item: Filed) -> frozenset[str]:
+    return frozenset([value_key(item.object_key, item.predicate), entity_key(item.object)])
 
 
 def _wording(item: Filed) -> tuple[object, ...]:

@@ -38,14 +38,18 @@ class Step:
 def timeline(members: list[Filed]) -> list[Step]:
     """The slot's steps in order of effect. The order of `members` does not matter."""
     spoken = sorted((_step(filed) for filed in members), key=_order_said)
+    asserted: list[Step] = []
     for index, step in enumerate(spoken):
         if not step.claim.hedged:
             _narrow(step, index, spoken)
             _correct(step, index, spoken)
-            _call_off(step, index, spoken)
+            _call_off(step, asserted)
+        if step.asserts:
+            asserted.append(step)
     for index in reversed(range(len(spoken))):
         _overrule(spoken[index], index, spoken)
-    steps = spoken + [resumed for step in spoken for resumed in _resumptions(step, spoken)]
+    spells = [step for step in asserted if step.claim.end and not (step.voided_by or step.claim.hedged)]
+    steps = spoken + [resumed for step in asserted for resumed in _resumptions(step, spells)]
     return sorted(steps, key=lambda step: (step.at, _order_said(step)))
 
 
@@ -141,11 +145,11 @@ def _correct(step: Step, index: int, spoken: list[Step]) -> None:
             step.at, step.precision = other.at, other.precision
 
 
-def _call_off(step: Step, index: int, spoken: list[Step]) -> None:
+def _call_off(step: Step, asserted: list[Step]) -> None:
     """An undated retraction voids the earlier assertions that it matches and that have not yet begun."""
     if step.claim.stance == "ended" and step.claim.start is None:
-        for other in spoken[:index]:
-            if other.asserts and other.at > step.at and _contradict(step, other):
+        for other in asserted:
+            if other.at > step.at and _contradict(step, other):
                 other.voided_by = other.voided_by or step
 
 
@@ -162,16 +166,14 @@ def _overrule(step: Step, index: int, spoken: list[Step]) -> None:
             other.voided_by = other.voided_by or step
 
 
-def _resumptions(step: Step, spoken: list[Step]) -> list[Step]:
+def _resumptions(step: Step, spells: list[Step]) -> list[Step]:
     """Steps that restart an ongoing claim after each contradicting interval that was over when the claim was said."""
-    if not (step.asserts and step.claim.ongoing) or step.voided_by:
+    if not step.claim.ongoing or step.voided_by:
         return []
     return [
         Step(step.filed, spell.claim.end, spell.precision, resumes_after=spell)
-        for spell in spoken
-        if spell.asserts
-        and spell.claim.end is not None
+        for spell in spells
+        if spell.claim.end is not None
         and step.at <= spell.at < spell.claim.end <= step.claim.said_at
-        and not (spell.voided_by or spell.claim.hedged)
         and _contradict(step, spell)
     ]

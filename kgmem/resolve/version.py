@@ -28,7 +28,8 @@ class Version:
     firm: bool = False
     until: datetime | None = None
     """When it is said to end, unless something ends it sooner."""
-    _detailed: list[Filed] = field(default_factory=list)
+    _detailed: dict[tuple[object, ...], Filed] = field(default_factory=dict)
+    """A member for each set of details that was given, however often."""
     _last_said_open: datetime | None = None
 
     def __post_init__(self) -> None:
@@ -37,18 +38,18 @@ class Version:
     @property
     def id(self) -> str:
         """The founding claim's id, with a suffix where one claim can found several versions."""
-        if self._doubted:
-            return f"{self.founder.claim.id}-{self._doubted.id}"
+        if self.doubted:
+            return f"{self.founder.claim.id}-{self.doubted.id}"
         spell = self.founder.resumes_after
         return self.founder.claim.id + (f"-{spell.claim.id}" if spell else "")
 
     @property
-    def _doubted(self) -> "Version | None":
+    def doubted(self) -> "Version | None":
         """The version that this one, a hedged retraction, says may have ended."""
         return None if self.founder.asserts else self.contests
 
     def has_value(self, step: Step) -> bool:
-        return all(same_value(member, step.filed) for member in (self.founder.filed, *self._detailed))
+        return all(same_value(member, step.filed) for member in (self.founder.filed, *self._detailed.values()))
 
     def is_named_by(self, step: Step) -> bool:
         return any(retracts(step.filed, member) for member in self.members)
@@ -58,7 +59,8 @@ class Version:
         self.members.append(step.filed)
         self.firm |= not claim.hedged
         if claim.amount is not None or claim.due or claim.recurrence:
-            self._detailed.append(step.filed)
+            details = (claim.amount, claim.unit, claim.due, claim.due_precision, claim.recurrence)
+            self._detailed[step.filed.object_key, claim.qualifier, *details] = step.filed
         if step.asserts and not (claim.hedged and self.firm):
             self._bound(step)
 
@@ -77,14 +79,14 @@ class Version:
         self.end_reason, self.ended_by = reason, by
 
     def fact(self, slot: str) -> Fact:
-        founder = (self._doubted or self).founder.filed
+        founder = (self.doubted or self).founder.filed
         claims = list({member.claim.id: member.claim for member in self.members}.values())
         said = sorted(claims, key=lambda claim: (claim.said_at, claim.position))
         dated = [claim for claim in said if claim.due]
         dated = [claim for claim in dated if claim.due_precision == "exact"] or dated
         # A wife who is later called a spouse stays a wife.
         narrowest = sorted(said, key=lambda claim: claim.qualifier != claim.predicate)
-        ender = self.ended_by.claim.episode_id if self.ended_by else None
+        ender = self.ended_by.claim.source if self.ended_by else None
         return Fact(
             id=self.id,
             subject=founder.subject,
@@ -95,7 +97,7 @@ class Version:
             valid_to=self.valid_to,
             precision=self.founder.precision,
             confidence=_confidence(claims),
-            sources=tuple(dict.fromkeys(claim.episode_id for claim in said if claim.episode_id)),
+            sources=tuple(dict.fromkeys(claim.source for claim in said if claim.source)),
             amount=_last_given(said, "amount"),
             unit=_last_given(said, "unit"),
             due=dated[-1].due if dated else None,

@@ -44,8 +44,9 @@ def fixed(moment: datetime) -> datetime:
 
 def local(moment: datetime, zone: tzinfo) -> datetime:
     """The moment in `zone` if its offset is that zone's, so that arithmetic follows daylight saving."""
-    zoned = moment.astimezone(zone)
-    return zoned if zoned.utcoffset() == moment.utcoffset() else moment
+    # The second is for a wall time that the clocks skip, which `astimezone` moves on by an hour.
+    readings = (moment.astimezone(zone), moment.replace(tzinfo=zone, fold=0))
+    return next((zoned for zoned in readings if zoned.utcoffset() == moment.utcoffset()), moment)
 
 
 def read_instant(value: object, zone: tzinfo, *, name: str, day_end: bool = False) -> datetime:

@@ -1,6 +1,10 @@
 from datetime import timedelta
 
+import pytest
+
 from tests.lifecycle.dialogue import USER, context
+from tests.resolve.claims import day
+from tests.safety.plain_models import calls_made, plain_memory
 
 
 def schedule(memory, what, at, predicate="event", **options):
@@ -23,6 +27,27 @@ def test_a_time_that_the_clocks_skip_or_repeat_is_due_once(memory):
     schedule(memory, "backup", "2024-01-10", recurrence="FREQ=DAILY;BYHOUR=2;BYMINUTE=30")
     assert due(memory, 1, "2024-03-30") == ["2024-03-31T03:30:00+02:00"]
     assert due(memory, 1, "2024-10-26") == ["2024-10-27T02:30:00+02:00"]
+
+
+@pytest.mark.parametrize("rule", ["FREQ=DAILY", "FREQ=DAILY;BYHOUR=2;BYMINUTE=30"])
+def test_an_event_first_due_at_a_skipped_time_is_late_only_that_day(memory, rule):
+    memory.configure(user_id=USER, timezone="Europe/Berlin")
+    schedule(memory, "backup", "2024-03-30", due="2024-03-31T02:30", recurrence=rule)
+    assert due(memory, 2, "2024-03-30") == ["2024-03-31T03:30:00+02:00", "2024-04-01T02:30:00+02:00"]
+
+
+@pytest.mark.parametrize("done", ["call N{} about the invoice", "call N{} about an invoice"], ids=["exact", "loose"])
+def test_the_work_of_ticking_off_a_to_do_grows_no_faster_than_the_finished_ones(done):
+    def work(finished):
+        texts = (f"I must call N{n} about the invoice.|I did {done.format(n)}." for n in range(finished + 1))
+        *earlier, last = ({"content": text, "timestamp": day(n)} for n, text in enumerate("|".join(texts).split("|")))
+        with plain_memory() as memory:
+            memory.add(earlier, user_id=USER)
+            calls = calls_made(memory.add, last, user_id=USER)
+            assert (memory.facts(user_id=USER), memory.check(user_id=USER).sound) == ([], True)
+        return calls
+
+    assert work(60) < 4 * work(15)
 
 
 def test_an_interval_counts_from_the_first_occurrence_and_stops_with_the_fact(memory):
