@@ -11,10 +11,12 @@ from kgmem.text import memoised
 
 _HAN_PAIR = re.compile(f"[{HAN}]{{2}}")
 # Hebrew, Arabic, the scripts of India, Thai, Lao, Burmese, Khmer, kana and Hangul.
-_UNSPACED = re.compile(
-    "[\u05d0-\u05ea\u0620-\u065f\u066e-\u06d3\u0900-\u0963\u0971-\u0eff\u1000-\u109f\u1780-\u17d3"
-    "\u3041-\u30fa\u30fc\uac00-\ud7a3]+"
+_UNSPACED_LETTERS = (
+    "\u05d0-\u05ea\u0620-\u065f\u066e-\u06d3\u0900-\u0963\u0971-\u0eff\u1000-\u109f\u1780-\u17d3"
+    "\u3041-\u30fa\u30fc\uac00-\ud7a3"
 )
+_UNSPACED = re.compile(f"[{_UNSPACED_LETTERS}]+")
+_INSIDE_WORD = re.compile(r"(?<={0}){0}".format(rf"[^\W_{HAN}{_UNSPACED_LETTERS}]"))
 # Where the parts of a compound meet: ledgerEntry, HTTPServer, ledger.entry, l'allergie.
 _JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})\.(?=[A-Za-z]{2})|['’](?=\w{3})")
 _LETTER, _LAST_LATIN = re.compile(r"[^\W\d_]"), "\u036f"
@@ -32,6 +34,17 @@ def standardise(text: str) -> str:
 def normalise(text: str) -> str:
     """The form in which patterns and word lists are matched."""
     return standardise(fold_case(text))
+
+
+def has_whole(words: str, text: str) -> bool:
+    """Whether the words are in the text, and not only inside longer ones.
+
+    In a script that does not set words apart, such as Chinese, a word may start or end at any character.
+    """
+    at = text.find(words)
+    while at >= 0 and (_INSIDE_WORD.match(text, at) or _INSIDE_WORD.match(text, at + len(words))):
+        at = text.find(words, at + 1)
+    return at >= 0
 
 
 def content(text: str) -> frozenset[str]:

@@ -25,22 +25,19 @@ def checked_kinds(kinds: tuple[str, ...], catalogue: Catalogue) -> list[str]:
 def without_forbidden(
     episode: Episode, claims: Iterable[Claim], catalogue: Catalogue, settings: Settings
 ) -> tuple[Episode, list[Claim], list[Restatements]]:
-    """The redacted message, its allowed claims, and a `Restatements` matcher for each forbidden claim."""
+    """The redacted message, its allowed claims, and a `Restatements` matcher for each forbidden value."""
     claims = list(claims)
     forbidden = [claim for claim in claims if settings.forbids(catalogue[claim.predicate])]
     if not forbidden:
         return episode, claims, []
-    restatements = [Restatements(claim.object, [claim], [episode]) for claim in forbidden]
-    repeats = [span for each in restatements for span in quoting(episode.text, each.quotes)]
+    matchers = {(c.object, c.referent): Restatements(c.object, [c], [episode]) for c in forbidden}
+    repeats = [span for each in matchers.values() for span in quoting(episode.text, each.quotes)]
     redaction = Redaction.of(episode.text, [*(claim.span for claim in forbidden), *repeats])
     # "I quit Zorvalin" retracts under several predicates (medication, habit, membership), and each names the drug.
-    grave = [each for claim, each in zip(forbidden, restatements, strict=True) if catalogue[claim.predicate].safety]
-    forbidden += [c for c in claims if c.stance == "ended" and any(each.quotes(c.object) for each in grave)]
-    return (
-        redaction.applied_to(episode),
-        [redaction.moved(claim) for claim in claims if claim not in forbidden],
-        restatements,
-    )
+    grave = {matchers[claim.object, claim.referent] for claim in forbidden if catalogue[claim.predicate].safety}
+    dropped = {*forbidden, *(c for c in claims if c.stance == "ended" and any(each.quotes(c.object) for each in grave))}
+    allowed = redaction.moved([claim for claim in claims if claim not in dropped])
+    return redaction.applied_to(episode), allowed, list(matchers.values())
 
 
 def without_restatements(reply: Episode, forbidden: Iterable[Restatements]) -> Episode:

@@ -11,36 +11,33 @@ from kgmem.model import Claim, Episode
 Quotes = Callable[[str], bool]
 """A test of whether a text contains the words to be removed."""
 
-_REPLY_TURNS = 3
+_REPLY_TURNS = (1, 2, 3)
 
 
 class Restatements:
     """Matches the restatements of one value, given the claims that state it and their messages."""
 
     def __init__(self, value: str, claims: Iterable[Claim], sources: Iterable[Episode]) -> None:
-        names = [claim.referent for claim in claims if claim.referent and claim.referent in value]
-        self._whole = [_mentions(words) for words in (value, *names)]
-        self._parts = [*self._whole, *map(_mentions, _key_words(value))]
-        self._places = [(source.session_id, source.position) for source in sources]
+        names = {claim.referent for claim in claims if claim.referent and claim.referent in value}
+        self._whole = [mentions(words) for words in (value, *names)]
+        self._parts = [*self._whole, *map(mentions, _key_words(value))]
+        self._places = {(source.session_id, source.position) for source in sources}
 
     def quotes(self, text: str) -> bool:
         return any(test(text) for test in self._whole)
 
     def precedes(self, episode: Episode) -> bool:
         """Whether the value was said earlier in the episode's session."""
-        return any(turns > 0 for turns in self._turns_before(episode))
+        return any(session == episode.session_id and position < episode.position for session, position in self._places)
 
     def within(self, episode: Episode) -> list[Span]:
         """The spans of the sentences that restate the value.
 
         In the next few turns a part is enough: "diabetes" for "type 2 diabetes".
         """
-        is_reply = any(0 < turns <= _REPLY_TURNS for turns in self._turns_before(episode))
+        is_reply = any((episode.session_id, episode.position - back) in self._places for back in _REPLY_TURNS)
         tests = self._parts if is_reply else self._whole
         return quoting(episode.text, lambda text: any(test(text) for test in tests))
-
-    def _turns_before(self, episode: Episode) -> list[int]:
-        return [episode.position - position for session, position in self._places if session == episode.session_id]
 
 
 def quoting(text: str, quotes: Quotes) -> list[Span]:
@@ -49,7 +46,7 @@ def quoting(text: str, quotes: Quotes) -> list[Span]:
         return []
     sentences = sentence_spans(text)
     found = [(start, end) for start, end in sentences if quotes(text[start:end])]
-    rest = " ".join(text[start:end] for start, end in sentences if (start, end) not in found)
+    rest = " ".join(text[start:end] for start, end in sorted(set(sentences).difference(found)))
     return sentences if not found or quotes(rest) else found
 
 
@@ -60,7 +57,7 @@ def _key_words(value: str) -> list[str]:
     return heads + [word for word in words if word.istitle()]
 
 
-def _mentions(value: str) -> Quotes:
+def mentions(value: str) -> Quotes:
     """A test for the value's words in any form or order. "Tea" is not in "steak"."""
     value = standardise(value)
     content, words = set(terms(value)), set(tokens(value))

@@ -1,20 +1,19 @@
 """Works out what has to go when a message, a fact or some text is erased."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from kgmem.catalogue import Catalogue
 from kgmem.errors import InputError
-from kgmem.facts.amending import stored_fact
-from kgmem.facts.name_cache import NameCache
+from kgmem.lang import find_times
+from kgmem.lang.keys import terms
 from kgmem.lang.segments import Span
-from kgmem.lang.words import normalise
-from kgmem.model import Claim, Episode, Fact
+from kgmem.lang.words import has_whole, normalise
+from kgmem.model import USER, Claim, EndReason, Episode, Fact
+from kgmem.privacy.log import Log, words_of
 from kgmem.privacy.restatements import Quotes, Restatements, quoting
-from kgmem.resolve.matching import retracts
-from kgmem.resolve.slots import Filed, file_claim, topic_of
+from kgmem.resolve.matching import distinct, retracts
+from kgmem.resolve.slots import Filed
 from kgmem.resolve.timeline import same_value
-from kgmem.store.protocol import Reader
 
 
 @dataclass(slots=True)
@@ -23,76 +22,108 @@ class Scope:
     """Ids of the messages to erase whole, with all their claims."""
     sentences: dict[str, list[Span]] = field(default_factory=dict)
     claims: set[str] = field(default_factory=set)
-    spares_other_facts: bool = False
-    """Whether the other claims of a cut sentence are kept."""
     quotes: Quotes = lambda text: False
+    takes: Callable[[Claim], bool] = lambda claim: True
+    """Whether a claim that was read from text that goes must go with it."""
+    final: tuple[EndReason, ...] = ()
+    """A version that ended for one of these reasons stays ended, though the claim that ended it goes."""
 
     def cut(self, episode: Episode, spans: Iterable[Span]) -> None:
         if spans := list(spans):
             self.sentences.setdefault(episode.id, []).extend(spans)
 
 
-def of_message(episodes: dict[str, Episode], message_id: str) -> Scope:
-    if message_id not in episodes:
+def of_message(log: Log, message_id: str) -> Scope:
+    if message_id not in log.episodes:
         raise InputError(f"This user has no message with the id {message_id!r}. List the ids with messages().")
     return Scope(messages={message_id})
 
 
-def of_text(episodes: dict[str, Episode], claims: list[Claim], catalogue: Catalogue, text: str) -> Scope:
+def of_text(log: Log, text: str, *, whole_words: bool) -> Scope:
     needle = _spaced(text)
-    scope = Scope(quotes=lambda other: needle in _spaced(other))
-    for episode in episodes.values():
-        if scope.quotes(episode.name or ""):
+    parts = set(terms(needle))
+
+    def quotes(other: str) -> bool:
+        return has_whole(needle, _spaced(other)) if whole_words else needle in _spaced(other)
+
+    def takes(claim: Claim) -> bool:
+        """It has a part of the text ("Oslo" for "lives in Oslo"), or may have it in another form."""
+        said = log.episodes[claim.episode_id or ""].text[slice(*claim.span)]
+        held = [log.catalogue.sentence(claim, said).removeprefix(USER), *words_of(claim)]
+        if claim.start or claim.end or claim.due or claim.recurrence:
+            held += [said[slice(*mention.span)] for mention in find_times(said, claim.said_at)]
+        is_reworded = claim.amount is not None or (quotes(said) and not _has_part(said, claim.object))
+        return is_reworded or any(quotes(each) or not parts.isdisjoint(terms(normalise(each))) for each in held)
+
+    scope = Scope(quotes=quotes, takes=takes, final=("corrected",))
+    for episode in log.episodes.values():
+        if quotes(episode.name or ""):
             scope.messages.add(episode.id)
-        scope.cut(episode, quoting(episode.text, scope.quotes))
-    for claim in claims:
-        words = [claim.subject, claim.object, claim.qualifier or "", claim.referent or ""]
-        # "user" and the catalogue's predicates are kgmem's words, not the user's.
-        words += [] if claim.predicate in catalogue else [claim.predicate]
+        scope.cut(episode, quoting(episode.text, quotes))
+    for claim in log.claims.values():
+        # The catalogue's predicates are kgmem's words, not the user's.
+        words = words_of(claim) + ([] if claim.predicate in log.catalogue else [claim.predicate])
         # An amount in a message goes with its sentence.
-        words += [] if claim.episode_id else [str(claim.amount or ""), claim.unit or ""]
-        if any(scope.quotes(word.removeprefix("user's ")) for word in words if word != "user"):
+        words += [] if claim.source else [str(claim.amount or ""), claim.unit or ""]
+        if any(map(quotes, words)):
             scope.claims.add(claim.id)
     return scope
 
 
-def of_fact(
-    episodes: dict[str, Episode], claims: list[Claim], catalogue: Catalogue, reader: Reader, fact_id: str
-) -> Scope:
-    fact = stored_fact(reader, fact_id)
-    doomed = _claims_of(fact, claims, catalogue, reader)
-    said = [(claim, episodes[claim.episode_id]) for claim in doomed if claim.episode_id in episodes]
-    restatements = Restatements(fact.object, doomed, [episode for _, episode in said])
-    scope = Scope(claims={claim.id for claim in doomed}, spares_other_facts=True, quotes=restatements.quotes)
+def of_fact(log: Log, fact: Fact) -> Scope:
+    doomed = _claims_of(fact, log)
+    said = [(claim, log.episodes[claim.episode_id]) for claim in doomed if claim.episode_id in log.episodes]
+    sources = {episode.id: episode for _, episode in said}
+    restatements = Restatements(fact.object, doomed, sources.values())
+    quotes = restatements.quotes
+    scope = Scope(quotes=quotes, takes=lambda claim: quotes(claim.object), final=("corrected", "settled"))
+    scope.claims = {claim.id for claim in doomed}
     for claim, episode in said:
-        scope.cut(episode, [claim.span, *quoting(episode.text, restatements.quotes)])
+        scope.cut(episode, [claim.span])
     prompts, first_said = {key for claim in doomed for key in claim.context}, min(fact.affirmed_at)
-    for episode in episodes.values():
-        if not episode.from_person and (episode.said_at >= first_said or episode.id in prompts):
+    for episode in log.episodes.values():
+        if episode.id in sources:
+            scope.cut(episode, quoting(episode.text, quotes))
+        elif not episode.from_person and (episode.said_at >= first_said or episode.id in prompts):
             scope.cut(episode, restatements.within(episode))
     return scope
 
 
-def _claims_of(fact: Fact, claims: list[Claim], catalogue: Catalogue, reader: Reader) -> list[Claim]:
+def _claims_of(fact: Fact, log: Log) -> list[Claim]:
     """The claims to erase with a fact.
 
-    These are its own, withdrawn ones of the same value, the retractions in its messages that ended its predecessor,
-    and the retractions that match no other claim.
+    These are its own; those of the same value that were withdrawn, contested or corrected; the retractions in its
+    messages that ended its predecessor; and the retractions of it that no other version needs.
     """
-    names = NameCache.build(reader, catalogue, claims).names
-    topic = [file_claim(c, catalogue, names) for c in claims if topic_of(c.slot) == topic_of(fact.slot)]
-    own = [filed for filed in topic if filed.claim.id in fact.claims]
-    own += [f for f in topic if f.claim.withdrawn_at and any(same_value(f, mine) for mine in own)]
-    others = [f for f in topic if f not in own and f.claim.stance != "ended" and not f.claim.withdrawn_at]
-    replaced = {key for version in reader.get(Fact, fact.supersedes) for key in version.claims}
-    earlier = [other for other in others if other.claim.id in replaced]
+    topic, versions = log.folded([fact.slot])
+    own = set(fact.claims)
+    values = distinct(filed for filed in topic if filed.claim.id in own)
+    unheld = (v for v in versions if v.founder.asserts and (v.contests or v.end_reason == "corrected"))
+    twins = [member for version in unheld for member in version.members if member.slot == fact.slot]
+    twins += [filed for filed in topic if filed.claim.withdrawn_at]
+    own |= {twin.claim.id for twin in twins if any(same_value(twin, value) for value in values)}
+
+    # A doubt that only says the fact may have ended is nothing without the fact.
+    kept = [v for v in versions if (v.doubted or v).founder.claim.id not in own and v.founder.claim.id not in own]
+    others = distinct(member for version in kept if not version.doubted for member in version.members)
+    enders = [(version, version.ended_by.claim) for version in kept if version.ended_by and not version.contests]
+    needed = {member.claim.id for version in kept for member in version.members} | {ender.id for _, ender in enders}
+    messages = {log.claims[key].episode_id for key in own & log.claims.keys()} - {None}
+    replaced = [ender for version, ender in enders if version.id in fact.supersedes and not ender.corrects]
+    own |= {ender.id for ender in replaced if ender.stance != "holds" and ender.episode_id in messages}
 
     def goes(retraction: Filed) -> bool:
-        if retraction.claim.episode_id in fact.sources and any(retracts(retraction, old) for old in earlier):
-            return True
-        return any(retracts(retraction, f) for f in own) and not any(retracts(retraction, f) for f in others)
+        named = [value for value in values if retracts(retraction, value)]
+        # One that is left, such as "I quit my job", may end the version that holds again.
+        is_exact = retraction.claim.stance == "past" or any(same_value(retraction, value) for value in named)
+        return bool(named) and (is_exact or not any(retracts(retraction, other) for other in others))
 
-    return [filed.claim for filed in own + [f for f in topic if f.claim.stance == "ended" and goes(f)]]
+    own |= {f.claim.id for f in topic if f.claim.stance != "holds" and f.claim.id not in needed and goes(f)}
+    return [claim for claim in log.claims.values() if claim.id in own]
+
+
+def _has_part(text: str, words: str) -> bool:
+    return _spaced(words) in _spaced(text) or not set(terms(normalise(words))).isdisjoint(terms(normalise(text)))
 
 
 def _spaced(text: str) -> str:

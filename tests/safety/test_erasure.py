@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from kgmem import ExtractionError, InputError, Memory
+from kgmem.interfaces import demo
 from kgmem.jsonable import jsonable
 
 DIALOGUE = [
@@ -78,12 +79,41 @@ def test_an_erased_user_is_gone_from_the_file_and_from_other_workers(store_url, 
         assert b"zorvalia" not in everything(worker, store_url, tmp_path)
 
 
-def test_a_claim_that_was_read_with_an_erased_message_is_read_again(memory):
+def test_a_claim_that_was_read_with_an_erased_message_goes_with_the_words_that_it_took(memory):
     question = {"id": "q", "role": "assistant", "content": "Are you allergic to penicillin?"}
     memory.add([question, "Yes. I live in Leeds."], user_id="ada")
     assert len(memory.facts(user_id="ada")) == 2
     memory.erase(user_id="ada", message_id="q")
     assert [fact.object for fact in memory.history(user_id="ada")] == ["Leeds"]
+
+
+def test_one_fact_of_the_demo_goes_alone_and_no_other_cites_its_sentence(memory):
+    memory.add([message for message in demo.dialogue() if message["session_id"] < "2026-03"], user_id="ada")
+    before = memory.history(user_id="ada")
+    [oslo] = memory.facts(user_id="ada", subject="Wren", predicate="lives_in")
+    preview = memory.erase(user_id="ada", fact_id=oslo.id, dry_run=True)
+    assert (preview.facts, preview.spans) == ((oslo,), {"demo-9": ((0, len("My sister Wren lives in Oslo. ")),)})
+    assert memory.erase(user_id="ada", fact_id=oslo.id) == preview
+    after = memory.history(user_id="ada")
+    assert [fact.id for fact in after] == [fact.id for fact in before if fact != oslo]
+    assert {fact.object for fact in after if fact.sources == ("demo-9",)} == {"Tomas", "Fjordlight"}
+    assert [fact.object for fact in after if not fact.sources] == ["Wren"]
+
+
+@pytest.mark.parametrize(
+    ("said", "words", "left"),
+    [
+        ("I live in Leeds and I'm allergic to penicillin.", "allergic", ["Leeds"]),
+        ("I live in Leeds and I'm allergic to penicillin.", "I live in Leeds", ["penicillin"]),
+        ("我住在苏州，我对青霉素过敏。", "过敏", ["苏州"]),
+        ("I spent twenty dollars on lunch.", "twenty", []),
+        ("I moved to Porto last week.", "last week", []),
+    ],
+)
+def test_a_fact_of_a_cut_sentence_goes_only_if_it_has_the_text_in_some_form(memory, said, words, left):
+    assert memory.add(said, user_id="ada").facts
+    memory.erase(user_id="ada", matching=words)
+    assert [fact.object for fact in memory.history(user_id="ada")] == left
 
 
 def test_another_fact_from_the_same_sentence_stays(memory):
