@@ -16,7 +16,8 @@ _UNSPACED_LETTERS = (
     "\u3041-\u30fa\u30fc\uac00-\ud7a3"
 )
 _UNSPACED = re.compile(f"[{_UNSPACED_LETTERS}]+")
-_INSIDE_WORD = re.compile(r"(?<={0}){0}".format(rf"[^\W_{HAN}{_UNSPACED_LETTERS}]"))
+_SPACED_LETTER = rf"[^\W_{HAN}{_UNSPACED_LETTERS}]"
+_INSIDE_WORD = re.compile(f"(?<={_SPACED_LETTER}){_SPACED_LETTER}")
 # Where the parts of a compound meet: ledgerEntry, HTTPServer, ledger.entry, l'allergie.
 _JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-z]{2})\.(?=[A-Za-z]{2})|['’](?=\w{3})")
 _LETTER, _LAST_LATIN = re.compile(r"[^\W\d_]"), "\u036f"
