@@ -70,7 +70,7 @@ def _loses_its_text(claim: Claim, log: Log, cuts: dict[str, Redaction], rewritte
 
 def _verdicts(log: Log, versions: Iterable[Version], doomed: set[str], final: tuple[EndReason, ...]) -> Iterator[Claim]:
     """Claims by which a rejected value stays rejected, and a correction of an erased value finds no other victim."""
-    correctors, busy = set(), set()
+    correctors, busy = set[str](), set[str]()
     for version in versions:
         if version.ended_by is None or not version.founder.asserts:
             continue

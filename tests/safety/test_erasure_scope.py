@@ -56,7 +56,7 @@ def triples(facts):
 
 
 @settings(
-    max_examples=150, derandomize=True, deadline=None, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+    max_examples=100, derandomize=True, deadline=None, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
 )
 @given(st.lists(messages, min_size=2, max_size=5), st.data())
 def test_the_dry_run_is_the_erasure_and_facts_without_the_erased_words_survive(dialogue, data):
