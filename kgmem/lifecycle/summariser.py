@@ -8,7 +8,7 @@ from dataclasses import replace
 from kgmem.errors import ModelError
 from kgmem.lang import DEFAULT
 from kgmem.lang.wording import Wording
-from kgmem.llm import ChatModel, Schema, TooLongError
+from kgmem.llm import ChatModel, PromptError, Schema
 from kgmem.model import Semantic
 from kgmem.resources import lexicon
 from kgmem.text import clipped, digest, escape, storable
@@ -85,7 +85,7 @@ class Summariser:
         except ModelError as error:
             self.failures.append(error)
             # An endpoint that is down is not asked again for every other summary.
-            self._reachable = isinstance(error, TooLongError)
+            self._reachable = isinstance(error, PromptError)
             return None
         if not reply:
             self.failures.append(ModelError("The LLM's reply was empty. Check the model."))
@@ -93,9 +93,9 @@ class Summariser:
 
 
 def _insights(reply: str) -> list[str] | None:
-    match = re.search(r"[{\[].*[}\]]", reply, re.DOTALL)
+    match = re.match(r"[^{\[]*+(.*[}\]])", reply, re.DOTALL)
     try:
-        value = json.loads(match.group() if match else reply)
+        value = json.loads(match[1] if match else reply)
     except (ValueError, RecursionError):
         return None
     items = value.get("insights") if isinstance(value, dict) else value

@@ -9,7 +9,7 @@ from kgmem.interfaces.cli import app
 from kgmem.lifecycle import consolidation
 from kgmem.model import Semantic, Vector
 from tests.lifecycle.dialogue import USER, found_nodes, nodes, say, spend
-from tests.llm.scripted import ScriptedServer, refusal
+from tests.llm.scripted import FILTERED, ScriptedServer, refusal
 
 LATER = "2024-06-10"
 TALK = (
@@ -212,7 +212,10 @@ def test_an_llm_writes_summaries_and_reflections_once(tmp_path):
         assert {"session", "reflection"}.isdisjoint(node.kind for node in stored(memory).values())
 
 
-@pytest.mark.parametrize(("script", "cause"), [((refusal(401),), "key"), (("One.", "Two.", "No JSON."), "JSON")])
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [((refusal(401),), "key"), (("One.", "Two.", "No JSON."), "JSON"), ((FILTERED, "Two.", "[]"), "content_filter")],
+)
 def test_a_failing_llm_is_reported_and_tried_again(script, cause):
     with ScriptedServer(*script, write) as server, Memory(":memory:", llm=server.model(retries=0)) as memory:
         fill(memory)

@@ -6,7 +6,19 @@ import sys
 import typer
 
 from kgmem.errors import InputError, KgmemError
-from kgmem.interfaces.cli import amending, demo, files, lifecycle, moving, neo4j, recall, serving, training, upkeep
+from kgmem.interfaces.cli import (
+    amending,
+    demo,
+    files,
+    hook,
+    lifecycle,
+    moving,
+    neo4j,
+    recall,
+    serving,
+    training,
+    upkeep,
+)
 from kgmem.interfaces.cli.options import read_memory_options
 
 app = typer.Typer(
@@ -18,7 +30,7 @@ app = typer.Typer(
     # A rich traceback may show local variables, and so people's messages.
     pretty_exceptions_enable=False,
 )
-for module in (demo, files, recall, amending, lifecycle, training, upkeep, moving, serving, neo4j):
+for module in (demo, files, recall, amending, lifecycle, training, upkeep, moving, serving, hook, neo4j):
     app.add_typer(module.commands)
 
 

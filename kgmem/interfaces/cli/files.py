@@ -112,7 +112,9 @@ def _fields(pairs: list[str]) -> dict[str, str]:
 
 def _check_ids(memory: Memory, user: str, messages: list[dict[str, Any]]) -> None:
     """Raises if an id is stored with other text. `add` would find that out only with half the file stored."""
-    by_id = {message["id"]: message for message in messages}
+    # A message with one of the host's tags is stored without it, so only `add` can compare it.
+    tags = memory.configure(user_id=user).host_tags
+    by_id = {message["id"]: message for message in messages if not any(tag in message["content"] for tag in tags)}
     for stored in memory.messages(user_id=user, ids=by_id):
         sent = by_id[stored.id]
         texts = (sent["content"], sent.get("verbatim", sent["content"]))
