@@ -130,7 +130,7 @@ class ChatModel:
     ) -> None:
         self._url, self._host, self._login = _read_url(url)
         self.model = checked_id(model, "model")
-        if api_key is not None and not (isinstance(api_key, str) and re.fullmatch(r"\s*[!-~]*\s*", api_key)):
+        if api_key is not None and not (isinstance(api_key, str) and re.fullmatch(r"\s*+[!-~]*\s*", api_key)):
             raise InputError("The LLM's key must be a string of ASCII with no spaces. Copy it again.")
         if not isinstance(timeout, int | float) or not 0 < timeout < math.inf:
             raise InputError("timeout must be a number of seconds above 0.")

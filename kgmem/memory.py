@@ -147,7 +147,7 @@ class Memory:
 
         Args:
             messages: A string, a message, or a list of them. A message is a dict with `role` and `content`, and
-                optionally `name`, `id`, `timestamp` and `session_id`.
+                optionally `name`, `id`, `timestamp` and `session_id`. It may also be an SDK's own object.
             session_id: The conversation, for messages that name none.
             at: When they were said, for messages without a timestamp. Now by default.
             tags: Labels that search can filter by.
@@ -570,12 +570,13 @@ class Memory:
         """
         if outcome not in get_args(Outcome):
             raise InputError(f"outcome must be one of: {', '.join(get_args(Outcome))}.")
+        settings = self._engine.settings(user_id)
         checkpoint = Checkpoint(
             task=checked_id(task, "task"),
             outcome=outcome,
-            note=checked_text(note, "note", may_be_empty=True),
+            note=settings.storable(checked_text(note, "note", may_be_empty=True)),
             state=checked_json(state, "state"),
-            at=self._engine.settings(user_id).instant(at, "at"),
+            at=settings.instant(at, "at"),
         )
         return checkpoints.save(self._engine, user_id, checkpoint)
 
@@ -672,6 +673,7 @@ class Memory:
         message_id: str | None = None,
         fact_id: str | None = None,
         matching: str | None = None,
+        whole_words: bool = False,
         dry_run: bool = False,
     ) -> Erased:
         """Erases exactly one of these, with all that was derived from it. What it had superseded holds again.
@@ -680,21 +682,22 @@ class Memory:
             message_id: A message and its claims.
             fact_id: A version of a fact, the sentences that said it, and the assistant's restatements of them.
             matching: Every sentence and claim that holds this text, in any case.
+            whole_words: `matching` takes "art" and leaves "partner". Chinese text matches wherever it stands.
             dry_run: Only report what would go.
         """
         if sum(target is not None for target in (message_id, fact_id, matching)) != 1:
             raise InputError("Give exactly one of message_id, fact_id and matching. To erase all, use erase_user.")
-        erased, changed = erasure.erase(
+        if whole_words and matching is None:
+            raise InputError("whole_words applies only to matching. Give matching, or leave whole_words out.")
+        return erasure.erase(
             self._engine,
             user_id,
             message_id=None if message_id is None else checked_key(message_id, "message_id"),
             fact_id=None if fact_id is None else checked_id(fact_id, "fact_id"),
             matching=None if matching is None else checked_text(matching, "matching", MESSAGE_CHARACTERS),
+            whole_words=bool(whole_words),
             dry_run=dry_run,
         )
-        if changed:
-            reextraction.after_erasure(self._engine, user_id, changed)
-        return erased
 
     def erase_user(self, user_id: str, *, dry_run: bool = False) -> Erased:
         """Erases all that is held about a user, settings and markers of erased messages included."""

@@ -53,6 +53,8 @@ class Episode:
     """A digest of the speaker and the text as first sent, which recognises a message that is sent again."""
     extractors: tuple[str, ...] = ()
     """The extractors whose claims from this message stand."""
+    lasting: float | None = field(default=None, repr=False)
+    """An extractor's estimate that it says something worth keeping, whether or not that became a fact."""
     pending: bool = False
     """Extraction has yet to run, or failed."""
     erased: bool = field(default=False, repr=False)
@@ -144,6 +146,11 @@ class Claim(Statement):
     slot: str = ""
     """Where the claim is filed; derived from the rest (see `kgmem.resolve.slots`)."""
 
+    @property
+    def source(self) -> str | None:
+        """The id of the message that says it. None too if its sentence was cut, which leaves its span empty."""
+        return self.episode_id if self.span[0] < self.span[1] else None
+
     def as_known_at(self, moment: datetime) -> "Claim":
         """This claim before any later withdrawal."""
         return replace(self, withdrawn_at=None) if self.withdrawn_at and self.withdrawn_at > moment else self
@@ -166,7 +173,7 @@ class Fact:
     status: Status = "current"
     """Worked out when the fact is read, and never stored."""
     sources: tuple[str, ...] = ()
-    """Ids of the messages that said it."""
+    """Ids of the messages that said it, less those from which that sentence was cut."""
     amount: Decimal | None = None
     unit: str | None = None
     due: datetime | None = None
@@ -341,6 +348,8 @@ class Erased:
     """Ids of the messages removed whole."""
     redacted: tuple[str, ...] = ()
     """Ids of the messages that lost some sentences."""
+    spans: dict[str, tuple[tuple[int, int], ...]] = field(default_factory=dict, hash=False)
+    """For each of `messages` and `redacted`, the stretches `text[start:end]` that go, counted in code points."""
     facts: tuple[Fact, ...] = ()
     semantic: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
 """What an extractor is given, and what it must offer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol, runtime_checkable
@@ -20,6 +20,14 @@ class Turn:
     """When it was said, in the speaker's time zone."""
     week_start: int = 0
     """0 for Monday."""
+
+
+class Statements(list[Statement]):
+    """What an extractor may return for a turn in place of a plain list, to set `Episode.lasting`."""
+
+    def __init__(self, statements: Iterable[Statement], lasting: float) -> None:
+        super().__init__(statements)
+        self.lasting = lasting
 
 
 @runtime_checkable

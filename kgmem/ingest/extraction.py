@@ -7,7 +7,7 @@ from kgmem.catalogue import Catalogue
 from kgmem.engine.core import Engine
 from kgmem.engine.settings import Settings
 from kgmem.errors import ExtractionError, KgmemError, ModelError
-from kgmem.extract.protocol import Extractor, Turn
+from kgmem.extract.protocol import Extractor, Statements, Turn
 from kgmem.facts.claims import claim_of
 from kgmem.facts.linking import decisions_on
 from kgmem.ingest.deduplication import EARLIER_TURNS
@@ -94,7 +94,10 @@ def extract_turns(
             claims = {key: claim for key, claim in claims.items() if claim.span[0] >= answer.span[1]}
             settling = claim_of(answer, episode.said_at, ANSWER, episode)
             claims[settling.id] = settling
-        done = replace(episode, extractors=tuple(read), pending=not extractors or len(read) < len(extractors))
+        lasting = next((found.lasting for found in read.values() if isinstance(found, Statements)), None)
+        done = replace(
+            episode, lasting=lasting, extractors=tuple(read), pending=not extractors or len(read) < len(extractors)
+        )
         extraction.episodes[episode.id], kept, forbidden = without_forbidden(done, claims.values(), catalogue, settings)
         extraction.claims += kept
         extraction.forbidden += forbidden

@@ -1,19 +1,17 @@
 """Extracts stored messages again: those that are pending, and those that a current extractor has not seen."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import replace
 
 from kgmem.embed.vectors import claim_passages, embed_passages, passage
 from kgmem.engine.core import Engine
 from kgmem.engine.transaction import Transaction
-from kgmem.errors import ExtractionError, ModelError
 from kgmem.facts import folding
 from kgmem.facts.conflicts import answers_in
 from kgmem.ingest.deduplication import EARLIER_TURNS
 from kgmem.ingest.extraction import ANSWER, Extraction, extract_turns, turn
 from kgmem.model import Added, Claim, Episode, Semantic, Vector
 from kgmem.privacy.never_store import without_restatements
-from kgmem.privacy.redaction import ORPHANED
 from kgmem.privacy.restatements import Restatements
 from kgmem.store.protocol import WHOLE_SESSION, Reader
 from kgmem.text import digest
@@ -22,14 +20,11 @@ _BATCH = 128
 _LLM = "llm"
 
 
-def reextract(
-    engine: Engine, user_id: str, *, only: Collection[str] | None = None, advance: Callable[[float], None] | None = None
-) -> Added:
+def reextract(engine: Engine, user_id: str, *, advance: Callable[[float], None] | None = None) -> Added:
     """Extracts the messages that need it. Each batch commits, so a second run finishes an interrupted one."""
-    names = {extractor.name for extractor in engine.extractors}
     with engine.read(user_id) as reader:
-        episodes = reader.since(Episode) if only is None else reader.get(Episode, only)
-    due = [e for e in episodes if not e.erased and (e.pending or (e.from_person and not names <= set(e.extractors)))]
+        episodes = reader.since(Episode)
+    due = [e for e in episodes if not e.erased and (e.pending or _is_unread(e, engine))]
     ids = [episode.id for episode in sorted(due, key=lambda e: (e.session_id, e.position))]
     results, failed = [], Extraction({})
     for start in range(0, len(ids), _BATCH):
@@ -50,17 +45,9 @@ def reextract(
     )
 
 
-def after_erasure(engine: Engine, user_id: str, ids: set[str]) -> None:
-    """Gives the messages that an erasure changed their new claims and vectors."""
-    try:
-        reextract(engine, user_id, only=ids)
-    except (ExtractionError, ModelError) as error:
-        with engine.read(user_id) as reader:
-            pending = tuple(sorted(episode.id for episode in reader.get(Episode, ids) if episode.pending))
-        raise ExtractionError(
-            f"The erasure is complete, but {len(pending)} messages that it changed await `kgmem reextract`. {error}",
-            pending=pending,
-        ) from error
+def _is_unread(episode: Episode, engine: Engine) -> bool:
+    """A message that an erasure left pending has been read, and lacks only its vector."""
+    return episode.from_person and any(extractor.name not in episode.extractors for extractor in engine.extractors)
 
 
 def _reextract_batch(engine: Engine, user_id: str, ids: list[str]) -> tuple[Added, Extraction]:
@@ -74,9 +61,10 @@ def _reextract_batch(engine: Engine, user_id: str, ids: list[str]) -> tuple[Adde
             turns = [
                 turn(episode, reader.tail(episode.session_id, EARLIER_TURNS, episode.position), settings)
                 for episode in (episodes[key] for key in ids if key in episodes)
-                if episode.from_person
+                if _is_unread(episode, engine)
             ]
         extraction = extract_turns(turns, engine.extractors, catalogue, settings, answers_in(engine, user_id, turns))
+        read = set(extraction.episodes)
         extraction.episodes = {
             key: extraction.episodes.get(key) or replace(e, pending=False) for key, e in episodes.items()
         }
@@ -98,7 +86,7 @@ def _reextract_batch(engine: Engine, user_id: str, ids: list[str]) -> tuple[Adde
             # A reply that came meanwhile may restate what is forbidden.
             if extraction.forbidden and transaction.records.head.revision != head.revision + 1:
                 continue
-            added = _replace_claims(transaction, extraction, vectors, cut)
+            added = _replace_claims(transaction, extraction, read, vectors, cut)
         if cut:
             engine.store.purge()
         return added, extraction
@@ -110,10 +98,12 @@ def _cut_replies(reader: Reader, sessions: set[str], forbidden: list[Restatement
     return {e.id: replace(cut, pending=False) for e in stored if (cut := without_restatements(e, forbidden)) != e}
 
 
-def _replace_claims(transaction: Transaction, extraction: Extraction, vectors: list[Vector], cut: set[str]) -> Added:
+def _replace_claims(
+    transaction: Transaction, extraction: Extraction, read: set[str], vectors: list[Vector], cut: set[str]
+) -> Added:
     if cut:
         _drop_derived(transaction, cut)
-    stored = {claim.id: claim for claim in transaction.records.claims_from(extraction.episodes)}
+    stored = {claim.id: claim for claim in transaction.records.claims_from(read)}
     made = {claim.id for claim in extraction.claims}
     withdrawn = [
         replace(claim, withdrawn_at=transaction.now)
@@ -137,7 +127,7 @@ def _replace_claims(transaction: Transaction, extraction: Extraction, vectors: l
 def _gives_way(claim: Claim, episode: Episode) -> bool:
     """Whether an old claim is withdrawn when a new extraction of its episode does not make it again."""
     # An orphan or an answer cannot be extracted again: its sentence is cut, or its conflict is closed.
-    if claim.withdrawn_at or claim.span == ORPHANED or claim.extractor == ANSWER:
+    if claim.withdrawn_at or claim.source is None or claim.extractor == ANSWER:
         return False
     if claim.extractor in episode.extractors:
         return True

@@ -30,7 +30,7 @@ _MOST_MARKS = 2
 _RENDERED_TOKENS, _RENDERED_PASSAGES = 200, 20
 # A sentence's share is multiplied by this for each earlier copy of it in its message.
 _SAID_BEFORE = 0.02
-_CLAUSE_BREAK = re.compile(r"[,;]\s+|[，；]|\s+(?=(?:and|but)\s)")
+_CLAUSE_BREAK = re.compile(r"[,;]\s+|[，；]|(?<!\s)\s+(?=(?:and|but)\s)")
 
 
 def render(engine: Engine, request: Request, found: Iterable[Hit | Fact], text: str) -> str:

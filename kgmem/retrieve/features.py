@@ -9,6 +9,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from kgmem.model import Episode
 from kgmem.query import DAY
 from kgmem.retrieve.arrays import Array, greatest
 from kgmem.retrieve.importance import Importances
@@ -31,7 +32,7 @@ FEATURES = (
     *(f"query_{name}" for name in INTENTS),
     *("lasting", "change", "lasting_rank", "follows_up", "followed_up", "repeats_earlier", "echoed_later"),
     *("query_needs_memory", "query_best_match", "query_best_closeness", "query_best_coverage", "query_assistant"),
-    *("need", "need_rank", "memory_size", "lasting_share"),
+    *("need", "need_rank", "memory_size", "lasting_share", "read_as_lasting"),
 )  # fmt: skip
 COLUMN = {name: column for column, name in enumerate(FEATURES)}
 _PASSES_RELEVANCE = np.array([name in ("answers", "states", "stated_in") for name in RELATIONS])
@@ -95,6 +96,7 @@ def _history(g: Subgraph) -> Features:
     rivals = g.match[lasting > 0]
     weight = np.exp(np.minimum(0, g.match - rivals.max(initial=0)))
     exemplars, resemblance = g.exemplars
+    estimates = (record.lasting if isinstance(record, Episode) else None for record in g.records)
     gap = index.said.data[g.rows, None] - index.said.data[g.rows[exemplars]]
     return {
         "lasting": lasting,
@@ -104,6 +106,7 @@ def _history(g: Subgraph) -> Features:
         "followed_up": 2 * greatest(old, chance, size),
         "repeats_earlier": 2 * resemblance.max(axis=1, where=gap > DAY / 2, initial=0),
         "echoed_later": 2 * resemblance.max(axis=1, where=gap < -DAY / 2, initial=0),
+        "read_as_lasting": np.array([0.0 if p is None else 2 * p - 1 for p in estimates]),
         "lasting_share": np.log1p(len(rivals)) / 2 - 1,
     }
 

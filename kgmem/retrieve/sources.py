@@ -84,10 +84,11 @@ def facts_in(
     settings, memories, found = engine.settings(request.user_id), request.memories, list[Fact]()
     moment, filters = request.bounds(settings)
     known = None if known_at is None else settings.moment(known_at, "known_at")
+    owner, possessive, role = (subject or "").partition("'s ")
     for key in memories:
         read = partial(versions, engine, key, predicate=predicate, as_of=moment, known_at=known, filters=filters)
-        asker = request.asker_in(key, settings, speaks_there=True) if subject == USER else None
-        own = read(subject=asker or subject)
+        asker = request.asker_in(key, settings, speaks_there=True) if owner == USER else None
+        own = read(subject=f"{asker}{possessive}{role}" if asker else subject)
         if asker and key == request.user_id:
             own = own or read(subject=subject)
         found += [replace(fact, user_id=key) for fact in own] if len(memories) > 1 else own

@@ -7,6 +7,7 @@ must be of the right kind (`objects`). `discourse` carries what goes unsaid from
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 from kgmem.extract.chinese import dialogue
@@ -17,9 +18,19 @@ from kgmem.model import Statement
 
 __all__ = ["is_role_play", "read_turns"]
 
+# Past this length a message is a paste. The time of some patterns grows with the square of their text.
+_LONGEST_MESSAGE = 2500
+
 
 def read_turns(turns: Sequence[Turn]) -> list[list[Statement]]:
-    return [_read_turn(turn) for turn in turns]
+    return [_read_turn(_clipped(turn)) for turn in turns]
+
+
+def _clipped(turn: Turn) -> Turn:
+    """An assistant's turns stay whole, since only the question at their end is read."""
+    said = (*turn.earlier, turn.episode)
+    *earlier, episode = (replace(e, text=e.text[:_LONGEST_MESSAGE]) if e.from_person else e for e in said)
+    return replace(turn, episode=episode, earlier=tuple(earlier))
 
 
 def _read_turn(turn: Turn) -> list[Statement]:

@@ -14,7 +14,8 @@ def replaces(new: Statement, earlier: Sequence[Statement], tagger: Tagger) -> li
     later, texts = _worded(new), [_worded(statement) for statement in earlier]
     likeness = tagger.likeness(later, texts)
     read = sorted(range(len(texts)), key=lambda number: -likeness[number])[:_MOST_COMPARED]
-    return [tagger.replaces(text, later) if number in read else 0.0 for number, text in enumerate(texts)]
+    chances = {number: tagger.probability("replacing", tagger.compare(texts[number], later)) for number in read}
+    return [chances.get(number, 0.0) for number in range(len(texts))]
 
 
 def _worded(statement: Statement) -> str:

@@ -26,7 +26,7 @@ _SPACED_LETTER = rf"[^\W_{HAN}\u3040-\u30ff\u0e00-\u0e7f]"
 _WORD_START, _WORD_END = re.compile(rf"{_SPACED_LETTER}+$"), re.compile(rf"{_SPACED_LETTER}*")
 _EDGES = " \t\n\"'“”‘’«»「」*,;:!?，。；：、！？"
 _CLAUSE_BREAK = re.compile(r"[,;]\s|[，；、]|\s(?:[-–—]|and|but|so)\s")
-_SHORT_NAME = re.compile(rf"(?:[A-ZÀ-Þ][\w-]* ?){{1,3}}|(?![的们們])[{HAN}]{{2,3}}")
+_SHORT_NAME = re.compile(rf"(?:[A-ZÀ-Þ][\w-]*+ ?){{1,3}}|(?![的们們])[{HAN}]{{2,3}}")
 _ROLE_REACH = 40
 _TIES = ("family", "social")
 

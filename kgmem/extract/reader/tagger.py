@@ -59,10 +59,10 @@ class Tagger:
         found = (self._fact(states, tokens.spans, inside, first, last) for first, last in _objects(tags))
         return [fact for fact in found if fact.object or fact.has("ended")]
 
-    def replaces(self, earlier: str, later: str) -> float:
-        """For two properties or two instructions, the probability that the later takes the earlier's place."""
+    def compare(self, earlier: str, later: str) -> Matrix:
+        """For two properties or two instructions, the evidence that the later takes the earlier's place."""
         states = self._encoder.states(self._encoder.tokens(earlier, later))
-        return self.probability("replacing", self._linear("pairs", states.mean(axis=0)))
+        return np.append(self._linear("pairs", states.mean(axis=0)), self.likeness(later, [earlier]))
 
     def likeness(self, text: str, others: list[str]) -> list[float]:
         """The cosines of the texts' mean word vectors, which cost no run of the network."""
