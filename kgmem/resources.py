@@ -1,19 +1,43 @@
-"""Where kgmem's own files are: shipped data, downloads and the default store."""
+"""Where kgmem's own files are: its installation, shipped data, downloads and the default store."""
 
+import json
 import os
+import sys
 import tempfile
 import tomllib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import platformdirs
 from filelock import FileLock
 
 from kgmem.errors import KgmemError, ModelError
 
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution
+
 _PACKAGE = Path(__file__).parent
+
+
+def installed() -> "Distribution":
+    """The distribution that installed this package: kgmem, or else kgmem-slim."""
+    from importlib.metadata import distribution, distributions
+
+    return next(iter(distributions(name="kgmem")), None) or distribution("kgmem-slim")
+
+
+def install_command(extra: str) -> str:
+    """Tells the user how to add an extra to this installation, from where it came."""
+    from urllib.request import url2pathname
+
+    distribution = installed()
+    origin = json.loads(distribution.read_text("direct_url.json") or "{}")
+    pip = f"{sys.executable} -m pip install"
+    if "dir_info" in origin and (source := Path(url2pathname(origin["url"].removeprefix("file:")))).is_dir():
+        return f'Run: {pip}{" -e" if origin["dir_info"].get("editable") else ""} "{source}[{extra}]"'
+    return f'In kgmem\'s source folder, run: {pip} "{"." if distribution.name == "kgmem" else "./slim"}[{extra}]"'
 
 
 def shipped(folder: Literal["extractors", "cypher"]) -> Path:

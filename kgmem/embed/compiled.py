@@ -5,12 +5,15 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from kgmem.embed import telemetry
 from kgmem.embed.protocol import Matrix, unit_rows
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
 
 MANIFEST = "manifest.json"
 GRAPH = "model.onnx"
@@ -28,14 +31,10 @@ class CompiledEmbedder:
     """
 
     def __init__(self, name: str, folder: Path) -> None:
-        from tokenizers import Tokenizer
-
         self.name = name
         manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
         self._prefixes: dict[bool, str] = {True: manifest["query_prefix"], False: manifest["passage_prefix"]}
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(manifest["max_tokens"])
+        self._tokenizer = open_tokenizer(folder / TOKENIZER, manifest["max_tokens"])
         self._session = open_session(folder / GRAPH)
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
@@ -46,6 +45,15 @@ class CompiledEmbedder:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         vector: Matrix = self._session.run(None, {"input_ids": ids})[0]
         return vector
+
+
+def open_tokenizer(file: Path, max_tokens: int) -> "Tokenizer":
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(file))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(max_tokens)
+    return tokenizer
 
 
 def open_session(graph: Path) -> Any:

@@ -1,6 +1,7 @@
 """Compiles a sentence-transformers model for `CompiledEmbedder`: `python -m kgmem.embed.compiler NAME FOLDER`.
 
 It runs once a model, in a process of its own, so that the application never holds PyTorch in memory.
+The default embedders do not need it: see `bert`.
 """
 
 import contextlib

@@ -6,10 +6,11 @@ import os
 import subprocess
 import sys
 import threading
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from kgmem.embed import telemetry
+from kgmem.embed import pytorch, telemetry
+from kgmem.embed.bert import BertEmbedder
 from kgmem.embed.compiled import MANIFEST, CompiledEmbedder
 from kgmem.embed.protocol import Embedder
 from kgmem.embed.reference import ReferenceEmbedder
@@ -17,6 +18,11 @@ from kgmem.errors import ModelError
 from kgmem.resources import cached_folder
 from kgmem.text import digest
 
+# The default embedders. Their settings are known, so they need no sentence-transformers to read them.
+_BERTS = {
+    "intfloat/e5-small-v2": partial(BertEmbedder, max_tokens=512, query_prefix="query: ", passage_prefix="passage: "),
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": partial(BertEmbedder, max_tokens=128),
+}
 _COMPILER_VERSION = 1
 _loading = threading.Lock()
 _log = logging.getLogger("kgmem")
@@ -30,6 +36,8 @@ def load_embedder(name: str) -> Embedder:
 
 @cache
 def _load(name: str) -> Embedder:
+    if name in _BERTS:
+        return _BERTS[name](name)
     folder = _compiled_folder(name)
     failure = json.loads((folder / MANIFEST).read_text(encoding="utf-8")).get("failure")
     if failure:
@@ -46,6 +54,7 @@ def _compiled_folder(name: str) -> Path:
 
 
 def _compile(name: str, folder: Path) -> Path:
+    pytorch.require("sentence_transformers", f"The embedder {name!r}")
     folder.mkdir()
     print(f"Preparing {name}. This happens once and takes about a minute.", file=sys.stderr)
     # Standard error is left alone, so that the hub's download bars show.

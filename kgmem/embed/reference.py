@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kgmem.embed import telemetry
+from kgmem.embed import pytorch, telemetry
 from kgmem.embed.protocol import Matrix, unit_rows
 from kgmem.errors import ModelError
 
 
 class ReferenceEmbedder:
     def __init__(self, name: str) -> None:
+        pytorch.require("sentence_transformers", f"The embedder {name!r}")
         telemetry.opt_out()
         from sentence_transformers import SentenceTransformer
 

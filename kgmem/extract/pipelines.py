@@ -6,12 +6,15 @@ import shutil
 import subprocess
 import threading
 import zipfile
+from contextlib import nullcontext
 from functools import cache, partial
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import httpx
 
+from kgmem.embed import pytorch
 from kgmem.errors import ModelError
 from kgmem.progress import progress
 from kgmem.resources import cached_folder
@@ -36,7 +39,9 @@ def load_pipeline(name: str, exclude: tuple[str, ...] = ()) -> "Language":
 
 @cache
 def _load(name: str, exclude: tuple[str, ...]) -> "Language":
-    import spacy
+    # spaCy's thinc imports PyTorch if it can, which takes seconds. Our pipelines do not use it, but a plugin may.
+    with nullcontext() if entry_points(group="spacy_factories") else pytorch.hidden():
+        import spacy
 
     source = name if importlib.util.find_spec(name) else fetch_pipeline(name)
     try:
@@ -81,7 +86,7 @@ def _from_release(name: str, scratch: Path) -> None:
                     advance(file.write(block))
         with zipfile.ZipFile(wheel) as archive:
             archive.extractall(scratch)
-    except (httpx.HTTPError, zipfile.BadZipFile) as error:
+    except (httpx.HTTPError, ValueError, zipfile.BadZipFile) as error:  # ValueError is for an unknown kind of proxy.
         raise _UnavailableError(str(error).partition("\n")[0] or type(error).__name__) from error
 
 

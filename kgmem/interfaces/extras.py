@@ -1,12 +1,12 @@
-"""The optional dependencies."""
+"""The optional dependencies of the interfaces."""
 
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Literal
 
 from kgmem.errors import KgmemError
+from kgmem.resources import install_command
 
-_MODULES = {"server": ("fastapi", "uvicorn"), "mcp": ("mcp",), "langgraph": ("langgraph",)}
+_MODULES = {"server": ("fastapi", "prometheus_client", "uvicorn"), "mcp": ("mcp",), "langgraph": ("langgraph",)}
 
 
 class MissingExtraError(KgmemError, ImportError):
@@ -15,10 +15,4 @@ class MissingExtraError(KgmemError, ImportError):
 
 def require(extra: Literal["server", "mcp", "langgraph"]) -> None:
     if missing := [module for module in _MODULES[extra] if find_spec(module) is None]:
-        checkout = Path(__file__).parents[2]
-        how = (
-            f'Run: pip install "{checkout}[{extra}]"'
-            if (checkout / "pyproject.toml").is_file()
-            else f'In kgmem\'s source folder, run: pip install ".[{extra}]"'
-        )
-        raise MissingExtraError(f"This needs {' and '.join(missing)}, from the {extra} extra. {how}")
+        raise MissingExtraError(f"This needs {', '.join(missing)}, from the {extra} extra. {install_command(extra)}")

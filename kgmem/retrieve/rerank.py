@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kgmem.embed import telemetry
+from kgmem.embed import pytorch, telemetry
 from kgmem.errors import ModelError
 from kgmem.model import Hit
 
@@ -29,6 +29,7 @@ def gains(name: str, query: str, hits: list[Hit]) -> list[float]:
 
 @cache
 def _model(name: str) -> Any:
+    pytorch.require("sentence_transformers", "A reranker")
     telemetry.opt_out()
     from sentence_transformers import CrossEncoder
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kgmem.embed import pytorch
 from kgmem.engine.core import Engine
 from kgmem.engine.working_set import WorkingSet
 from kgmem.entries import FEEDBACK
@@ -56,6 +57,7 @@ def train(engine: Engine, user_ids: Sequence[str]) -> Trained:
             f"{len(learning) + len(aside)}. Give more feedback."
         )
         return Trained(adopted=False, reason=reason, version=version)
+    pytorch.require("torch_geometric", "Training")
     from kgmem.retrieve.gnn import fit
 
     epochs = min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, _QUERIES_SEEN // len(learning)))

@@ -1,15 +1,20 @@
 """The compiled embedders against sentence-transformers, and what a first use says when it cannot succeed."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from kgmem import ModelError
+from kgmem import Memory, ModelError
+from kgmem.embed.bert import BertEmbedder
 from kgmem.embed.compiled import CompiledEmbedder
 from kgmem.embed.loading import load_embedder
 from kgmem.embed.reference import ReferenceEmbedder
-from kgmem.embed.vectors import chunks
+from kgmem.embed.vectors import chunks, matrix, passage
 from kgmem.engine.embedders import ENGLISH, MULTILINGUAL
 from kgmem.extract import pipelines
+from kgmem.model import Episode, Vector
 
 TEXTS = [
     "ok",
@@ -19,13 +24,43 @@ TEXTS = [
 ]
 
 
+def least_cosine(one, other):
+    return min((one.embed(TEXTS, query=q) * other.embed(TEXTS, query=q)).sum(axis=1).min() for q in (False, True))
+
+
 @pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL])
-def test_the_compiled_model_agrees_with_the_reference(name):
-    compiled, reference = load_embedder(name), ReferenceEmbedder(name)
+def test_a_default_embedder_agrees_with_the_reference(name):
+    built, reference = load_embedder(name), ReferenceEmbedder(name)
+    assert isinstance(built, BertEmbedder)
+    assert least_cosine(built, reference) > 0.98
+    # A wrong prefix or length would hardly move a cosine.
+    assert built._prefixes == {True: reference.query_prefix, False: reference.passage_prefix}
+    assert built._bert.tokenizer.encode(TEXTS[2] * 2).ids == reference.model.tokenizer.encode(
+        TEXTS[2] * 2, truncation=True, max_length=reference.model.max_seq_length
+    )
+
+
+def test_any_other_model_is_compiled_through_pytorch(tmp_path, monkeypatch):
+    from transformers import AutoTokenizer, DistilBertConfig, DistilBertModel, set_seed
+
+    monkeypatch.setenv("KGMEM_CACHE_DIR", str(tmp_path / "cache"))
+    name = str(tmp_path / "tiny")
+    set_seed(0)
+    DistilBertModel(DistilBertConfig(dim=32, hidden_dim=64, n_heads=2, n_layers=1)).save_pretrained(name)
+    AutoTokenizer.from_pretrained(ENGLISH).save_pretrained(name)
+    compiled = load_embedder(name)
     assert isinstance(compiled, CompiledEmbedder)
-    for query in (False, True):
-        cosines = (compiled.embed(TEXTS, query=query) * reference.embed(TEXTS, query=query)).sum(axis=1)
-        assert cosines.min() > 0.97
+    assert least_cosine(compiled, ReferenceEmbedder(name)) > 0.97
+
+
+def test_vectors_agree_with_those_that_the_first_release_stored(tmp_path):
+    with Memory(shutil.copy(Path(__file__).parents[1] / "formats" / "v1" / "store.sqlite", tmp_path)) as memory:
+        for user_id in memory.users():
+            embedder = load_embedder(memory.check(user_id=user_id).embedder)
+            with memory._engine.read(user_id) as reader:
+                stored = {vector.id: matrix(vector)[0] for vector in reader.since(Vector)}
+                kept = [episode for episode in reader.since(Episode) if not episode.erased]
+            assert min(embedder.embed([passage(episode)])[0] @ stored[episode.id] for episode in kept) > 0.98
 
 
 def test_a_vector_does_not_depend_on_its_batch():

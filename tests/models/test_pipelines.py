@@ -1,9 +1,11 @@
 """Getting a spaCy pipeline on first use, from a release served on loopback."""
 
+import socket
 import threading
 import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from socketserver import StreamRequestHandler, TCPServer
 
 import pytest
 import spacy
@@ -29,6 +31,19 @@ def releases(tmp_path, monkeypatch):
         server.shutdown()
 
 
+class Socks(StreamRequestHandler):
+    """A SOCKS5 proxy that relays one GET to a port on loopback."""
+
+    def handle(self):
+        self.rfile.read(self.rfile.read(2)[1])
+        self.wfile.write(b"\5\0")
+        self.server.port = int.from_bytes(self.rfile.read(10)[8:])
+        self.wfile.write(b"\5\0\0\1" + bytes(6))
+        with socket.create_connection(("127.0.0.1", self.server.port)) as onward, onward.makefile("rb") as reply:
+            onward.sendall(b"".join(iter(self.rfile.readline, b"\r\n")) + b"\r\n")
+            self.wfile.write(reply.read())
+
+
 def test_a_release_is_downloaded_once(releases, tmp_path):
     spacy.blank("en").to_disk(tmp_path / "built")
     wheel = releases / f"{RELEASE}-py3-none-any.whl"
@@ -43,3 +58,15 @@ def test_a_release_is_downloaded_once(releases, tmp_path):
 def test_with_no_source_the_error_gives_the_command(releases):
     with pytest.raises(ModelError, match=f"404.*no micromamba.*python -m spacy download {NAME}"):
         pipelines.fetch_pipeline(NAME)
+
+
+def test_a_socks_proxy_is_used_and_an_unknown_kind_is_named(releases, monkeypatch):
+    for name in ("http_proxy", "no_proxy"):
+        monkeypatch.setenv(name, "")
+    with TCPServer(("127.0.0.1", 0), Socks) as proxy:
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        for scheme, cause in (("socks5", "404"), ("socks4", "Unknown scheme for proxy")):
+            monkeypatch.setenv("all_proxy", f"{scheme}://127.0.0.1:{proxy.server_address[1]}")
+            with pytest.raises(ModelError, match=cause):
+                pipelines.fetch_pipeline(NAME)
+    assert pipelines._RELEASES.endswith(f":{proxy.port}")
