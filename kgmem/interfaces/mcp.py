@@ -4,7 +4,6 @@ import asyncio
 import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
-from importlib.metadata import version
 from typing import Any
 
 from mcp import types
@@ -18,6 +17,7 @@ from kgmem.interfaces.tools.base import Tool
 from kgmem.interfaces.tools.dispatch import TOOLS
 from kgmem.lang.secrets import masked
 from kgmem.memory import Memory
+from kgmem.resources import installed
 
 _TO_READ = (
     "Long-term memory of this user. Call memory_context with their first message, and again when the subject "
@@ -66,7 +66,7 @@ def _server(tools: MemoryTools) -> Server[Any]:
 
     return Server(
         "kgmem",
-        version=version("kgmem"),
+        version=installed().version,
         instructions=f"{_TO_READ} {_TO_WRITE}" if any(tool.writes for tool in offered) else _TO_READ,
         on_list_tools=list_tools,
         on_call_tool=call_tool,

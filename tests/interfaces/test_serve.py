@@ -57,4 +57,4 @@ def test_two_servers_on_one_neo4j_see_each_others_writes_and_erasures(tmp_path, 
 def test_a_missing_extra_names_the_command_that_installs_it(extra, code, arguments):
     ran = subprocess.run([sys.executable, "-c", WITHOUT + code, *arguments], capture_output=True, text=True)
     assert ran.returncode == 1 and ran.stdout == ""
-    assert re.search(rf'pip install ".+\[{extra}\]"', ran.stderr.splitlines()[-1])
+    assert re.search(rf'pip install (-e )?".+\[{extra}\]"', ran.stderr.splitlines()[-1])

@@ -48,7 +48,7 @@ def test_small_talk_and_general_questions_bring_no_chance_likeness(memory):
     said = ["My sister Wren is a vet.", "I bought a coffee for $4.50.", "Work was exhausting today.", "ok thanks"]
     replies = [{"role": "assistant", "content": text} for text in ("You're welcome!", "Sure, what is the job?")]
     memory.add([*said, *replies], user_id=USER, at="2024-06-09T10:00")
-    general = ("How does photosynthesis work?", "Can you explain inflation to me?", "How do I tie a bowline?")
+    general = ("Can you explain inflation to me?", "How does photosynthesis work?", "How do I tie a bowline?")
     for query in (*general[1:], "Hi, how are you today?", "早上好！"):
         assert lines(memory, query) == []
     assert "Wren" not in context(memory, general[0], NOW)

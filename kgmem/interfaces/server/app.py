@@ -1,7 +1,6 @@
 """Puts the routes, the guard and the error replies together."""
 
 from dataclasses import fields
-from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -18,6 +17,7 @@ from kgmem.interfaces.server.shared import PROBLEMS, Served, reply
 from kgmem.interfaces.validation import explain
 from kgmem.memory import Memory
 from kgmem.model import Fact
+from kgmem.resources import installed
 
 _DESCRIPTION = (
     "Long-term memory for LLM agents. Each route is the `Memory` call of the same name. "
@@ -38,7 +38,7 @@ class _Api(FastAPI):
 def create_app(memory: Memory, access: Access, lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
     app = _Api(
         title="kgmem",
-        version=version("kgmem"),
+        version=installed().version,
         description=_DESCRIPTION,
         responses=PROBLEMS,
         generate_unique_id_function=lambda route: route.name,
