@@ -1,6 +1,7 @@
 """Fixtures that give tests a real, empty Neo4j."""
 
 import os
+from contextlib import contextmanager
 from urllib.parse import quote
 
 import pytest
@@ -61,6 +62,15 @@ class Graph:
         self.empty()
         self.run(f"MATCH (n:{MARKER}) DELETE n")
 
+    @contextmanager
+    def claimed(self):
+        with self.driver:
+            self.claim()
+            try:
+                yield
+            finally:
+                self.release()
+
 
 @pytest.fixture(scope="session")
 def local_neo4j(tmp_path_factory):
@@ -73,10 +83,8 @@ def local_neo4j(tmp_path_factory):
 @pytest.fixture(scope="session")
 def neo4j_server(local_neo4j):
     graph = Graph(os.environ.get("KGMEM_TEST_NEO4J_URL") or start_or_skip(local_neo4j))
-    with graph.driver:
-        graph.claim()
+    with graph.claimed():
         yield graph
-        graph.release()
 
 
 @pytest.fixture

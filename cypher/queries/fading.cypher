@@ -7,12 +7,12 @@
 WITH coalesce(datetime($as_of), datetime()).epochMillis / 864e5 AS today
 CALL () {
   MATCH (pin:Entry {user_id: $user_id}) USING INDEX SEEK pin:Entry(user_id, id)
-  WHERE pin.id STARTS WITH 'pin:'
+  WHERE pin.id STARTS WITH 'pin:' AND pin.record IS NOT NULL
   UNWIND pin.cites AS id
   RETURN collect(id) AS pinned
 }
 MATCH (f:Fact {user_id: $user_id}) USING INDEX SEEK f:Fact(user_id, id)
-WHERE f.id IS NOT NULL AND f.contests IS NULL AND NOT f.id IN pinned
+WHERE f.id IS NOT NULL AND f.record IS NOT NULL AND f.contests IS NULL AND NOT f.id IN pinned
   AND f.valid_from.epochMillis / 864e5 <= today AND coalesce(today < f.valid_to.epochMillis / 864e5, true)
   // What recurs or is still awaited does not fade, and what was foretold starts to when it happens.
   AND f.recurrence IS NULL AND coalesce(f.due.epochMillis / 864e5 <= today, true)

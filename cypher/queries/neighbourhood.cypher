@@ -6,5 +6,6 @@ WHERE e.id IS NOT NULL
   AND CASE WHEN $entity IS NULL THEN e.name = 'user' ELSE toLower(e.name) CONTAINS toLower($entity) END
 WITH DISTINCT e
 MATCH path = (e)<-[:SUBJECT|OBJECT]-(f:Fact)-[:SUBJECT|OBJECT]->(:Entity)
+WHERE f.record IS NOT NULL
 RETURN path
 ORDER BY e.name, f.predicate, f.valid_from, f.id

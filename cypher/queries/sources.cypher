@@ -2,7 +2,7 @@
 // The messages that said or ended each one.
 // $fact_id, $subject and $predicate narrow it down; null leaves any of them open.
 MATCH (f:Fact {user_id: $user_id}) USING INDEX SEEK f:Fact(user_id, id)
-WHERE f.id IS NOT NULL
+WHERE f.id IS NOT NULL AND f.record IS NOT NULL
   AND ($fact_id IS NULL OR f.id = $fact_id)
   AND ($subject IS NULL OR toLower(f.subject) = toLower($subject))
   AND ($predicate IS NULL OR f.predicate = $predicate)

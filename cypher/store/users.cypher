@@ -1,4 +1,4 @@
-// A user's MemoryHead holds the epoch and the revision. Its lock orders all work on that user's records.
+// A user's MemoryHead holds the epoch and the revision. Its lock orders the writes of that user's records.
 // `Record` stands for a record's label.
 
 // name: users
@@ -9,7 +9,7 @@ RETURN h.user_id;
 // name: heads
 UNWIND $user_ids AS user_id
 MATCH (h:MemoryHead {user_id: user_id}) USING INDEX SEEK h:MemoryHead(user_id)
-WHERE h.erasing IS NULL
+WHERE h.erasing IS NULL AND h.revision IS NOT NULL
 RETURN user_id, h.epoch, h.revision;
 
 // name: lock
@@ -34,11 +34,12 @@ MATCH (h:MemoryHead {user_id: $user_id}) USING INDEX SEEK h:MemoryHead(user_id)
 SET h.erasing = true;
 
 // name: erase_some
+// Returns how many went, and the entities of those that were facts.
 MATCH (n:Record {user_id: $user_id}) USING INDEX SEEK n:Record(user_id, id)
-WHERE n.id IS NOT NULL
-WITH n LIMIT $limit
+WHERE n.id IS NOT NULL AND is_record(n)
+WITH n, n.subject_id AS subject, n.object_id AS object LIMIT $limit
 DETACH DELETE n
-RETURN count(*);
+RETURN count(*), collect(DISTINCT subject) + collect(DISTINCT object);
 
 // name: erase_head
 MATCH (h:MemoryHead {user_id: $user_id}) USING INDEX SEEK h:MemoryHead(user_id)

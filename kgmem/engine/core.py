@@ -1,10 +1,11 @@
 """The services behind a `Memory`: its store, its models and its working sets."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from kgmem import forks
 from kgmem.catalogue import Catalogue, Predicate
 from kgmem.engine.embedders import Embedders, EmbedderState
 from kgmem.engine.settings import Settings
@@ -15,7 +16,7 @@ from kgmem.extract.protocol import Extractor
 from kgmem.limits import checked_id
 from kgmem.llm import ChatModel
 from kgmem.model import Entry
-from kgmem.store.protocol import NO_HEAD, SHARED, Head, Reader, Store
+from kgmem.store.protocol import NO_HEAD, SHARED, Head, Reader, Store, T
 from kgmem.text import clear_caches
 
 
@@ -47,8 +48,13 @@ class Engine:
         self.embedders = models
         self.llm = llm
         self._defaults = defaults
-        self._working_sets = WorkingSets(defaults)
         self._shared = Shared(NO_HEAD, {}, Catalogue())
+        self._start_afresh()
+        # Another thread may be in the middle of changing a working set.
+        forks.in_child(self, Engine._start_afresh)
+
+    def _start_afresh(self) -> None:
+        self._working_sets = WorkingSets(self._defaults)
 
     @contextmanager
     def working_set(self, user_id: str) -> Iterator[WorkingSet]:
@@ -63,18 +69,27 @@ class Engine:
             if working_set.head.epoch not in ("", head.epoch):
                 clear_caches()
             if head != working_set.head or head == NO_HEAD:
-                with self.store.read(user_id) as reader:
-                    working_set.catch_up(reader)
+                # If it is run again, it reads only what was written since its last run began.
+                self.store.snapshot(user_id, working_set.catch_up)
                 self._working_sets.trim()
             yield working_set
 
     @contextmanager
     def read(self, user_id: str) -> Iterator[Reader]:
+        """For one question, or for several that need not agree: a write may come between them."""
         with self.store.read(checked_id(user_id, "user_id")) as reader:
-            # Another process erased something, so drop this process's copy.
-            if self._working_sets.epoch_of(user_id) not in ("", reader.head.epoch):
-                self.forget(user_id)
-            yield reader
+            yield self._heeding_erasure(user_id, reader)
+
+    def snapshot(self, user_id: str, work: Callable[[Reader], T]) -> T:
+        """For questions whose answers must agree. `work` may be run more than once."""
+        checked_id(user_id, "user_id")
+        return self.store.snapshot(user_id, lambda reader: work(self._heeding_erasure(user_id, reader)))
+
+    def _heeding_erasure(self, user_id: str, reader: Reader) -> Reader:
+        """Drops this process's copy of the user if another process has erased something."""
+        if self._working_sets.epoch_of(user_id) not in ("", reader.head.epoch):
+            self.forget(user_id)
+        return reader
 
     @contextmanager
     def write(self, user_id: str) -> Iterator[Transaction]:

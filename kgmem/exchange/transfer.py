@@ -1,6 +1,7 @@
 """Copies users' records whole, with their recorded times and vectors."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from kgmem.catalogue import Predicate
 from kgmem.engine.core import Engine
@@ -56,17 +57,14 @@ def chosen_users(source: Store, user_id: str | None) -> list[str]:
 def snapshots(source: Store, user_ids: Iterable[str]) -> Iterator[Snapshot]:
     """What the users share, then each of them. One user is in memory at a time."""
     for user_id in (SHARED, *user_ids):
-        with source.read(user_id) as reader:
-            records = records_of(reader)
-        yield user_id, records
+        yield user_id, source.snapshot(user_id, records_of)
 
 
 def restore_all(engine: Engine, source: Callable[[], Iterable[Snapshot]]) -> list[str]:
     """Restores every user and returns their ids. It checks the whole source first, so a conflict writes nothing."""
     target, users = engine.store, []
     for user_id, records in source():
-        with target.read(user_id) as reader:
-            check_vacant(reader, user_id, records)
+        target.snapshot(user_id, partial(check_vacant, user_id=user_id, records=list(records)))
         users.append(user_id)
     for user_id, records in source():
         restore(target, user_id, records)

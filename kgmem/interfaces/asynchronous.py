@@ -1,11 +1,11 @@
 """`Memory` for asyncio. Each call runs the one implementation in a thread."""
 
-import threading
 from collections.abc import Callable, Coroutine
 from contextvars import copy_context
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
+from kgmem import forks
 from kgmem.errors import StoreError
 from kgmem.memory import Memory
 
@@ -39,12 +39,17 @@ class AsyncMemory:
 
     @_takes_arguments_of(Memory)
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        from concurrent.futures import ThreadPoolExecutor
-
         self._open = partial(Memory, *args, **kwargs)
         self._memory: Memory | None = None
-        self._opening = threading.Lock()
+        self._opening = forks.lock()
         self._closed = False
+        self._make_pool()
+        # A child has none of the pool's threads, and would wait for them.
+        forks.in_child(self, AsyncMemory._make_pool)
+
+    def _make_pool(self) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
         # The loop's own pool also resolves host names, which should not queue behind a slow model.
         self._threads = ThreadPoolExecutor(thread_name_prefix="kgmem")
 

@@ -49,7 +49,11 @@ def _described(health: Health) -> str:
     text = f"{health.messages} messages, {health.facts} fact versions"
     if health.pending:
         text += f"; {health.pending} messages await `kgmem reextract`"
-    if not health.sound:
+    if health.set_aside:
+        text += f"; set aside as damaged: {', '.join(health.set_aside)}"
+    if health.damaged:
+        text += f"; damaged: {', '.join(health.damaged)}: run with --repair to set aside what cannot be rebuilt"
+    elif not health.sound:
         text += f"; {health.wrong_facts} wrong facts and {health.missing_vectors} lost vectors: run with --repair"
     return text
 

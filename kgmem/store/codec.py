@@ -1,13 +1,15 @@
 """Records as JSON values: the form in which they are stored and exported."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, get_args, get_origin
 
+from kgmem.errors import StoreError
 from kgmem.model import Claim, Entry, Episode, Fact, Record, Semantic, Vector
-from kgmem.store.protocol import R
+from kgmem.store.protocol import Damaged, R
 
 KINDS: dict[str, type[Record]] = {
     kind.__name__.lower(): kind for kind in (Episode, Claim, Fact, Semantic, Vector, Entry)
@@ -38,6 +40,56 @@ def decode(kind: type[R], values: dict[str, Any]) -> R:
     readers = _READERS[kind]
     build: Callable[..., R] = kind
     return build(**{name: readers[name](value) if name in readers else value for name, value in values.items()})
+
+
+def serialised(record: Record) -> tuple[str, bytes | None]:
+    """What a store keeps of a record beside its id: a text, and a vector's bytes."""
+    if isinstance(record, Vector):
+        return str(record.rows), record.data
+    # Unescaped, so that a search of a store's files is a fair check of erasure.
+    return json.dumps(encode(record), ensure_ascii=False, separators=(",", ":")), None
+
+
+class Decoder:
+    """The part of a `Reader` that turns what was stored back into records."""
+
+    def __init__(self, user_id: str) -> None:
+        self._user_id = user_id
+        self._damaged: list[Damaged] | None = None
+
+    def overlook_damage(self) -> list[Damaged]:
+        self._damaged = []
+        return self._damaged
+
+    def _decoded(self, kind: type[R], rows: Iterable[Sequence[Any]]) -> list[R]:
+        """Each row has a place, an id, and the two parts of `serialised`."""
+        records = []
+        for place, key, text, data in rows:
+            try:
+                records.append(_record(kind, key, text, data))
+            except (ValueError, TypeError, AttributeError, ArithmeticError):
+                content = text.decode(errors="replace") if isinstance(text, bytes) else str(text)
+                damaged = Damaged(kind, key, content, place)
+                if self._damaged is None:
+                    owner = f"of the user {self._user_id!r}" if self._user_id else "that all users share"
+                    raise StoreError(
+                        f"The {damaged.name} {owner} is damaged. `kgmem doctor --repair` sets it aside."
+                    ) from None
+                self._damaged.append(damaged)
+        return records
+
+
+def _record(kind: type[R], key: str, text: str | bytes, data: bytes) -> R:
+    record: Any
+    if kind is Vector:
+        record = Vector(id=key, rows=int(text), data=bytes(data))
+        whole = data and len(data) % (2 * record.rows) == 0
+    else:
+        record = decode(kind, json.loads(text.decode() if isinstance(text, bytes) else text))
+        whole = record.id == key
+    if not whole:
+        raise ValueError
+    return record  # type: ignore[no-any-return]
 
 
 def _reader(annotation: Any) -> Callable[[Any], Any] | None:

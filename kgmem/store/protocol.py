@@ -1,8 +1,8 @@
 """What a store must do. It keeps records and knows no rule of memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from kgmem.model import Claim, Entry, Episode, Fact, Record
 
@@ -10,7 +10,9 @@ SHARED = ""
 """The user id under which a store keeps what all its users share: registered predicates, scorer weights."""
 WHOLE_SESSION = 2**31 - 1
 """A limit for `Reader.tail` that no session reaches."""
+NESTED = "The memory was called from inside one of its own writes, which was undone. Make that call before or after it."
 
+T = TypeVar("T")
 R = TypeVar("R", bound=Record)
 Slotted = TypeVar("Slotted", Claim, Fact)
 
@@ -27,11 +29,29 @@ class Head(NamedTuple):
 NO_HEAD = Head("", 0)
 
 
+class Damaged(NamedTuple):
+    """A stored record that cannot be read."""
+
+    kind: type[Any]
+    id: str
+    content: str
+    """What is left of it."""
+    place: object
+    """Where the store keeps it, since the id may be damaged too."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind.__name__.lower()} {self.id!r}"
+
+
 class Reader(Protocol):
-    """A consistent view of one user's records. Lists are in no particular order unless stated."""
+    """A view of one user's records. Lists are in no particular order unless stated."""
 
     @property
     def head(self) -> Head: ...
+
+    def overlook_damage(self) -> list[Damaged]:
+        """From now on a damaged record is no error. It is left out, and added to the list that this returns."""
 
     def get(self, kind: type[R], ids: Iterable[str]) -> list[R]:
         """Those of the records that exist."""
@@ -59,6 +79,8 @@ class Writer(Reader, Protocol):
 
     def delete(self, kind: type[Record], ids: Iterable[str]) -> None: ...
 
+    def discard(self, damaged: Iterable[Damaged]) -> None: ...
+
     def renew_epoch(self) -> None: ...
 
 
@@ -71,10 +93,18 @@ class Store(Protocol):
     def heads(self, user_ids: Sequence[str]) -> list[Head]:
         """In one round trip; `NO_HEAD` for a user without records."""
 
-    def read(self, user_id: str) -> AbstractContextManager[Reader]: ...
+    def read(self, user_id: str) -> AbstractContextManager[Reader]:
+        """Each answer shows whole writes only, and all up to `head`. A later answer may show later writes."""
+
+    def snapshot(self, user_id: str, work: Callable[[Reader], T]) -> T:
+        """The result of `work` on a reader whose answers are all as of its `head`.
+
+        If a write comes between, `work` is run again. A run that is discarded has seen every write up to its
+        reader's `head`, and any part of later ones.
+        """
 
     def write(self, user_id: str) -> AbstractContextManager[Writer]:
-        """Commits on leaving, unless an exception is raised or nothing was changed. Never nested."""
+        """Commits on leaving, unless an exception is raised or nothing was changed. Never nested: see `NESTED`."""
 
     def delete_user(self, user_id: str) -> None: ...
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kgmem.errors import StoreError
+from kgmem.store.sqlite_cells import indexed, packed
 
 APPLICATION_ID = 0x4B474D4D  # "KGMM"
 BUSY_SECONDS = 120
@@ -22,6 +23,26 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX by_revision ON records (user, kind, revision)",
         "CREATE INDEX by_slot ON records (user, kind, slot) WHERE slot IS NOT NULL",
         "CREATE INDEX by_source ON records (user, kind, source, position) WHERE source IS NOT NULL",
+    ),
+    (
+        # Records move to cells (see sqlite_cells.py). `records` keeps only what they are looked up by, as digests.
+        "CREATE TABLE cells (cell INTEGER PRIMARY KEY, content BLOB NOT NULL)",
+        "CREATE TABLE vacant (size INTEGER, cell INTEGER, PRIMARY KEY (size, cell)) WITHOUT ROWID",
+        "ALTER TABLE records RENAME TO first_records",
+        "CREATE TABLE records (cell INTEGER PRIMARY KEY, user INTEGER NOT NULL, kind TEXT NOT NULL,"
+        " key TEXT NOT NULL, revision INTEGER NOT NULL, slot TEXT, source TEXT, position INTEGER)",
+        "INSERT INTO cells SELECT rowid, packed(CAST(id AS BLOB), CAST(body AS BLOB), CAST(data AS BLOB))"
+        " FROM first_records ORDER BY rowid",
+        "INSERT INTO records SELECT rowid, user, kind, indexed_as(kind, id), revision, slot,"
+        " indexed_as(kind, source), position FROM first_records",
+        "DROP TABLE first_records",
+        "CREATE UNIQUE INDEX by_key ON records (user, kind, key)",
+        "CREATE INDEX by_revision ON records (user, kind, revision)",
+        "CREATE INDEX by_slot ON records (user, kind, slot) WHERE slot IS NOT NULL",
+        "CREATE INDEX by_source ON records (user, kind, source, position) WHERE source IS NOT NULL",
+        "CREATE TRIGGER vacate AFTER DELETE ON records BEGIN"
+        " UPDATE cells SET content = zeroblob(length(content)) WHERE cell = old.cell;"
+        " INSERT INTO vacant SELECT length(content), cell FROM cells WHERE cell = old.cell; END",
     ),
 )
 """Append only. A file's format version is the number of these that have been applied to it."""
@@ -60,6 +81,10 @@ def connect(path: Path | None) -> sqlite3.Connection:
         connection.execute("COMMIT")
         if version < len(MIGRATIONS):
             _migrate(connection, path)
+        if connection.execute("PRAGMA auto_vacuum").fetchall() == [(0,)]:
+            # The file must keep no free pages: what a write puts in one stays there if the write is undone.
+            connection.execute("PRAGMA auto_vacuum = FULL")
+            connection.execute("VACUUM")
     except BaseException:
         connection.close()
         raise
@@ -95,6 +120,8 @@ def _version(connection: sqlite3.Connection, path: Path | None) -> int:
 
 
 def _migrate(connection: sqlite3.Connection, path: Path | None) -> None:
+    connection.create_function("packed", 3, packed)
+    connection.create_function("indexed_as", 2, indexed)
     connection.execute("BEGIN IMMEDIATE")
     # Another process may have migrated it while this one waited for the lock.
     for migration in MIGRATIONS[_version(connection, path) :]:

@@ -108,8 +108,6 @@ def test_racing_first_opens_make_one_schema(store, neo4j_graph):
 def test_a_wait_for_a_users_lock_ends(store, monkeypatch):
     put(store, episode("m"))
     with store.write("ada"), ThreadPoolExecutor() as pool:
-        with pytest.raises(StoreError, match="would wait for itself"):
-            everything(store)
         pool.submit(put, store, episode("m"), user="bo").result()
         monkeypatch.setattr(connection, "TRANSACTION_SECONDS", 0.2)
         with pytest.raises(StoreError, match="took too long"):

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 
 from kgmem.model import Claim, Episode, Fact, Semantic, Vector
+from tests.safety.victim import batch, opened
 from tests.store.records import claim, entry, episode, everything, fact, put
 
 
@@ -166,3 +167,34 @@ def test_edges_follow_any_sequence_of_writes(store, neo4j_graph):
         with store.write("ada") as writer:
             writer.delete(kind, keys[kind][:3])
         assert edges(neo4j_graph) == implied_edges(everything(store))
+
+
+def test_a_document_is_a_chain_of_passages_through_each_version_and_goes_whole(store, neo4j_graph):
+    def chain():
+        rows = neo4j_graph.run(
+            "MATCH path = (first:Episode {role: 'document', position: 0})-[:NEXT*0..]->(last) "
+            "WHERE NOT (last)-[:NEXT]->() RETURN first.speaker, [n IN nodes(path) | n.text]"
+        )
+        assert [edge for edge in edges(neo4j_graph) if edge[1] == "NEXT"] == [
+            edge for edge in implied_edges(everything(store)) if edge[1] == "NEXT"
+        ]
+        return rows
+
+    def nodes():
+        return neo4j_graph.run(
+            "MATCH (n:Episode|Vector|Fact|Claim|Entity) RETURN labels(n), n.id ORDER BY n.id, labels(n)"
+        )
+
+    parts = {name: f"# {name}\nAll about {name}.\n" for name in ("cats", "dogs", "fish", "owls")}
+    with opened(neo4j_graph.url) as memory:
+        memory.add(batch(0), user_id="ada")
+        before = nodes(), edges(neo4j_graph)
+        for names in ("cats dogs fish", "cats owls fish dogs", "cats owls"):
+            passages = [parts[name] for name in names.split()]
+            memory.add_document("Pets", "".join(passages), user_id="ada")
+            assert chain() == [["Pets", passages]]
+            # A passage and its vector.
+            assert len(nodes()) == len(before[0]) + 2 * len(passages)
+        assert memory.remove_document("Pets", user_id="ada")
+    assert (nodes(), edges(neo4j_graph)) == before
+    assert "All about" not in str(neo4j_graph.run("MATCH (n) RETURN properties(n)"))

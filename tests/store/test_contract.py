@@ -1,7 +1,7 @@
 """What `kgmem.store.protocol` promises, on SQLite and on Neo4j."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
@@ -236,23 +236,26 @@ def test_racing_first_writers_lose_no_update(store, store_url):
 
 
 @pytest.mark.parametrize("before", [[], [episode("a")]], ids=["unknown user", "known user"])
-def test_a_read_sees_nothing_of_a_write_that_began_after_it(store, store_url, before):
+def test_a_snapshot_sees_all_of_a_write_that_began_after_it_or_none(store, store_url, before):
+    def look(reader):
+        episodes = ids(reader.since(Episode))
+        writes[:] = writes or [pool.submit(put, other, episode("b", 1), fact("b"))]
+        wait(writes, 0.3)
+        return episodes, ids(reader.since(Fact))
+
     put(store, *before)
     with closing(open_store(store_url)) as other, ThreadPoolExecutor() as pool:
-        with store.read("ada") as reader:
-            write = pool.submit(put, other, episode("b", 1))
-            threading.Event().wait(0.3)
-            assert reader.since(Episode) == before
-        write.result()
-    assert ids(everything(store)) == [*ids(before), "b"]
+        writes = []
+        assert store.snapshot("ada", look) in ((ids(before), []), ([*ids(before), "b"], ["b"]))
+        writes[0].result()
+    assert ids(everything(store)) == [*ids(before), "b", "b"]
 
 
 def test_writes_that_race_a_deletion_are_whole_or_gone(store, store_url):
     def write(name):
         for n in range(12):
             put(store, episode(f"{name}{n}", n, session_id=name), fact(f"{name}{n}"))
-            with store.read("ada") as reader:
-                assert ids(reader.since(Episode)) == ids(reader.since(Fact))
+            assert store.snapshot("ada", lambda reader: ids(reader.since(Episode)) == ids(reader.since(Fact)))
 
     with closing(open_store(store_url)) as other, ThreadPoolExecutor() as pool:
         writers = [pool.submit(write, name) for name in "ab"]

@@ -2,12 +2,13 @@
 
 import random
 import re
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
-from neo4j import READ_ACCESS, WRITE_ACCESS, GraphDatabase, Query, Session, Transaction
+from neo4j import READ_ACCESS, WRITE_ACCESS, Driver, GraphDatabase, Query, Session, Transaction
 from neo4j.exceptions import (
     AuthError,
     ClientError,
@@ -17,13 +18,17 @@ from neo4j.exceptions import (
     Neo4jError,
     ServiceUnavailable,
     SessionExpired,
+    TransactionError,
 )
 
+from kgmem import forks
 from kgmem.errors import InputError, StoreError
 from kgmem.store.neo4j.address import Address
 from kgmem.store.neo4j.inspection import plain_result
+from kgmem.store.neo4j.interrupts import uninterrupted
 from kgmem.store.neo4j.nodes import native
 from kgmem.store.neo4j.statements import migrations, statement
+from kgmem.store.protocol import NESTED, T
 
 OLDEST_SERVER = (5, 26)
 TRANSACTION_SECONDS = 600
@@ -37,7 +42,12 @@ _FIXES = {
     "DatabaseUnavailable": "The database is starting or has stopped. Try again, or see the server's log.",
     "CredentialsExpired": "The password must be changed first. Log in once with Neo4j Browser.",
     "AuthenticationRateLimit": "There were too many wrong passwords. Check it, and wait a few seconds.",
-    "Forbidden": "This account lacks a privilege. kgmem must read, write and create indexes and constraints.",
+    **dict.fromkeys(
+        ("Forbidden", "ForbiddenOnReadOnlyDatabase", "WriteOnReadOnlyAccessDatabase", "AccessMode"),
+        "This call needs an account and a database that may write. The first connection also creates indexes.",
+    ),
+    "BookmarkTimeout": "This server lags behind. Try again, or if the database was restored, open a new Memory.",
+    "ConstraintCreationFailed": "Nodes of yours share a label, user_id and id. Give kgmem a database of its own.",
     "NotALeader": "This member of the cluster takes no writes. Use a neo4j:// URL, which finds the leader.",
     "MemoryPoolOutOfMemoryError": "Nothing was written. Write less at once, or give the server more heap.",
     **dict.fromkeys(
@@ -46,26 +56,42 @@ _FIXES = {
         "Nothing was written. Try again.",
     ),
 }
+_REFUSED_WRITES = (
+    "Forbidden",
+    "ForbiddenOnReadOnlyDatabase",
+    "WriteOnReadOnlyAccessDatabase",
+    "AccessMode",
+    "NotALeader",
+)
 
-T = TypeVar("T")
+Rows = list[list[Any]]
+
+
+class ReadOnlyError(StoreError):
+    """This account or this server takes no writes."""
+
+
+class _ThreadState(threading.local):
+    session: Session | None = None
+    """That of the thread's open transaction."""
 
 
 class Connection:
-    """The store's work goes to a cluster's leader, so every worker sees every write without bookmarks."""
+    """Reads may go to a cluster's followers. Bookmarks make each see all that this process has written or read.
+
+    Each session borrows a driver for itself, since closing the driver is the only way to drop a connection that an
+    interrupt has left in mid-message.
+    """
 
     def __init__(self, address: Address) -> None:
         self.address = address
         self._database = address.database
         self._closed = False
-        with self.explained():
-            self._driver = GraphDatabase.driver(
-                address.uri,
-                auth=address.auth,
-                connection_timeout=_CONNECT_SECONDS,
-                connection_acquisition_timeout=_ACQUIRE_SECONDS,
-                notifications_min_severity="OFF",
-                telemetry_disabled=True,
-            )
+        self._bookmarks = GraphDatabase.bookmark_manager()
+        self._lock = forks.lock()
+        self._idle: list[Driver] = []
+        self._thread = _ThreadState()
+        forks.before(self, Connection._disconnect)
         try:
             with self.explained():
                 self._check_server()
@@ -76,29 +102,21 @@ class Connection:
 
     def close(self) -> None:
         self._closed = True
-        self._driver.close()
+        self._disconnect()
 
-    def session(self, access_mode: str = WRITE_ACCESS) -> Session:
-        if self._closed:
-            raise StoreError("This memory is closed. Open a new Memory.")
-        # A result comes whole, in one round trip.
-        return self._driver.session(database=self._database, default_access_mode=access_mode, fetch_size=-1)
+    def read(self, text: str, **parameters: Any) -> Rows:
+        """The rows of a statement, from any member of a cluster, in a transaction of its own and one round trip."""
+        return self._run(READ_ACCESS, text, parameters)
 
-    def run(self, name: str, **parameters: Any) -> list[list[Any]]:
-        """The rows of a statement that is safe to repeat, in a transaction of its own and one round trip."""
-
-        def attempt() -> list[list[Any]]:
-            with self.session() as session:
-                return session.run(Query(statement(name), timeout=TRANSACTION_SECONDS), parameters).values()
-
-        with self.explained():
-            return _retried(attempt, _passing)
+    def write(self, text: str, **parameters: Any) -> Rows:
+        """Likewise from the leader. The statement must be safe to repeat."""
+        return self._run(WRITE_ACCESS, text, parameters)
 
     def inspect(self, query: str, parameters: dict[str, Any]) -> list[dict[str, Any]]:
         """The rows of a person's own query, from a read transaction that is never committed."""
 
         def attempt() -> list[dict[str, Any]]:
-            with self.session(READ_ACCESS) as session:
+            with self._session(READ_ACCESS) as session:
                 transaction = session.begin_transaction(timeout=TRANSACTION_SECONDS)
                 try:
                     return [plain_result(dict(row)) for row in transaction.run(query, native(parameters))]
@@ -110,8 +128,6 @@ class Connection:
                     raise
                 except (TypeError, ValueError, OverflowError) as error:
                     raise InputError(f"A parameter or a result has no counterpart in Cypher: {error}") from None
-                finally:
-                    transaction.close()
 
         with self.explained():
             return _retried(attempt, _passing)
@@ -120,21 +136,20 @@ class Connection:
     def transaction(self, first: str, parameters: dict[str, Any]) -> Iterator[tuple[Transaction, list[dict[str, Any]]]]:
         """A transaction and the rows of its first statement. Rolls back unless the caller commits."""
 
-        def begin() -> tuple[Session, Transaction, list[dict[str, Any]]]:
-            session = self.session()
-            try:
+        def begin() -> tuple[Transaction, list[dict[str, Any]]]:
+            with ExitStack() as attempt:
+                session = self._thread.session = attempt.enter_context(self._session(WRITE_ACCESS))
                 transaction = session.begin_transaction(timeout=TRANSACTION_SECONDS)
-                return session, transaction, [dict(row) for row in transaction.run(first, parameters)]
-            except BaseException:
-                session.close()
-                raise
+                rows = [dict(row) for row in transaction.run(first, parameters)]
+                stack.push(attempt.pop_all())
+                return transaction, rows
 
         with self.explained():
-            session, transaction, rows = _retried(begin, _passing)
-            try:
-                yield transaction, rows
-            finally:
-                session.close()
+            # An interrupt at the edge of a `with` skips its exit for as long as the exception is kept.
+            if self._thread.session:
+                uninterrupted(self._thread.session.close)
+            with ExitStack() as stack:
+                yield _retried(begin, _passing)
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -142,18 +157,83 @@ class Connection:
         try:
             yield
         except (Neo4jError, DriverError) as error:
-            raise StoreError(f"Cannot use Neo4j at {self.address.uri}: {self._cause(error)}") from None
+            refused = isinstance(error, Neo4jError) and (error.code or "").endswith(_REFUSED_WRITES)
+            kind = ReadOnlyError if refused else StoreError
+            raise kind(f"Cannot use Neo4j at {self.address.uri}: {self._cause(error)}") from None
+
+    def _run(self, access_mode: str, text: str, parameters: dict[str, Any]) -> Rows:
+        def attempt() -> Rows:
+            with self._session(access_mode) as session:
+                return session.run(Query(text, timeout=TRANSACTION_SECONDS), parameters).values()
+
+        with self.explained():
+            return _retried(attempt, _passing)
+
+    @contextmanager
+    def _session(self, access_mode: str) -> Iterator[Session]:
+        driver, session, in_step = self._borrowed(), None, False
+        try:
+            # A result comes whole, in one round trip.
+            session = driver.session(
+                database=self._database,
+                default_access_mode=access_mode,
+                bookmark_manager=self._bookmarks,
+                fetch_size=-1,
+            )
+            try:
+                yield session
+            except Exception as error:
+                if isinstance(error, ServiceUnavailable | SessionExpired):
+                    self._disconnect()
+                uninterrupted(session.close)
+                in_step = True
+                raise
+            uninterrupted(session.close)
+            in_step = True
+        finally:
+            if self._thread.session is session:
+                self._thread.session = None
+            with self._lock:
+                if in_step and not self._closed:
+                    self._idle.append(driver)
+                else:
+                    driver.close()
+
+    def _borrowed(self) -> Driver:
+        with self._lock:
+            if self._closed:
+                raise StoreError("This memory is closed. Open a new Memory.")
+            if self._idle:
+                return self._idle.pop()
+        return GraphDatabase.driver(
+            self.address.uri,
+            auth=self.address.auth,
+            connection_timeout=_CONNECT_SECONDS,
+            connection_acquisition_timeout=_ACQUIRE_SECONDS,
+            notifications_min_severity="OFF",
+            telemetry_disabled=True,
+        )
+
+    def _disconnect(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().close()
 
     def _cause(self, error: Neo4jError | DriverError) -> str:
         if isinstance(error, AuthError):
             if self.address.auth is None:
                 return "it needs a password. Set KGMEM_NEO4J_PASSWORD, or pass auth=(user, password)."
-            return f"it refused the user and password from {self.address.auth_source}. Correct them there."
+            return (
+                f"it refused the user and password from {self.address.auth_source}. Correct them there. "
+                "On Aura the user may be the instance's id, and not neo4j."
+            )
         if isinstance(error, Neo4jError):
             fix = _FIXES.get((error.code or "").rpartition(".")[2], "See the server's debug.log.")
             return f"{error.code}. {fix}"
         if isinstance(error, IncompleteCommit):
             return "the connection broke during a commit. The write is there whole or not at all. Repeat it."
+        if isinstance(error, TransactionError):
+            return NESTED
         if isinstance(error, ConfigurationError):
             return f"{str(error).rstrip('.')}. Check the URL and the server's version."
         return (
@@ -162,7 +242,7 @@ class Connection:
         )
 
     def _check_server(self) -> None:
-        with self.session() as session:
+        with self._session(READ_ACCESS) as session:
             try:
                 result = session.run(statement("server_version"))
                 [[version]] = result.values()
@@ -179,18 +259,20 @@ class Connection:
 
     def _migrate(self) -> None:
         known = migrations()
-        [[found]] = self.run("format")
+        [[found]] = self.read(statement("format"))
         if found > len(known):
             raise StoreError(
                 f"The graph at {self.address.uri} has format {found}, from a newer kgmem; this one reads "
                 f"up to {len(known)}. Upgrade kgmem. The graph was left untouched."
             )
         for number, migration in enumerate(known[found:], found + 1):
-            with self.session() as session, session.begin_transaction(timeout=TRANSACTION_SECONDS) as transaction:
+            with self._session(WRITE_ACCESS) as session:
+                transaction = session.begin_transaction(timeout=TRANSACTION_SECONDS)
                 for text in migration:
                     transaction.run(text).consume()
-            self.run("await_indexes", seconds=TRANSACTION_SECONDS)
-            self.run("record_format", format=number)
+                uninterrupted(transaction.commit)
+            self.write(statement("await_indexes"), seconds=TRANSACTION_SECONDS)
+            self.write(statement("record_format"), format=number)
 
 
 def _retried(action: Callable[[], T], may_pass: Callable[[Exception], bool]) -> T:

@@ -4,15 +4,13 @@ kgmem reads only `record`, the record as JSON, which is exact and many times qui
 than native values. The other properties repeat its fields in Neo4j's own types, for indexes and for people.
 """
 
-import json
 from dataclasses import fields
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
 from kgmem.model import Claim, Entry, Episode, Fact, Record, Semantic, Vector
-from kgmem.store.codec import decode, encode
-from kgmem.store.protocol import R
+from kgmem.store.codec import serialised
 from kgmem.text import digest
 from kgmem.time.instants import fixed
 
@@ -24,16 +22,15 @@ _END_LABELS = {"superseded": "Superseded", "corrected": "Superseded", "retracted
 
 def to_row(record: Record, user_id: str, revision: int) -> dict[str, Any]:
     """What the `put` statement takes for one record."""
-    properties: dict[str, Any] = {"user_id": user_id, "id": record.id, "revision": revision}
+    text, data = serialised(record)
+    properties: dict[str, Any] = {"user_id": user_id, "id": record.id, "revision": revision, "record": text}
     if isinstance(record, Vector):
-        return {"properties": properties | {"record": str(record.rows), "data": record.data}}
+        return {"properties": properties | {"data": data}}
     properties |= {
         field.name: native(value)
         for field in fields(record)
         if field.name not in _NOT_REPEATED and (value := getattr(record, field.name)) is not None
     }
-    # Unescaped, so that a search of the server's files is a fair check of erasure.
-    properties["record"] = json.dumps(encode(record), ensure_ascii=False, separators=(",", ":"))
     if not isinstance(record, Entry):
         properties["name"] = _caption(record)
     labels = []
@@ -49,13 +46,6 @@ def to_row(record: Record, user_id: str, revision: int) -> dict[str, Any]:
         if record.end_reason in _END_LABELS:
             labels.append(_END_LABELS[record.end_reason])
     return {"properties": properties, "labels": labels}
-
-
-def from_row(kind: type[R], key: str, record: str, data: bytes | None) -> R:
-    if data is None:
-        return decode(kind, json.loads(record))
-    vector: Any = Vector(id=key, rows=int(record), data=bytes(data))
-    return vector  # type: ignore[no-any-return]
 
 
 def native(value: Any) -> Any:

@@ -7,6 +7,11 @@ from kgmem.resources import shipped
 
 _HEADING = re.compile(r"^// name: (\w+)\n", re.MULTILINE)
 _COMMENT = re.compile(r"^\s*//.*\n", re.MULTILINE)
+# The database's owner may use the same labels and `user_id`. These tell kgmem's nodes from theirs.
+_MACROS = {
+    r"is_record\((\w+)\)": r"(\1.revision IS NOT NULL AND \1.record IS NOT NULL)",
+    r"is_entity\((\w+)\)": r"(\1:Entity AND \1.user_id = $user_id AND \1.id =~ '[0-9a-f]{20}')",
+}
 
 
 @cache
@@ -16,6 +21,8 @@ def statements() -> dict[str, str]:
     for file in (shipped("cypher") / "store").glob("*.cypher"):
         _, *parts = _HEADING.split(file.read_text(encoding="utf-8"))
         for name, text in zip(parts[::2], parts[1::2], strict=True):
+            for macro, meaning in _MACROS.items():
+                text = re.sub(macro, meaning, text)
             named[name] = _COMMENT.sub("", text).strip().removesuffix(";")
     return named
 

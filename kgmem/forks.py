@@ -1,0 +1,72 @@
+"""Lets a process fork with a memory open, as gunicorn's preload and `multiprocessing` do.
+
+A child has only the thread that forked. So it must inherit no lock that another thread holds, and no connection or
+pool that the parent goes on using.
+"""
+
+import os
+from _thread import RLock
+from collections.abc import Callable
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary, WeakSet
+
+T = TypeVar("T")
+
+_registry = RLock()
+_locks: WeakSet[RLock] = WeakSet()
+_held: list[RLock] = []
+_before: WeakKeyDictionary[Any, Callable[[Any], None]] = WeakKeyDictionary()
+_in_child: WeakKeyDictionary[Any, Callable[[Any], None]] = WeakKeyDictionary()
+
+
+def lock() -> RLock:
+    """A lock that a fork waits for, so that what it guards is copied whole."""
+    made = RLock()
+    with _registry:
+        _locks.add(made)
+    return made
+
+
+def before(owner: T, action: Callable[[T], None]) -> None:
+    """Calls `action(owner)` before each fork, with every `lock` held, for as long as the owner lives."""
+    with _registry:
+        _before[owner] = action
+
+
+def in_child(owner: T, action: Callable[[T], None]) -> None:
+    """Calls `action(owner)` in each child."""
+    with _registry:
+        _in_child[owner] = action
+
+
+def _prepare() -> None:
+    # The holder of one lock may be waiting for another, so a long wait lets go of them all and starts again.
+    while True:
+        _registry.acquire()
+        for each in list(_locks):
+            if not each.acquire(timeout=1):
+                break
+            _held.append(each)
+        else:
+            break
+        _release()
+        with each:
+            pass
+    for owner, action in list(_before.items()):
+        action(owner)
+
+
+def _release() -> None:
+    while _held:
+        _held.pop().release()
+    _registry.release()
+
+
+def _start_child() -> None:
+    _release()
+    for owner, action in list(_in_child.items()):
+        action(owner)
+
+
+if hasattr(os, "register_at_fork"):  # Windows cannot fork.
+    os.register_at_fork(before=_prepare, after_in_parent=_release, after_in_child=_start_child)
