@@ -8,9 +8,10 @@ from kgmem.resources import shipped
 _HEADING = re.compile(r"^// name: (\w+)\n", re.MULTILINE)
 _COMMENT = re.compile(r"^\s*//.*\n", re.MULTILINE)
 # The database's owner may use the same labels and `user_id`. These tell kgmem's nodes from theirs.
+# `coalesce` hides them from the planner, which would otherwise start from all the nodes that pass.
 _MACROS = {
-    r"is_record\((\w+)\)": r"(\1.revision IS NOT NULL AND \1.record IS NOT NULL)",
-    r"is_entity\((\w+)\)": r"(\1:Entity AND \1.user_id = $user_id AND \1.id =~ '[0-9a-f]{20}')",
+    r"is_record\((\w+)\)": r"coalesce(\1.revision IS NOT NULL AND \1.record IS NOT NULL, false)",
+    r"is_entity\((\w+)\)": r"coalesce(\1:Entity AND \1.user_id = $user_id AND \1.id =~ '[0-9a-f]{20}', false)",
 }
 
 
