@@ -1,6 +1,6 @@
 """A LangGraph agent whose memory outlives its threads.
 
-    pip install ".[langgraph]"
+    pip install "./slim[langgraph]"
     python examples/langgraph_agent.py
 
 The model is a stand-in, so that no key is needed. Yours would be `init_chat_model(...).bind_tools(tools)`.

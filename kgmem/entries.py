@@ -39,6 +39,8 @@ CHECKPOINT = EntryKind("checkpoint", prose="text", quoted=("task", "state"), lab
 FEEDBACK = EntryKind("feedback", quoted=("query",), label="query")
 LINK = EntryKind("link", quoted=("heading", "under"), own_words=("user", "team", "property", "rule", "style"))
 PIN = EntryKind("pin", label="id")
+SET_ASIDE = EntryKind("aside", quoted=("content",), label="name")
+"""What is left of a damaged record."""
 
 # What the host set, for one user or for all.
 SETTINGS = EntryKind("settings")

@@ -46,7 +46,20 @@ from kgmem.limits import (
     is_number,
 )
 from kgmem.llm import ChatModel
-from kgmem.model import KEPT_ROLES, Added, Browsed, Conflict, Context, Document, Episode, Erased, Fact, Hit, Statement
+from kgmem.model import (
+    KEPT_ROLES,
+    Added,
+    Browsed,
+    Conflict,
+    Context,
+    Document,
+    Episode,
+    Erased,
+    Fact,
+    Hit,
+    Sizes,
+    Statement,
+)
 from kgmem.privacy import erasure
 from kgmem.privacy.never_store import checked_kinds
 from kgmem.prompt import building, wording
@@ -129,6 +142,10 @@ class Memory:
     def users(self) -> list[str]:
         """The ids of the users who have a memory here."""
         return self._engine.store.users()
+
+    def sizes(self) -> Sizes:
+        """How much the store holds. The store counts it, and no memory is loaded."""
+        return self._engine.store.sizes()
 
     # Messages
 
@@ -718,7 +735,10 @@ class Memory:
         return reembed(self._engine, user_id, checked_embedder(embedder), chosen=True)
 
     def check(self, *, user_id: str, repair: bool = False) -> Health:
-        """Compares the stored facts with the fold of their claims. `repair` first rebuilds facts and lost vectors."""
+        """Compares the stored facts with the fold of their claims. It also names damaged records.
+
+        `repair` first sets those aside, and rebuilds facts and lost vectors.
+        """
         if repair:
             health.repair(self._engine, user_id)
         return health.check(self._engine, user_id)

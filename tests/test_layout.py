@@ -10,8 +10,8 @@ import kgmem
 ROOT = Path(kgmem.__file__).parent
 # Each may import only those before it.
 ORDER = """
-errors text progress resources model entries limits time lang catalogue llm resolve store jsonable embed extract
-engine facts privacy ingest lifecycle query retrieve prompt exchange memory interfaces
+errors forks text progress resources model entries limits time lang catalogue llm resolve store jsonable embed
+extract engine facts privacy ingest lifecycle query retrieve prompt exchange memory interfaces
 """.split()  # noqa: SIM905
 # What works on a memory. Interfaces reach it through `Memory` alone.
 INNER = ("engine", "facts", "privacy", "ingest", "lifecycle", "query", "retrieve", "prompt", "resolve", "embed")

@@ -6,6 +6,21 @@ MATCH (h:MemoryHead)
 WHERE h.erasing IS NULL
 RETURN h.user_id;
 
+// name: sizes
+MATCH (h:MemoryHead)
+WHERE h.erasing IS NULL AND h.user_id <> $shared
+CALL (h) {
+  MATCH (n:Episode {user_id: h.user_id}) USING INDEX SEEK n:Episode(user_id, revision)
+  WHERE n.revision > 0 AND NOT n:Erased
+  RETURN count(n) AS messages, count(CASE WHEN n.pending THEN 1 END) AS pending
+}
+CALL (h) {
+  MATCH (n:Fact {user_id: h.user_id}) USING INDEX SEEK n:Fact(user_id, revision)
+  WHERE n.revision > 0
+  RETURN count(n) AS facts
+}
+RETURN count(h), sum(messages), sum(facts), sum(pending);
+
 // name: heads
 UNWIND $user_ids AS user_id
 MATCH (h:MemoryHead {user_id: user_id}) USING INDEX SEEK h:MemoryHead(user_id)

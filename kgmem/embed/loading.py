@@ -5,10 +5,10 @@ import logging
 import os
 import subprocess
 import sys
-import threading
 from functools import cache, partial
 from pathlib import Path
 
+from kgmem import forks
 from kgmem.embed import pytorch, telemetry
 from kgmem.embed.bert import BertEmbedder
 from kgmem.embed.compiled import MANIFEST, CompiledEmbedder
@@ -24,7 +24,7 @@ _BERTS = {
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": partial(BertEmbedder, max_tokens=128),
 }
 _COMPILER_VERSION = 1
-_loading = threading.Lock()
+_loading = forks.lock()
 _log = logging.getLogger("kgmem")
 
 

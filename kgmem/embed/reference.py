@@ -1,10 +1,10 @@
 """Embeds through sentence-transformers itself: the reference for the compiled path, and its fallback."""
 
-import threading
 from collections.abc import Sequence
 
 import numpy as np
 
+from kgmem import forks
 from kgmem.embed import pytorch, telemetry
 from kgmem.embed.protocol import Matrix, unit_rows
 from kgmem.errors import ModelError
@@ -34,7 +34,7 @@ class ReferenceEmbedder:
         # The E5 models need these prefixes but do not declare them.
         if not self.query_prefix and "e5-" in name.replace("\\", "/").rstrip("/").rpartition("/")[2]:
             self.query_prefix, self.passage_prefix = "query: ", "passage: "
-        self._lock = threading.Lock()
+        self._lock = forks.lock()
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
         prefix = self.query_prefix if query else self.passage_prefix

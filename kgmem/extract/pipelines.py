@@ -4,7 +4,6 @@ import importlib.util
 import os
 import shutil
 import subprocess
-import threading
 import zipfile
 from contextlib import nullcontext
 from functools import cache, partial
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import httpx
 
+from kgmem import forks
 from kgmem.embed import pytorch
 from kgmem.errors import ModelError
 from kgmem.progress import progress
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 VERSION = "3.8.0"
 _RELEASES = "https://github.com/explosion/spacy-models/releases/download"
-_loading = threading.Lock()
+_loading = forks.lock()
 
 
 class _UnavailableError(Exception):

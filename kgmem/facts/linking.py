@@ -40,6 +40,8 @@ def decisions_on(engine: Engine, user_id: str, claims: Iterable[Claim]) -> list[
                 old = rivals[chances.index(max(chances))]
                 made.append(link_entry(Link(heading, Heading.of(old)), [claim.id, old.id], claim.said_at))
                 made += _clipped_name(old, claim, aliased)
+        # The latest come last.
+        known.pop(heading.key, None)
         known[heading.key] = claim
     return made
 

@@ -28,7 +28,8 @@ def versions(
 ) -> list[Fact]:
     """Every version that matches, oldest first, with its status as of `as_of`."""
     catalogue = engine.shared().catalogue
-    with engine.read(user_id) as reader:
+
+    def read(reader: Reader) -> list[Fact]:
         settings = engine.configuration(reader).settings
         moment = settings.moment(as_of)
         name_cache = NameCache.load(reader, catalogue) if known_at is None else None
@@ -36,17 +37,18 @@ def versions(
             facts, names = _folded(
                 reader, catalogue, None if known_at is None else settings.moment(known_at, "known_at")
             )
-            subject = subject and names.resolve(subject, moment)
+            entity = subject and names.resolve(subject, moment)
         else:
-            subject = subject and name_cache.names.resolve(subject, moment)
-            facts = reader.in_slots(Fact, [_prefix(subject, predicate, catalogue)])
+            entity = subject and name_cache.names.resolve(subject, moment)
+            facts = reader.in_slots(Fact, [_prefix(entity, predicate, catalogue)])
         if filters != NO_FILTERS:
             said = reader.get(Episode, {key for fact in facts for key in fact.sources})
             passing = {episode.id for episode in said if filters.admits(episode)}
             facts = [fact for fact in facts if not passing.isdisjoint(fact.sources)]
-    key = subject and entity_key(subject)
-    wanted = (f.read_at(moment) for f in facts if key in (None, f.subject_key) and predicate in (None, f.predicate))
-    return sorted(wanted, key=oldest_first)
+        key = entity and entity_key(entity)
+        return [f.read_at(moment) for f in facts if key in (None, f.subject_key) and predicate in (None, f.predicate)]
+
+    return sorted(engine.snapshot(user_id, read), key=oldest_first)
 
 
 def oldest_first(fact: Fact) -> tuple[object, ...]:

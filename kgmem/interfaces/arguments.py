@@ -78,6 +78,7 @@ _MEANINGS = {
     "useful": "Ids of the hits that helped.",
     "useless": "Ids of those that did not.",
     "week_start": "The first day of the week.",
+    "whole_words": 'With matching: take "art", and leave "partner".',
     "within": "How many days to look ahead.",
     "add.session_id": "The conversation, for messages that name none.",
     "add.tags": "Labels that search can filter by.",

@@ -139,6 +139,7 @@ class AsyncMemory:
     set_block = _awaitable(Memory.set_block)
     set_policy = _awaitable(Memory.set_policy)
     settle = _awaitable(Memory.settle)
+    sizes = _awaitable(Memory.sizes)
     split_entity = _awaitable(Memory.split_entity)
     merge_facts = _awaitable(Memory.merge_facts)
     split_fact = _awaitable(Memory.split_fact)

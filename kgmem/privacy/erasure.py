@@ -58,6 +58,7 @@ def erase(
 
 def erase_user(engine: Engine, user_id: str, *, dry_run: bool) -> Erased:
     with engine.read(user_id) as reader:
+        reader.overlook_damage()
         whole = _whole(reader.since(Episode))
         erased = Erased(
             messages=tuple(whole),

@@ -1,17 +1,17 @@
 """An optional last pass, in which a cross-encoder reads the query beside each of the best hits."""
 
-import threading
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from kgmem import forks
 from kgmem.embed import pytorch, telemetry
 from kgmem.errors import ModelError
 from kgmem.model import Hit
 
 DEPTH = 30
-_lock = threading.Lock()
+_lock = forks.lock()
 
 
 def gains(name: str, query: str, hits: list[Hit]) -> list[float]:

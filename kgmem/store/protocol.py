@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from kgmem.model import Claim, Entry, Episode, Fact, Record
+from kgmem.model import Claim, Entry, Episode, Fact, Record, Sizes
 
 SHARED = ""
 """The user id under which a store keeps what all its users share: registered predicates, scorer weights."""
@@ -89,6 +89,9 @@ class Store(Protocol):
 
     def users(self) -> list[str]:
         """Sorted, without `SHARED`."""
+
+    def sizes(self) -> Sizes:
+        """Without `SHARED`, and without the markers of erased messages."""
 
     def heads(self, user_ids: Sequence[str]) -> list[Head]:
         """In one round trip; `NO_HEAD` for a user without records."""

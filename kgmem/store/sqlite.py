@@ -9,7 +9,7 @@ from typing import Any
 
 from kgmem import forks
 from kgmem.errors import StoreError
-from kgmem.model import Claim, Entry, Episode, Fact, Record
+from kgmem.model import Claim, Entry, Episode, Fact, Record, Sizes
 from kgmem.store.codec import Decoder, serialised
 from kgmem.store.protocol import NESTED, NO_HEAD, SHARED, Damaged, Head, R, Reader, Slotted, T, Writer
 from kgmem.store.sqlite_cells import fill_cells, indexed, packed, unpacked
@@ -17,6 +17,15 @@ from kgmem.store.sqlite_file import connect, explained
 
 _LAST_CHARACTER = "\U0010ffff"
 _DELETE = "DELETE FROM records WHERE user = ? AND kind = ? AND key = ?"
+# Searching the bytes is far quicker than parsing them. A message's own quotes are escaped, so its text cannot match.
+_SIZES = """
+SELECT (SELECT count(*) FROM users WHERE id != ?),
+    count(*) FILTER (WHERE NOT instr(content, ?)),
+    (SELECT count(*) FROM records WHERE user IN (SELECT number FROM users) AND kind = 'fact'),
+    count(*) FILTER (WHERE instr(content, ?))
+FROM records INDEXED BY by_revision CROSS JOIN cells USING (cell)
+WHERE user IN (SELECT number FROM users) AND kind = 'episode'
+"""
 
 
 class SqliteStore:
@@ -35,6 +44,10 @@ class SqliteStore:
     def users(self) -> list[str]:
         with self._connected() as connection:
             return sorted(user for (user,) in connection.execute("SELECT id FROM users").fetchall() if user != SHARED)
+
+    def sizes(self) -> Sizes:
+        with self._connected() as connection:
+            return Sizes(*connection.execute(_SIZES, (SHARED, b'"erased":true', b'"pending":true')).fetchall()[0])
 
     def heads(self, user_ids: Sequence[str]) -> list[Head]:
         query = f"SELECT id, epoch, revision FROM users WHERE id IN ({','.join('?' * len(user_ids))})"

@@ -163,7 +163,9 @@ def test_tables_show_text_as_text(kgmem, moved):
 
 def test_erase_previews_and_then_erases(kgmem, moved):
     assert "Porto" in kgmem("erase", "--matching", "porto", "--dry-run")
+    kgmem("erase", "--matching", "port", "--whole-words")
     assert "Porto" in kgmem("facts")
+    assert kgmem("sizes").split()[-4:] == ["1", "2", "2", "0"]
     kgmem("erase", "--matching", "porto")
     assert "Leeds" in kgmem("facts")
     kgmem("erase", "--all")

@@ -7,7 +7,7 @@ from kgmem.store.neo4j.statements import statement, statements
 from tests.store.records import episode, fact, put
 
 # These are about the server or all users by their nature.
-ACROSS_USERS = {"users", "format", "server_version", "await_indexes", "record_format"}
+ACROSS_USERS = {"users", "sizes", "format", "server_version", "await_indexes", "record_format"}
 
 
 def steps(plan):

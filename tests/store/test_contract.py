@@ -10,7 +10,7 @@ from decimal import Decimal
 import pytest
 
 from kgmem.errors import StoreError
-from kgmem.model import Claim, Entry, Episode, Fact, Semantic, Vector
+from kgmem.model import Claim, Entry, Episode, Fact, Semantic, Sizes, Vector
 from kgmem.store import open_store
 from kgmem.store.codec import encode
 from kgmem.store.protocol import NO_HEAD, SHARED
@@ -58,6 +58,16 @@ def store(store_url):
 
 def ids(records):
     return sorted(record.id for record in records)
+
+
+def test_sizes_count_all_users_and_no_marker(store):
+    assert store.sizes() == Sizes(users=0, messages=0, facts=0, pending=0)
+    said = [episode("a", 0, pending=True), episode("b", 1, text='"pending":true "erased":true')]
+    put(store, *said, episode("c", 2, text="", erased=True), fact("f", "Oslo"))
+    for user_id, record in (("bo", episode("a", 0)), (SHARED, EVERY_KIND[-1])):
+        with store.write(user_id) as writer:
+            writer.put([record])
+    assert store.sizes() == Sizes(users=2, messages=3, facts=1, pending=1)
 
 
 def test_records_come_back_exactly_in_another_connection(store, store_url):

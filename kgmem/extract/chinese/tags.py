@@ -4,9 +4,9 @@ Only the object of a rule that has otherwise matched is tagged, so most clauses 
 Its parser and entity recogniser are left out: on chat they are often wrong, and they triple the time.
 """
 
-import threading
 from typing import TYPE_CHECKING, Any
 
+from kgmem import forks
 from kgmem.extract.pipelines import load_pipeline
 from kgmem.text import memoised
 
@@ -18,7 +18,7 @@ _CLAUSAL = frozenset({"PN", "AD", "VC", "VE", "AS", "SP", "BA", "SB", "LB", "CS"
 _NOUNS = ("NN", "NR")
 _LONGEST = 20
 _LONGEST_LABEL = 6
-_tagging = threading.Lock()
+_tagging = forks.lock()
 
 
 def is_name(text: str) -> bool:

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections import Counter
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -12,7 +11,7 @@ from typer import Argument, Option
 from kgmem.errors import ExtractionError, InputError, KgmemError, ModelError
 from kgmem.exchange.readers.dialogue import SUFFIXES, Format, read_dialogue
 from kgmem.exchange.readers.source import read_text
-from kgmem.interfaces.cli.options import ExtractorChoice, Extractors, Json, Url, User, open_memory
+from kgmem.interfaces.cli.options import ExtractorChoice, Extractors, Json, Url, User, expanded, open_memory
 from kgmem.interfaces.cli.output import print_facts, print_json, say
 from kgmem.memory import Memory
 from kgmem.model import Added, fingerprint_of
@@ -56,7 +55,7 @@ def add(
 ) -> None:
     """Add a message, a document, or a file of dialogue: JSON, CSV, a transcript, or a chat program's export."""
     path = _path(text, file)
-    source = sys.stdin.buffer if path == "-" else Path(path or "")
+    source = sys.stdin.buffer if path == "-" else expanded(path or "")
     if document is not None and any((session, file_format, field, me, assistant, speaker, new_ids)):
         raise InputError("A document has no speakers, columns or session. Leave out those options, or --document.")
     with open_memory(url, extractor) as memory:

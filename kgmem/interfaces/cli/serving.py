@@ -39,13 +39,17 @@ def mcp(
     url: Url = None,
     extractor: ExtractorChoice = Extractors.SPACY,
     read_only: Annotated[bool, Option("--read-only", help="Offer no tool that writes.")] = False,
+    shared: Annotated[
+        list[str] | None, Option(help="Another memory to read, such as a team's. May be repeated.")
+    ] = None,
+    asker: Annotated[str | None, Option(help="The name under which the user speaks in those memories.")] = None,
 ) -> None:
     """Give an MCP client one user's memory, over standard input and output."""
     require("mcp")
     from kgmem.interfaces.mcp import serve_stdio
 
     with open_memory(existing(url) if read_only else url, extractor) as memory:
-        serve_stdio(memory, user, read_only=read_only)
+        serve_stdio(memory, user, read_only=read_only, shared=shared, asker=asker)
 
 
 @commands.command()

@@ -20,7 +20,7 @@ from kgmem.interfaces.cli.options import (
     open_memory,
     opened,
 )
-from kgmem.interfaces.cli.output import print_facts, print_json, print_table, say
+from kgmem.interfaces.cli.output import print_facts, print_json, print_table, say, table
 from kgmem.memory import Memory
 from kgmem.model import Erased
 from kgmem.progress import progress
@@ -35,6 +35,7 @@ def erase(
     message: Annotated[str | None, Option(help="A message's id.")] = None,
     fact: Annotated[str | None, Option(help="A fact's id, from `kgmem history --ids`.")] = None,
     matching: Annotated[str | None, Option(help="Every sentence and fact that holds this text.")] = None,
+    whole_words: Annotated[bool, Option("--whole-words", help='Match "art", and not "partner".')] = False,
     everything: Annotated[bool, Option("--all", help="All that is held about the user.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would go.")] = False,
     extractor: ExtractorChoice = Extractors.SPACY,
@@ -43,6 +44,8 @@ def erase(
     """Erase a message, a fact, some text or a whole user, for good."""
     if sum(target is not None for target in (message, fact, matching)) + everything != 1:
         raise InputError("Give exactly one of --message, --fact, --matching and --all.")
+    if whole_words and matching is None:
+        raise InputError("--whole-words applies only to --matching. Give that, or leave it out.")
     with open_memory(existing(url), extractor) as memory:
         # No error, since it may be the retry of an erasure; but a mistyped user or store must not pass for one.
         if user not in memory.users():
@@ -50,7 +53,14 @@ def erase(
         if everything:
             erased = memory.erase_user(user, dry_run=dry_run)
         else:
-            erased = memory.erase(user_id=user, message_id=message, fact_id=fact, matching=matching, dry_run=dry_run)
+            erased = memory.erase(
+                user_id=user,
+                message_id=message,
+                fact_id=fact,
+                matching=matching,
+                whole_words=whole_words,
+                dry_run=dry_run,
+            )
     print_json(erased) if as_json else _report(erased, dry_run)
 
 
@@ -131,7 +141,7 @@ def reembed(
 def doctor(
     user: OneUserOrAll = None,
     url: Url = None,
-    repair: Annotated[bool, Option("--repair", help="Rebuild facts from their claims, and lost vectors.")] = False,
+    repair: Annotated[bool, Option("--repair", help="Set damaged records aside; rebuild facts and vectors.")] = False,
     as_json: Json = False,
 ) -> None:
     """Check the connection, the models, and that stored facts equal the fold of their claims."""
@@ -142,3 +152,11 @@ def doctor(
     print_json(findings) if as_json else print_table(("", "check", "detail"), rows)
     if not all(finding.ok for finding in findings):
         sys.exit(1)
+
+
+offer(
+    commands,
+    Memory.sizes,
+    "Count the store's users, messages, fact versions and pending messages.",
+    lambda sizes: table("users", "messages", "facts", "pending")([sizes]),
+)

@@ -9,6 +9,7 @@ from typing import Any
 from neo4j import Transaction
 
 from kgmem.errors import StoreError
+from kgmem.model import Sizes
 from kgmem.store.neo4j.address import read_address
 from kgmem.store.neo4j.connection import TRANSACTION_SECONDS, Connection, ReadOnlyError, Rows
 from kgmem.store.neo4j.interrupts import uninterrupted
@@ -35,6 +36,9 @@ class Neo4jStore:
 
     def users(self) -> list[str]:
         return sorted(user for [user] in self.connection.read(statement("users")) if user != SHARED)
+
+    def sizes(self) -> Sizes:
+        return Sizes(*self.connection.read(statement("sizes"), shared=SHARED)[0])
 
     def heads(self, user_ids: Sequence[str]) -> list[Head]:
         rows = self.connection.read(statement("heads"), user_ids=list(user_ids))
