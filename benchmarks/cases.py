@@ -21,7 +21,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from kgmem import Fact, Memory
+from kgmem import Episode, Fact, Memory
+from kgmem.extract import Statement, Turn
 from kgmem.text import digest
 
 _FIRST = datetime(2024, 1, 10, 10, tzinfo=UTC)
@@ -37,7 +38,7 @@ class Expectation:
     words: str
     as_of: str | None = None
 
-    def matches(self, fact: Fact) -> bool:
+    def matches(self, fact: Fact | Statement) -> bool:
         is_predicate = self.predicates == "*" or fact.predicate in self.predicates.split("|")
         is_subject = fact.subject.casefold() == self.subject.casefold()
         return is_predicate and is_subject and self.words.casefold() in fact.object.casefold()
@@ -57,6 +58,25 @@ class Case:
     @property
     def day_after(self) -> datetime:
         return max(datetime.fromisoformat(m["timestamp"]) for m in self.messages) + timedelta(days=1)
+
+    def turns(self) -> list[Turn]:
+        """The user's messages, as an extractor is given them."""
+        episodes: list[Episode] = []
+        for number, message in enumerate(self.messages):
+            at, role = datetime.fromisoformat(message["timestamp"]), message.get("role", "user")
+            episodes.append(
+                Episode(
+                    id=f"m{number}",
+                    session_id="",
+                    position=number,
+                    role=role,
+                    text=message["content"],
+                    said_at=at,
+                    recorded_at=at,
+                )
+            )
+        said = [episode for episode in episodes if episode.from_person]
+        return [Turn(episode=e, earlier=tuple(episodes[: e.position]), now=e.said_at) for e in said]
 
     def add_to(self, memory: Memory) -> None:
         for message in self.messages:

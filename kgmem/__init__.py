@@ -10,7 +10,7 @@ from kgmem.lifecycle.checkpoints import Checkpoint
 from kgmem.lifecycle.consolidation import Consolidated
 from kgmem.lifecycle.profile import Profile
 from kgmem.memory import Memory
-from kgmem.model import Added, Browsed, Conflict, Context, Document, Episode, Erased, Fact, Hit
+from kgmem.model import Added, Browsed, Conflict, Context, Document, Episode, Erased, Fact, Hit, Sizes
 from kgmem.retrieve.training import Trained
 
 __all__ = [
@@ -36,6 +36,7 @@ __all__ = [
     "Profile",
     "Reminder",
     "Settings",
+    "Sizes",
     "StoreError",
     "Trained",
 ]

@@ -359,6 +359,19 @@ class Erased:
 
 
 @dataclass(frozen=True, slots=True)
+class Sizes:
+    """How much a store holds, over all its users."""
+
+    users: int
+    messages: int
+    """With the passages of documents."""
+    facts: int
+    """Every version."""
+    pending: int
+    """Messages that await extraction."""
+
+
+@dataclass(frozen=True, slots=True)
 class Browsed:
     """Where to see a user's graph in Neo4j Browser."""
 

@@ -6,17 +6,21 @@ from dataclasses import replace
 from benchmarks.conversations import DATA
 from benchmarks.reader import labels
 from benchmarks.reader.labels import Example
+from benchmarks.reader.pairs import IDENTITY
 from benchmarks.reader.turns import Turn
 from kgmem.lang.segments import Span
 
-ROUNDS = ("first", "second", "third", "fourth")
+ROUNDS = ("first", "second", "third", "fourth", "fifth", "sixth")
 """The third round's messages are those of which a network trained on the first was least sure."""
+_SCENARIOS = ("instructions.txt", "values.txt")
 _SHORT, _WITH_A_STRANGERS_TURN = 160, 0.12
 
 
 def examples(name: str, known: dict[str, Turn]) -> list[Example]:
     """One round's written examples and labelled messages."""
     written = labels.written(sorted((DATA / "statements" / name).glob("*.txt")))
+    if name == "sixth":
+        written += _after_related_turns(labels.written([DATA / "statements" / "fifth" / file for file in _SCENARIOS]))
     return written + (labels.keyed(name, known) if (DATA / "labels" / f"{name}.txt").exists() else [])
 
 
@@ -29,6 +33,17 @@ def with_earlier_turns(found: list[Example], chance: random.Random) -> list[Exam
         else example
         for example in found
     ]
+
+
+def _after_related_turns(scenarios: list[Example]) -> list[Example]:
+    """Each short change of a value or an instruction, after the message that it changes."""
+    last, found = dict[str, str](), []
+    for example in scenarios:
+        identities = [flag for label in example.labels for flag in label.flags if IDENTITY.fullmatch(flag)]
+        if (earlier := next((last[key] for key in identities if key in last), "")) and len(example.text) < _SHORT:
+            found.append(replace(_after(earlier, example), source="scenario"))
+        last |= dict.fromkeys(identities, example.text)
+    return found
 
 
 def _after(earlier: str, example: Example) -> Example:

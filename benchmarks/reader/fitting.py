@@ -15,10 +15,12 @@ from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.reader.labels import Example
 from benchmarks.reader.network import Network
+from benchmarks.reader.pairs import Pair
 from kgmem.extract.reader.scheme import BEGINS, CONTINUES, FLAGS, PREDICATES, SPEAKER, TEAM, tokenise
 from kgmem.lang.segments import Span
 
-_IGNORED = -100
+_IGNORED, _PADDING = -100, 1
+_PAIR_WEIGHT = 3
 _TOKENS_A_BATCH, _BATCHES_A_STEP = 500, 2
 _WARM_UP, _DECAYING, _HEAD_RATE_GAIN = 100, 0.7, 2
 _TOKENS_AN_OBJECT, _OBJECTS_A_BATCH = 4, 12
@@ -36,6 +38,8 @@ class Item:
     token_predicates: Tensor
     objects: Tensor
     """A row for each: first and last token, predicate, the four pointers, then the flags."""
+    replaces: bool | None = None
+    """For a pair, which has no tags or objects."""
     lower: Tensor | None = None
     loss: float = 1.0
 
@@ -58,9 +62,15 @@ def item_of(example: Example, tokenizer: Tokenizer) -> Item | None:
         (first, last), predicate = tokens(label.object), PREDICATES.index(label.predicate)
         if not tags[first : last + 1].any():
             tags[first], tags[first + 1 : last + 1], predicates[first : last + 1] = BEGINS, CONTINUES, predicate
-            name = tokens(label.name) if label.name else (_IGNORED, _IGNORED)
+            name = tokens(label.name) if label.predicate == "property" else (_IGNORED, _IGNORED)
             rows.append([first, last, predicate, *tokens(label.subject), *name, *(f in label.flags for f in FLAGS)])
     return Item(torch.tensor(ids), tags, predicates, torch.tensor(rows, dtype=torch.long).reshape(-1, 7 + len(FLAGS)))
+
+
+def item_of_pair(pair: Pair, tokenizer: Tokenizer) -> Item:
+    ids = torch.tensor(tokenise(tokenizer, pair.earlier, pair.later).ids)
+    ignored, none = torch.full_like(ids, _IGNORED), torch.zeros(0, 7 + len(FLAGS), dtype=torch.long)
+    return Item(ids, ignored, ignored, none, pair.replaces)
 
 
 def fit(
@@ -113,10 +123,10 @@ def _batches(items: list[Item], chance: random.Random) -> list[list[Item]]:
 
 
 def _loss(network: Network, batch: list[Item]) -> Tensor:
-    ids = pad_sequence([item.ids for item in batch], batch_first=True, padding_value=1)
+    ids = pad_sequence([item.ids for item in batch], batch_first=True, padding_value=_PADDING)
     tags = pad_sequence([item.tags for item in batch], batch_first=True, padding_value=_IGNORED)
     predicates = pad_sequence([item.token_predicates for item in batch], batch_first=True, padding_value=_IGNORED)
-    present = tags != _IGNORED
+    present = ids != _PADDING
     if any(item.lower is None for item in batch):
         for item, lower in zip(batch, network.lower(ids, present), strict=True):
             item.lower = lower[: len(item.ids)].half()
@@ -133,6 +143,11 @@ def _loss(network: Network, batch: list[Item]) -> Tensor:
             + functional.binary_cross_entropy_with_logits(flags, objects[:, 7:].float(), reduction="none").sum(1)
         )
         losses = losses.index_add(0, rows, by_object)
+    odds = network.pairs((states * present[..., None]).sum(1) / present.sum(1, keepdim=True))[:, 0]
+    is_pair, replaces = torch.tensor([(item.replaces is not None, bool(item.replaces)) for item in batch]).float().T
+    losses = losses + _PAIR_WEIGHT * is_pair * functional.binary_cross_entropy_with_logits(
+        odds, replaces, reduction="none"
+    )
     for item, loss in zip(batch, losses.tolist(), strict=True):
         item.loss = loss
     return losses.sum() / _OBJECTS_A_BATCH

@@ -22,7 +22,7 @@ class Label:
     """Or "me" or "we"."""
     predicate: str
     name: Span | None
-    """Of a property."""
+    """Of a property, if the message names it."""
     object: Span | None
     """None in an ending that names nothing."""
     flags: frozenset[str]
@@ -61,7 +61,7 @@ def parsed(line: str, source: str = "written") -> Example:
             Label(
                 subject if subject in ("me", "we") else _find(subject, earlier, text, found),
                 "property" if predicate[0] == "=" else predicate,
-                _find(predicate[1:], earlier, text, found) if predicate[0] == "=" else None,
+                _find(predicate[1:], earlier, text, found) if predicate[0] == "=" and predicate != "=_" else None,
                 found,
                 flags,
             )

@@ -83,6 +83,8 @@ class Network(nn.Module):
         self.queries, self.keys = (nn.Linear(WIDTH, len(POINTERS) * _POINTER_WIDTH) for _ in range(2))
         self.distances = nn.Parameter(torch.zeros(2 * _REACH + 1, len(POINTERS)))
         """A bias for how far before or after the object a token is."""
+        self.pairs = nn.Linear(WIDTH, 1)
+        """From the mean state of two properties or instructions to the odds that the later replaces the earlier."""
 
     @torch.no_grad()
     def merge(self) -> None:

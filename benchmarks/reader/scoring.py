@@ -64,5 +64,11 @@ def is_right(fact: Tagged, example: Example) -> bool:
     return any(Triple.of(fact, example.whole).matches(Triple.of(label, example.whole)) for label in labels)
 
 
+def ends_something(fact: Tagged, example: Example) -> bool:
+    """Whether the message ends something that has the fact's words, under whatever predicate."""
+    ended = (Triple.of(label, example.whole).object for label in example.labels if "ended" in label.flags)
+    return any(share_words(Triple.of(fact, example.whole).object, words) for words in ended)
+
+
 def _matched(triples: Iterable[Triple], others: Sequence[Triple]) -> int:
     return sum(any(map(triple.matches, others)) for triple in triples)

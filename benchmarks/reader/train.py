@@ -1,9 +1,10 @@
-"""Rebuilds the reader's weights. It takes about an hour and a half on two cores."""
+"""Rebuilds the reader's weights. It takes about two and a half hours on two cores."""
 
 import argparse
 import os
 import random
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -11,15 +12,33 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
 from benchmarks.reader import corpus
-from benchmarks.reader.fitting import Item, fit, item_of
+from benchmarks.reader.fitting import Item, fit, item_of, item_of_pair
 from benchmarks.reader.network import Network
+from benchmarks.reader.pairs import alternatives, for_training, pairs
 from benchmarks.reader.turns import turns
 from kgmem.extract.reader.scheme import ENCODER
 
-# For each round of labels: the epochs over all labels so far, and the learning rate at their start and end.
-_STAGES = {"first": (1, 1e-3, 0.0), "second": (1, 1e-3, 8e-4), "third": (2, 8e-4, 0.0), "fourth": (1, 3e-4, 0.0)}
-# The last round is small, and aimed at what was still wrong. It is repeated amid a share of the others.
-_LAST_REPEATS, _LAST_SHARE_OF_OTHERS = 3, 0.1
+
+class Stage(NamedTuple):
+    round: str | None
+    """The labels that it adds."""
+    epochs: int
+    rate: float
+    last_rate: float
+    repeats: int = 1
+    """Of the new written examples, which aim at what was still wrong."""
+    share_of_older: float = 1.0
+
+
+_STAGES = (
+    Stage("first", 1, 1e-3, 0.0),
+    Stage("second", 1, 1e-3, 8e-4),
+    Stage("third", 2, 8e-4, 0.0),
+    Stage("fourth", 1, 3e-4, 0.0, repeats=3, share_of_older=0.1),
+    Stage(None, 1, 6e-4, 5e-4, share_of_older=0.8),
+    Stage("fifth", 1, 6e-4, 0.0, repeats=3, share_of_older=0.35),
+    Stage("sixth", 1, 3e-4, 0.0, repeats=7, share_of_older=0.08),
+)
 
 
 def main() -> None:
@@ -34,20 +53,27 @@ def main() -> None:
     torch.manual_seed(arguments.seed)
     network, tokenizer = Network(), Tokenizer.from_file(hf_hub_download(ENCODER, "tokenizer.json"))
     tokenizer.no_truncation()
-    chance, items, known = random.Random(arguments.seed), list[Item](), turns(arguments.data)
-    for number, (name, schedule) in enumerate(list(_STAGES.items())[: arguments.stages], 1):
-        examples = [example for example in corpus.examples(name, known) if not example.is_aside]
+    chance, older, known = random.Random(arguments.seed), list[Item](), turns(arguments.data)
+    for number, stage in enumerate(_STAGES[: arguments.stages], 1):
+        examples = [x for x in corpus.examples(stage.round, known) if not x.is_aside] if stage.round else []
+        items = chance.sample(older, int(stage.share_of_older * len(older))) if stage.share_of_older < 1 else older
+        aimed = [example for example in examples if example.source == "written"]
+        shown = corpus.with_earlier_turns(examples + aimed * (stage.repeats - 1), chance)
+        new = [item for example in shown if (item := item_of(example, tokenizer))]
+        compared = [item_of_pair(pair, tokenizer) for pair in for_training(pairs(aimed) * stage.repeats, chance)]
+        items, older = items + new + compared, older + new[: len(examples)] + compared
         if number == len(_STAGES):
-            items, examples = chance.sample(items, int(_LAST_SHARE_OF_OTHERS * len(items))), examples * _LAST_REPEATS
-        items += filter(None, (item_of(example, tokenizer) for example in corpus.with_earlier_turns(examples, chance)))
+            again = for_training(pairs(corpus.examples("fifth", known)), chance)
+            items += [item_of_pair(pair, tokenizer) for pair in alternatives(chance) * 2 + again]
         path = arguments.work / f"stage-{number}.safetensors"
         if not path.exists():
             print(
                 f"Stage {number}: {len(items):,} messages, {sum(len(item.ids) for item in items):,} tokens", flush=True
             )
+            schedule = stage.epochs, stage.rate, stage.last_rate
             fit(network, items, *schedule, seed=arguments.seed + number, threads=arguments.threads)
             save_file({name: value.half() for name, value in network.state_dict().items()}, path)
-        network.load_state_dict(load_file(path))
+        network.load_state_dict(network.state_dict() | load_file(path))
 
 
 if __name__ == "__main__":

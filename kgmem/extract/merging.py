@@ -6,7 +6,7 @@ The rules know more of a fact's details, and the reader knows better whether the
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from math import log
+from math import exp, log
 
 import numpy as np
 
@@ -18,19 +18,19 @@ from kgmem.extract.reader.tagger import ALIKE
 from kgmem.extract.reader.windows import rough_tokens
 from kgmem.lang.keys import terms
 from kgmem.lang.segments import HAN, fold_case, overlap
-from kgmem.model import Statement
+from kgmem.model import FIRM, PROPERTY, TEAM, Statement
+from kgmem.resolve.links import INSTRUCTIONS
 
 LIKELY = 0.65
 """A reading with less confidence is left to its message."""
 _SURE = 0.7
-"""What the reader alone needs to make a safety fact, an ending, or a fact of identity such as a home."""
+"""What the reader alone needs to make a safety fact, or to overrule a rule."""
 _VERY_SURE = 0.9
-"""And to end a safety fact."""
+"""And to end one, or to overrule a rule with an ending."""
 _HEDGED = 0.45
-# In tokens. The rules are seldom wrong on a message this short, and the reader often mistakes its predicate.
-_SHORT = 16
+_SHORT_TOKENS = 20
 _WORD = re.compile(rf"[{HAN}\u3041-\u30ff]|[^\W{HAN}\u3041-\u30ff]+")
-_GROUPS = {predicate: group[0] for group in ALIKE for predicate in group}
+_GROUPS = {predicate: group for group in ALIKE for predicate in group}
 _IN_FREE_WORDS = ("did", "todo", "plans", "goal", "event", "habit", "attribute", "mood")
 
 
@@ -39,21 +39,47 @@ def merged(
 ) -> list[Statement]:
     """`weigh` gives the probability that a rule's statement is right, from `evidence`."""
     kept = list(_from_rules(text, read, ruled, weigh, catalogue))
+    # The rules reword a style ("short answers"), so the reader's words for it would make a second fact.
+    styled = [statement.span for statement in kept if (statement.predicate, statement.stance) == ("style", "holds")]
     for statement, hedged in sorted(read, key=lambda each: -each.statement.confidence):
-        nearby = (other for other in kept if overlap(other.span, statement.span))
-        if _is_likely(statement, catalogue) and not any(_displaces(x, statement, text, catalogue) for x in nearby):
-            kept.append(replace(statement, confidence=_HEDGED) if hedged else statement)
+        if statement.predicate in INSTRUCTIONS and statement.stance == "holds" and statement.span in styled:
+            styled.remove(statement.span)
+            continue
+        # What was said to be a favourite may be ended as a liking.
+        predicates = _GROUPS.get(statement.predicate, ()) if statement.stance == "ended" and statement.object else ()
+        for each in [replace(statement, predicate=name) for name in predicates] or [statement]:
+            nearby = (other for other in kept if overlap(other.span, each.span))
+            if _is_likely(each, catalogue) and not any(_displaces(x, each, text, catalogue) for x in nearby):
+                kept.append(replace(each, confidence=_HEDGED) if hedged else each)
     return kept
 
 
-def evidence(ruled: Statement, read: list[Statement], text: str) -> Matrix:
-    """What bears on whether a rule's statement is right."""
-    same_words = [other for other in read if _have_one_value(other, ruled)]
-    agreeing = max((x.confidence for x in same_words if x.stance == "holds" and _agree(x, ruled)), default=0.0)
-    differing = max((x.confidence for x in same_words if x.stance != "holds" or not _agree(x, ruled)), default=0.0)
-    size = log(rough_tokens(text) + 1)
-    values = [agreeing > 0, agreeing, differing, ruled.predicate in _IN_FREE_WORDS, ruled.confidence, size]
-    return np.array(values, dtype=np.float32)
+def evidence(ruled: Statement, read: list[Statement], text: str, catalogue: Catalogue) -> Matrix:
+    """What bears on whether a rule's statement is right. All of it may count differently in a short message."""
+    nearby = [other for other in read if overlap(other.span, ruled.span)]
+    same_words = [other for other in nearby if _have_one_value(other, ruled)]
+    holding = [other for other in same_words if other.stance == "holds"]
+    groups = (
+        [other for other in holding if _agree(other, ruled)],
+        [other for other in holding if not are_alike(other.predicate, ruled.predicate)],
+        [other for other in holding if are_alike(other.predicate, ruled.predicate) and not _agree(other, ruled)],
+        [other for other in same_words if other.stance != "holds" and ruled.end is None],
+        [other for other in nearby if other not in same_words],
+    )
+    values = [
+        *(max((other.confidence for other in group), default=0.0) for group in groups),
+        bool(groups[0]),
+        bool(same_words),
+        ruled.predicate in _IN_FREE_WORDS,
+        ruled.predicate in PREDICATES,
+        catalogue[ruled.predicate].category == "family",
+        any((ruled.start, ruled.end, ruled.due, ruled.recurrence)),
+        bool(ruled.context),
+        ruled.confidence,
+        log(rough_tokens(text[slice(*ruled.span)]) + 1) / 2,
+        1,
+    ]
+    return np.outer([1, exp(-((rough_tokens(text) / _SHORT_TOKENS) ** 2))], values).astype(np.float32).ravel()
 
 
 def are_alike(predicate: str, other: str) -> bool:
@@ -70,16 +96,21 @@ def _from_rules(
     text: str, read: list[Candidate], ruled: list[Statement], weigh: Callable[[Matrix], float], catalogue: Catalogue
 ) -> Iterator[Statement]:
     for statement in ruled:
-        # An ending does nothing unless it names a fact that holds, and amounts are exact.
-        if statement.stance != "holds" or statement.amount is not None or statement.corrects:
+        # An ending does nothing unless it names a fact that holds, amounts are exact, and the reader knows no predicate
+        # that a user has registered.
+        is_registered = statement.predicate in catalogue and statement.predicate not in PREDICATES
+        if statement.stance != "holds" or statement.amount is not None or statement.corrects or is_registered:
             yield statement
             continue
-        alike = [each for each in read if _have_one_value(each.statement, statement)]
-        same = [each for each in alike if _agree(each.statement, statement)]
-        confidence = round(weigh(evidence(statement, [each.statement for each in alike], text)), 2)
-        if _is_short(statement, text) and _is_unopposed(statement, [each.statement for each in alike], catalogue):
-            confidence = max(confidence, statement.confidence, LIKELY)
-        if confidence >= LIKELY:
+        confidence = round(weigh(evidence(statement, [each.statement for each in read], text, catalogue)), 2)
+        alike = [
+            x for x in read if overlap(x.statement.span, statement.span) and _have_one_value(x.statement, statement)
+        ]
+        # The rules give the dates of what the reader only knows to be over.
+        same = [x for x in alike if _agree(x.statement, statement) and (x.statement.stance == "holds" or statement.end)]
+        agreeing = max((each.statement.confidence for each in same), default=0.0)
+        rivals = (x for x, _ in alike if x.confidence > agreeing and _overrules(x, statement))
+        if confidence >= LIKELY and not any(rivals):
             hedged = statement.hedged or (bool(same) and all(each.hedged for each in same))
             minor = bool(same) and all(each.statement.minor for each in same)
             yield replace(
@@ -87,33 +118,19 @@ def _from_rules(
             )
 
 
-def _is_short(ruled: Statement, text: str) -> bool:
-    """The message may be twice as long if the statement has dates, or its own sentence is very short."""
-    is_plain = ruled.start is not None or ruled.end is not None or rough_tokens(text[slice(*ruled.span)]) <= _SHORT / 3
-    return rough_tokens(text) <= _SHORT * (1 + is_plain)
-
-
-def _is_unopposed(ruled: Statement, same_words: list[Statement], catalogue: Catalogue) -> bool:
-    """Whether the reader sees a fact in those words too, and is not sure of quite another one."""
-    best = max(same_words, key=lambda statement: statement.confidence, default=None)
-    if best is None or best.confidence < LIKELY:
-        # "My son" implies a son, which the reader is not taught to mark.
-        is_implied = ruled.predicate in ("child", "spouse", "partner", "sibling")
-        return best is not None or is_implied or ruled.predicate not in PREDICATES
-    if ruled.predicate not in PREDICATES:
-        # The clause's own verb gives way to a known predicate, unless a user has registered it.
-        return ruled.predicate in catalogue
-    if best.stance != "holds":
-        # The rules give the dates of what the reader only knows to be over.
-        return best.predicate != ruled.predicate or ruled.end is not None
-    is_core = catalogue[ruled.predicate].category == "identity"
-    return not (is_core and catalogue[best.predicate].category in ("possession", "family"))
+def _overrules(read: Statement, ruled: Statement) -> bool:
+    """Whether the reader found in the same words what the rules are apt to miss."""
+    if read.stance == "ended":
+        return read.confidence >= _VERY_SURE and ruled.end is None
+    is_anothers = are_alike(read.predicate, ruled.predicate) and not _agree(read, ruled) and read.subject != TEAM
+    return read.confidence >= _SURE and (is_anothers or read.predicate == PROPERTY or ruled.predicate not in PREDICATES)
 
 
 def _have_one_value(read: Statement, ruled: Statement) -> bool:
     # The rules reword these: "72" for "seventy two".
     is_reworded = read.predicate == ruled.predicate and ruled.predicate in ("age", "birthday", "diet", "style")
-    return is_reworded or share_words(read.object, ruled.object)
+    is_reversed = read.predicate == PROPERTY and (read.subject, read.object) == (ruled.object, ruled.subject)
+    return is_reworded or is_reversed or share_words(read.object, ruled.object)
 
 
 def _agree(one: Statement, other: Statement) -> bool:
@@ -124,12 +141,13 @@ def _is_likely(statement: Statement, catalogue: Catalogue) -> bool:
     predicate = catalogue[statement.predicate]
     if predicate.safety:
         return statement.confidence >= (_SURE if statement.stance == "holds" else _VERY_SURE) and not statement.minor
-    may_end_a_fact = statement.stance != "holds" or predicate.category == "identity"
-    return statement.confidence >= (_SURE if may_end_a_fact else LIKELY)
+    return statement.confidence >= (LIKELY if statement.stance == "holds" else FIRM)
 
 
 def _displaces(kept: Statement, new: Statement, text: str, catalogue: Catalogue) -> bool:
     """Whether a statement from the same sentence has the new one's words, its amount or its slot already."""
+    if kept.stance == new.stance == "ended" and kept.predicate != new.predicate:
+        return False
     shorter, longer = sorted((fold_case(kept.object), fold_case(new.object)), key=len)
     ours, theirs = set(terms(shorter)), set(terms(longer))
     is_within = shorter == longer or (bool(shorter) and (shorter in longer or (bool(ours) and ours <= theirs)))

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from math import prod
 from types import ModuleType
 
 from kgmem.catalogue import Catalogue
 from kgmem.extract.merging import merged
-from kgmem.extract.protocol import Turn
-from kgmem.extract.reader.statements import read
+from kgmem.extract.protocol import Statements, Turn
+from kgmem.extract.reader import pairs
+from kgmem.extract.reader.statements import Candidate, read
 from kgmem.extract.reader.tagger import load_tagger
 from kgmem.lang import language_of
 from kgmem.model import Statement
@@ -33,7 +35,10 @@ class SpacyExtractor:
             turn: merged(turn.episode.text, candidates[turn], ruled, weigh, catalogue)
             for turn, ruled in zip(promising, by_rules(promising), strict=True)
         }
-        return [found.get(turn, []) for turn in turns]
+        return [Statements(found.get(turn, []), _lasting(candidates[turn])) for turn in turns]
+
+    def replaces(self, new: Statement, earlier: Sequence[Statement]) -> list[float]:
+        return pairs.replaces(new, earlier, load_tagger())
 
 
 def by_rules(turns: Sequence[Turn]) -> list[list[Statement]]:
@@ -45,6 +50,11 @@ def by_rules(turns: Sequence[Turn]) -> list[list[Statement]]:
         if engine
     }
     return [next(results[engine]) if engine else [] for engine in engines]
+
+
+def _lasting(candidates: list[Candidate]) -> float:
+    """The probability that some candidate is right. A minor one counts for half."""
+    return round(1 - prod(1 - each.confidence / (1 + each.minor) for each, _ in candidates), 2)
 
 
 def _is_worth_parsing(turn: Turn) -> bool:

@@ -9,14 +9,14 @@ from kgmem.entries import ALIAS, LINK
 from kgmem.extract.protocol import Matcher
 from kgmem.facts.name_cache import NameCache, aliases_in, links_in
 from kgmem.lang.keys import entity_key, terms
+from kgmem.lang.words import in_common, is_clipping
 from kgmem.model import PROPERTY, TEAM, USER, Claim, Entry, Statement
 from kgmem.resolve.links import LINKABLE, Heading, Link
 from kgmem.resolve.names import Alias
 from kgmem.store.codec import plain
 from kgmem.text import digest
 
-_LIKELY = 0.5
-_SHORTEST_CLIPPING = 3
+LIKELY = 0.5
 
 
 def decisions_on(engine: Engine, user_id: str, claims: Iterable[Claim]) -> list[Entry]:
@@ -36,7 +36,7 @@ def decisions_on(engine: Engine, user_id: str, claims: Iterable[Claim]) -> list[
         if heading.key not in known and heading.key not in decided and not claim.coexists:
             rivals = [old for old in known.values() if _is_said_apart(old, claim) and may_be_one(old, claim)]
             chances = matcher.replaces(claim, rivals) if rivals else []
-            if max(chances, default=0.0) > _LIKELY:
+            if max(chances, default=0.0) > LIKELY:
                 old = rivals[chances.index(max(chances))]
                 made.append(link_entry(Link(heading, Heading.of(old)), [claim.id, old.id], claim.said_at))
                 made += _clipped_name(old, claim, aliased)
@@ -56,12 +56,7 @@ def may_be_one(old: Statement, new: Statement) -> bool:
         return False
     if old.subject == new.subject or not {USER, TEAM}.isdisjoint((old.subject, new.subject)):
         return True
-    return any(
-        word == other or _is_clipping(word, other) or _is_clipping(other, word)
-        for one, words in ((old, theirs), (new, ours))
-        for word in terms(one.subject)
-        for other in words
-    )
+    return bool(in_common(terms(old.subject), theirs) or in_common(terms(new.subject), ours))
 
 
 def link_entry(link: Link, claim_ids: Iterable[str], at: datetime) -> Entry:
@@ -80,15 +75,11 @@ def _is_said_apart(old: Claim, new: Claim) -> bool:
     return (old.episode_id, old.said_at) != (new.episode_id, new.said_at)
 
 
-def _is_clipping(short: str, full: str) -> bool:
-    return len(short) >= _SHORTEST_CLIPPING and short.isalpha() and full.startswith(short) and short != full
-
-
 def _clipped_name(old: Claim, new: Claim, aliased: set[str]) -> list[Entry]:
     """Where "levo" and "levothyroxine" have one dose, they are one medicine."""
     short, full = sorted((old.subject, new.subject), key=len)
     key = entity_key(short)
-    if " " in full or key in (USER, TEAM, *aliased) or not _is_clipping(key, entity_key(full)):
+    if " " in full or key in (USER, TEAM, *aliased) or not is_clipping(key, entity_key(full)):
         return []
     alias = Alias(short, full)
     return [Entry(id=ALIAS.id(digest(alias)), value=asdict(alias), recorded_at=new.said_at, cites=(new.id, old.id))]

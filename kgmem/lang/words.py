@@ -1,7 +1,7 @@
 """Normalises text and finds its content terms, keywords and roles, with the word lists of all languages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 
 from kgmem.lang import Language, languages, tables
@@ -160,3 +160,13 @@ def _light_words() -> tuple[frozenset[str], re.Pattern[str]]:
 @cache
 def _asking_words() -> frozenset[str]:
     return frozenset(keywords(" ".join(table.get("asking", "") for table in tables("words", "empty"))))
+
+
+def is_clipping(short: str, full: str) -> bool:
+    """Whether one word is another cut short: "prod" for "production"."""
+    return len(short) >= 3 and short.isalpha() and short != full and full.startswith(short)
+
+
+def in_common(words: Collection[str], others: Collection[str]) -> int:
+    """How many of the words are among the others, whole or clipped."""
+    return sum(any(a == b or is_clipping(a, b) or is_clipping(b, a) for b in others) for a in set(words))

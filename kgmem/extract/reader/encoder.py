@@ -1,7 +1,5 @@
 """The reader's encoder: a multilingual BERT with our adapter."""
 
-import numpy as np
-
 from kgmem.embed.bert import Bert
 from kgmem.embed.protocol import Matrix
 from kgmem.extract.reader.scheme import ENCODER, Tokens, tokenise
@@ -16,11 +14,6 @@ class Encoder:
 
     def tokens(self, earlier: str, text: str) -> Tokens:
         return tokenise(self._bert.tokenizer, earlier, text)
-
-    def mean_word(self, text: str) -> Matrix:
-        """The unit vector along the sum of the text's word vectors."""
-        total = self._bert.words(self._bert.tokenizer.encode(text, add_special_tokens=False).ids).sum(axis=0)
-        return np.asarray(total / max(np.linalg.norm(total), 1e-6))
 
     def states(self, tokens: Tokens) -> Matrix:
         """A row for each token."""

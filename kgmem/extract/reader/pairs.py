@@ -2,23 +2,36 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from kgmem.embed.protocol import Matrix
 from kgmem.extract.reader.scheme import worded
 from kgmem.extract.reader.tagger import Tagger
+from kgmem.lang.words import content, in_common
 from kgmem.model import PROPERTY, TEAM, USER, Statement
 
-_MOST_COMPARED, _LONGEST = 8, 200
+_MOST_COMPARED, _LONGEST = 12, 200
 
 
 def replaces(new: Statement, earlier: Sequence[Statement], tagger: Tagger) -> list[float]:
-    """For each earlier statement, the probability. Of many, only the most alike are read, and the others get 0."""
-    later, texts = _worded(new), [_worded(statement) for statement in earlier]
-    likeness = tagger.likeness(later, texts)
-    read = sorted(range(len(texts)), key=lambda number: -likeness[number])[:_MOST_COMPARED]
-    chances = {number: tagger.probability("replacing", tagger.compare(texts[number], later)) for number in read}
+    """For each earlier statement, the probability. Of many, the latest that share most words are read; others get 0."""
+    later, texts = as_compared(new), [as_compared(statement) for statement in earlier]
+    shared = [len(content(text) & content(later)) for text in texts]
+    read = sorted(range(len(texts)), key=lambda number: (shared[number], number))[-_MOST_COMPARED:]
+    chances = {number: tagger.probability("replacing", evidence(texts[number], later, tagger)) for number in read}
     return [chances.get(number, 0.0) for number in range(len(texts))]
 
 
-def _worded(statement: Statement) -> str:
+def evidence(earlier: str, later: str, tagger: Tagger) -> Matrix:
+    """For two properties as `scheme.worded` gives them, or two instructions."""
+    (one, is_property, _), (other, _, _) = earlier.partition(" = "), later.partition(" = ")
+    ours, theirs = content(one), content(other)
+    shared = in_common(ours, theirs) / max(1, min(len(ours), len(theirs)))
+    is_unnamed = bool(is_property) and "?" in one + other
+    return np.array([tagger.compare(earlier, later), shared, bool(is_property), is_unnamed], dtype=np.float32)
+
+
+def as_compared(statement: Statement) -> str:
     if statement.predicate != PROPERTY:
         return statement.object[:_LONGEST]
     subject = {USER: "me", TEAM: "we"}.get(statement.subject, statement.subject.replace(f"{USER}'s ", "my "))

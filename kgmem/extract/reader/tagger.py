@@ -1,6 +1,5 @@
 """Finds the facts in a short text: the spans of their objects and subjects, their predicates, and how sure each is."""
 
-import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +9,7 @@ from typing import Literal
 import numpy as np
 from safetensors.numpy import load_file
 
+from kgmem import forks
 from kgmem.embed.protocol import Matrix
 from kgmem.extract.reader.encoder import Encoder
 from kgmem.extract.reader.scheme import BEGINS, CONTINUES, FLAGS, OUTSIDE, POINTERS, PREDICATES, SPEAKER, TEAM
@@ -21,7 +21,7 @@ ALIKE = (("likes", "favorite"), ("todo", "plans"), ("owns", "uses"))
 
 _LEAST_INSIDE, _EDGE_SHARE = 0.1, 0.5
 _LONGEST_MENTION = 10
-_loading = threading.Lock()
+_loading = forks.lock()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,7 +39,8 @@ class Tagged:
     evidence: Matrix
     """What `confidence` is worked out from."""
     confidence: float
-    """The calibrated probability that the message says this."""
+    """The calibrated probability that the message says this. A named ending counts under any predicate, since with
+    a wrong one it ends nothing."""
 
     def has(self, flag: str) -> bool:
         return self.flags[flag] > 0.5
@@ -59,15 +60,10 @@ class Tagger:
         found = (self._fact(states, tokens.spans, inside, first, last) for first, last in _objects(tags))
         return [fact for fact in found if fact.object or fact.has("ended")]
 
-    def compare(self, earlier: str, later: str) -> Matrix:
-        """For two properties or two instructions, the evidence that the later takes the earlier's place."""
+    def compare(self, earlier: str, later: str) -> float:
+        """For two properties or two instructions, the network's log odds that the later takes the earlier's place."""
         states = self._encoder.states(self._encoder.tokens(earlier, later))
-        return np.append(self._linear("pairs", states.mean(axis=0)), self.likeness(later, [earlier]))
-
-    def likeness(self, text: str, others: list[str]) -> list[float]:
-        """The cosines of the texts' mean word vectors, which cost no run of the network."""
-        own, *vectors = (self._encoder.mean_word(each) for each in (text, *others))
-        return [float(own @ vector) for vector in vectors]
+        return float(self._linear("pairs", states.mean(axis=0))[0])
 
     def _fact(self, states: Matrix, spans: list[Span], inside: Matrix, first: int, last: int) -> Tagged:
         mean = states[first : last + 1].mean(axis=0)
@@ -107,7 +103,7 @@ class Tagger:
             object=(spans[first][0], spans[last][1]) if first else None,
             flags=dict(zip(FLAGS, flags.tolist(), strict=True)),
             evidence=evidence,
-            confidence=self.probability("calibration", evidence),
+            confidence=self.probability("ending" if ended > 0.5 and first else "calibration", evidence),
         )
 
     def _pointers(self, states: Matrix, span: Matrix, first: int) -> Matrix:
