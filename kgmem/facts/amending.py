@@ -1,38 +1,91 @@
-"""The claims that a caller makes directly: stating, retracting and correcting a fact, and settling a conflict."""
+"""The claims that a caller makes directly: stating, ending and correcting a fact, and settling a conflict."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
 
 from kgmem.embed.vectors import claim_passages, embed_passages
 from kgmem.engine.core import Engine
 from kgmem.engine.reembed import embedding_for
 from kgmem.engine.settings import SECRETS
-from kgmem.engine.transaction import RollBackError
+from kgmem.engine.transaction import RollBackError, Transaction
 from kgmem.errors import InputError
 from kgmem.facts import folding
 from kgmem.facts.claims import claim_of
 from kgmem.facts.conflicts import conflicts, restated, verdict
 from kgmem.facts.linking import decisions_on
+from kgmem.facts.name_cache import NameCache
 from kgmem.lang.secrets import has_secret
-from kgmem.model import Added, Claim, Fact, Statement
+from kgmem.lang.wording import is_unnamed
+from kgmem.model import FIRM, Added, Claim, Fact, Statement
+from kgmem.resolve.fold import resolve
+from kgmem.resolve.matching import slots, with_literal_retractions
+from kgmem.resolve.slots import file_claim
 from kgmem.store.protocol import Reader
+from kgmem.time.instants import written
 
 
 def remember(engine: Engine, user_id: str, statement: Statement, at: datetime) -> Added:
-    """Stores a caller's statement. "cat Pickle" gets the referent Pickle, as from an extractor, to make one pet."""
+    return _add(engine, user_id, [_with_pet(statement)], at)
+
+
+def _with_pet(statement: Statement) -> Statement:
+    """Gives "cat Pickle" the referent Pickle and the kind cat, as an extractor would, to make one pet."""
     kind, _, name = statement.object.strip().rpartition(" ")
     if statement.predicate == "has_pet" and kind and not kind.istitle() and not name.islower():
-        qualifier = statement.qualifier or (kind if kind.isascii() else None)
-        statement = replace(statement, referent=name, qualifier=qualifier)
-    return _add(engine, user_id, [statement], at)
+        return replace(statement, referent=name, qualifier=statement.qualifier or (kind if kind.isascii() else None))
+    return statement
 
 
 def retract(engine: Engine, user_id: str, statement: Statement, at: object, *, must_end: bool) -> Added:
     settings = engine.settings(user_id)
     # A retraction of a forbidden predicate is stored only if it ends a fact, whose words are stored already.
     must_end |= settings.forbids(engine.shared().catalogue[statement.predicate.strip()])
-    return _add(engine, user_id, [statement], settings.instant(at, "at"), must_end=must_end)
+    return _add(engine, user_id, [statement], settings.instant(at, "at"), vet=_must_end if must_end else None)
+
+
+def _must_end(added: Added) -> None:
+    if not added.superseded:
+        raise RollBackError
+
+
+def end(engine: Engine, user_id: str, fact_id: str, at: datetime | None) -> Added:
+    with engine.read(user_id) as reader:
+        fact = stored_fact(reader, fact_id)
+        ending = restated(fact, reader)
+    moment = engine.settings(user_id).moment(None)
+    if fact.valid_from is None or fact.status_at(moment) not in ("current", "future"):
+        raise InputError("This version does not hold, so it cannot end. To change its dates, use correct.")
+    if at is not None and at <= fact.valid_from:
+        raise InputError(f"It began on {written(fact.valid_from)}. Give a later time, or erase it if it never held.")
+    if at is not None and fact.valid_to and at >= fact.valid_to:
+        raise InputError(f"It already ends on {written(fact.valid_to)}. To make it last longer, use correct.")
+    # As `ongoing`, it also overrules what affirmed the fact after `at`.
+    ending = replace(ending, stance="ended", start=at or max(moment, fact.valid_from), ongoing=True)
+    return _add(engine, user_id, [ending], _after(fact, moment))
+
+
+def reopen(engine: Engine, user_id: str, fact_id: str) -> Added:
+    """Withdraws the ending. Stating the fact again would leave a gap in which it did not hold."""
+    with engine.write(user_id) as transaction:
+        fact = stored_fact(transaction.records, fact_id)
+        ending = _ending_of(fact, transaction)
+        if ending is None or ending.episode_id is not None or fact.end_reason != "retracted":
+            raise InputError("Only what end_fact or retract ended can be reopened. For other dates, use correct.")
+        refolded = folding.append(transaction, [replace(ending, withdrawn_at=transaction.now)])
+        return Added(facts=refolded.added(transaction.records.get(Claim, fact.claims)).facts)
+
+
+def _ending_of(fact: Fact, transaction: Transaction) -> Claim | None:
+    """The stored claim that ended the fact. A fact does not keep it, so its slot is folded again."""
+    claims = {claim.id: claim for claim in transaction.records.since(Claim) if claim.withdrawn_at is None}
+    names = NameCache.build(transaction.records, transaction.catalogue, claims.values()).names
+    filed = [file_claim(claim, transaction.catalogue, names) for claim in claims.values()]
+    versions = resolve(slots(with_literal_retractions(filed, filed)).get(fact.slot, []))
+    return next((claims[v.ended_by.claim.id] for v in versions if v.id == fact.id and v.ended_by), None)
 
 
 def settle(engine: Engine, user_id: str, conflict_id: str, keep: str) -> Added:
@@ -49,27 +102,84 @@ def settle(engine: Engine, user_id: str, conflict_id: str, keep: str) -> Added:
     return _add(engine, user_id, [answer], engine.settings(user_id).moment(None))
 
 
-def correct(engine: Engine, user_id: str, fact_id: str, right: str) -> Added:
+def correct(engine: Engine, user_id: str, fact_id: str, given: dict[str, Any]) -> Added:
+    """Says that the fact never held, and states it again with the `given` fields of a `Statement`."""
     with engine.read(user_id) as reader:
         fact = stored_fact(reader, fact_id)
-        wrong = restated(fact, reader)
+        wrong = replace(restated(fact, reader), start=fact.valid_from, end=fact.valid_to)
     if fact.contests or fact.valid_from is None or fact.valid_from == fact.valid_to:
         raise InputError("This version holds at no known time, so it has nothing to correct. Settle or erase it.")
-    wrong = replace(wrong, start=fact.valid_from, end=fact.valid_to)
-    statements = [
-        replace(wrong, stance="ended", corrects=True),
-        # The span orders it after the retraction, which would otherwise end it if only the spelling changes.
-        replace(wrong, object=right, referent=None, precision=fact.precision, span=(1, 1)),
-    ]
-    if fact.end_reason == "superseded":
-        statements[1] = replace(statements[1], end=None)
-    return _add(engine, user_id, statements, _after(fact, engine.settings(user_id).moment(None)))
+    moment = engine.settings(user_id).moment(None)
+    changes = {name: value for name, value in given.items() if value != getattr(wrong, name)}
+    if not changes:
+        return Added(facts=(fact.read_at(moment),))
+    is_occasion = engine.shared().catalogue[fact.predicate].cardinality == "event" and not fact.recurrence
+    changes = _implied(fact, changes, is_occasion=is_occasion) | changes
+    # The span orders it after the retraction, which would otherwise end it if the value stays the same.
+    right = _renamed(replace(wrong, **changes, span=(1, 1)), fact)
+    start = right.start or fact.valid_from
+    if right.end and right.end <= start:
+        raise InputError(f"It would end ({written(right.end)}) no later than it began ({written(start)}). Change one.")
+    if (right.start, right.end) != (wrong.start, wrong.end):
+        # The new dates overrule what else was said of that time, such as the retraction below once it is past.
+        right = replace(right, ongoing=True)
+        if fact.valid_from > moment and not is_occasion:
+            wrong = replace(wrong, start=min(start, fact.valid_from))
+    elif fact.end_reason == "superseded":
+        # Its successor ends it. Said now, it could pass for news that overrules the successor.
+        right, moment = replace(right, end=None), fact.affirmed_at[-1]
+    statements = [replace(wrong, stance="ended", corrects=True), right]
+    return _add(engine, user_id, statements, _after(fact, moment), vet=partial(_must_spare_others, fact))
+
+
+def _must_spare_others(wrong: Fact, added: Added) -> None:
+    for other in added.superseded:
+        if other.end_reason == "corrected" and other.object_key != wrong.object_key and other.confidence >= FIRM:
+            raise InputError(
+                "Another value began in that time, and would then never have held. Correct that one first."
+            )
+
+
+def _implied(fact: Fact, changes: dict[str, Any], *, is_occasion: bool) -> dict[str, Any]:
+    """The dates that follow from those which a correction changes."""
+    implied: dict[str, Any] = {"precision": "exact" if "start" in changes else fact.precision}
+    rule = changes.get("recurrence") or ""
+    if "BYDAY" in rule and "INTERVAL" not in rule:
+        implied["due"] = None
+    if fact.end_reason == "expired" and fact.valid_from and fact.valid_to:
+        if fact.due and not fact.recurrence and changes.keys() & {"due", "recurrence"}:
+            implied["end"] = None
+        elif is_occasion and not fact.due and "start" in changes:
+            implied["end"] = changes["start"] + (fact.valid_to - fact.valid_from)
+    return implied
+
+
+def _renamed(right: Statement, fact: Fact) -> Statement:
+    """Keeps an object and its kind in step: the cat of "cat Pickle", or a "brother" who has no name."""
+    has_new_object, kind = right.object != fact.object, right.qualifier
+    if not has_new_object and kind == fact.qualifier:
+        return right
+    if is_unnamed(right) and kind and right.object.islower():
+        role = right.object if kind == fact.qualifier else kind
+        value = right.object if has_new_object else role
+        return replace(right, object=value, qualifier=role, referent=f"{right.subject}'s {role}")
+    if kind == fact.qualifier:
+        pet = _with_pet(replace(right, qualifier=None, referent=None))
+        return replace(pet, qualifier=pet.qualifier or kind)
+    if right.predicate == "has_pet" and kind and right.object.startswith(f"{fact.qualifier} "):
+        right = replace(right, object=kind + right.object.removeprefix(str(fact.qualifier)))
+    return _with_pet(replace(right, referent=None)) if has_new_object else right
 
 
 def _add(
-    engine: Engine, user_id: str, statements: list[Statement], said_at: datetime, *, must_end: bool = False
+    engine: Engine,
+    user_id: str,
+    statements: list[Statement],
+    said_at: datetime,
+    *,
+    vet: Callable[[Added], None] | None = None,
 ) -> Added:
-    """Stores claims that come from no message. With `must_end`, only if they end a fact."""
+    """Stores claims that come from no message, unless `vet` raises on seeing what they change."""
     claims = [claim_of(statement, said_at, "caller") for statement in statements]
     catalogue = engine.shared().catalogue
     texts = claim_passages(claims, catalogue)
@@ -86,7 +196,7 @@ def _add(
         vectors = embed_passages(engine.embedders.of(embedding), texts) if texts else []
         decisions = decisions_on(engine, user_id, claims)
         with suppress(RollBackError), engine.write(user_id) as transaction:
-            known = {claim.id for claim in transaction.records.get(Claim, [claim.id for claim in claims])}
+            known = {c.id for c in transaction.records.get(Claim, [c.id for c in claims]) if not c.withdrawn_at}
             new = [replace(claim, recorded_at=transaction.now) for claim in claims if claim.id not in known]
             if new and texts:
                 stored = engine.configuration(transaction.records).embedding
@@ -94,8 +204,8 @@ def _add(
                     continue
                 transaction.put([*vectors, stored.after(texts.values()).using(embedding).entry()])
             added = folding.append(transaction, new, decisions).added(new)
-            if must_end and not added.superseded:
-                raise RollBackError
+            if vet:
+                vet(added)
             return added
         return Added()
 

@@ -5,13 +5,14 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 
 from kgmem.engine.core import Engine
+from kgmem.engine.transaction import Transaction
 from kgmem.engine.working_set import Changes, WorkingSet
 from kgmem.entries import BLOCK, CHECKPOINT, FEEDBACK, PIN, POLICY, EntryKind
 from kgmem.errors import InputError
 from kgmem.facts.index import triple_key
 from kgmem.limits import checked_text
 from kgmem.model import Entry, Episode, Fact, Semantic
-from kgmem.store.protocol import SHARED
+from kgmem.store.protocol import SHARED, Reader
 from kgmem.text import digest
 from kgmem.time.instants import now
 
@@ -43,23 +44,37 @@ def set_policy(engine: Engine, user_id: str | None, predicate: str, policy: Poli
 
 def pin(engine: Engine, user_id: str, record_id: str) -> None:
     with engine.write(user_id) as transaction:
-        records, key = transaction.records, PIN.id(digest(record_id))
-        facts = records.get(Fact, [record_id])
-        said = [episode for episode in records.get(Episode, [record_id]) if not episode.erased]
-        if not (facts or said or records.get(Semantic, [record_id])):
-            raise InputError("This user has no fact, message or node with that id. Take one from search().")
-        if not records.get(Entry, [key]):
-            value = {"id": record_id, "triple": triple_key(facts[0])} if facts else {"id": record_id}
-            transaction.put([Entry(id=key, value=value, recorded_at=transaction.now, cites=(record_id,))])
+        _pin(transaction, record_id)
+
+
+def _pin(transaction: Transaction, record_id: str) -> None:
+    records, key = transaction.records, PIN.id(digest(record_id))
+    facts = records.get(Fact, [record_id])
+    said = [episode for episode in records.get(Episode, [record_id]) if not episode.erased]
+    if not (facts or said or records.get(Semantic, [record_id])):
+        raise InputError("This user has no fact, message or node with that id. Take one from search().")
+    if not records.get(Entry, [key]):
+        value = {"id": record_id, "triple": triple_key(facts[0])} if facts else {"id": record_id}
+        transaction.put([Entry(id=key, value=value, recorded_at=transaction.now, cites=(record_id,))])
 
 
 def unpin(engine: Engine, user_id: str, record_id: str) -> None:
     with engine.write(user_id) as transaction:
-        triples = {triple_key(fact) for fact in transaction.records.get(Fact, [record_id])}
-        pins = transaction.records.entries(PIN.id())
-        transaction.delete(
-            Entry, [p.id for p in pins if p.value["id"] == record_id or p.value.get("triple") in triples]
-        )
+        transaction.delete(Entry, [entry.id for entry in _pins_on(transaction.records, record_id)])
+
+
+def move_pin(engine: Engine, user_id: str, wrong_id: str, right_id: str) -> None:
+    """If a fact that was corrected is pinned, pins the right one in its place."""
+    with engine.write(user_id) as transaction:
+        if pins := _pins_on(transaction.records, wrong_id):
+            # A pin on another version of the same value stays there.
+            transaction.delete(Entry, [entry.id for entry in pins if entry.value["id"] == wrong_id])
+            _pin(transaction, right_id)
+
+
+def _pins_on(reader: Reader, record_id: str) -> list[Entry]:
+    triples = {triple_key(fact) for fact in reader.get(Fact, [record_id])}
+    return [p for p in reader.entries(PIN.id()) if p.value["id"] == record_id or p.value.get("triple") in triples]
 
 
 def blocks(engine: Engine, user_id: str) -> dict[str, str]:

@@ -1,5 +1,8 @@
 """Stating, correcting and settling facts, and users' rulings on how they fold."""
 
+from datetime import timedelta
+from decimal import Decimal
+
 import pytest
 
 from kgmem import InputError, Memory
@@ -137,6 +140,184 @@ def test_correcting_one_occurrence_spares_the_others(memory):
     memory.correct(facts[4].id, "pilates", user_id="ada")
     assert objects(memory) == ["coffee", "tea", "coffee", "coffee", "pilates", "yoga"]
     assert memory.check(user_id="ada").sound
+
+
+def stated(memory, predicate, object, **details):
+    [fact] = memory.remember("user", predicate, object, user_id="ada", **{"at": "2024-03-01", **details}).facts
+    return fact
+
+
+def days(fact):
+    return [at and at.date().isoformat() for at in (fact.valid_from, fact.valid_to)]
+
+
+def test_a_reopened_fact_has_held_without_a_break(any_memory):
+    memory = any_memory
+    fact, other = (stated(memory, "allergic_to", name) for name in ("peanuts", "shellfish"))
+    stated(memory, "allergic_to", "peanuts", at="2024-09-01")
+    memory.end_fact(other.id, user_id="ada", at="2024-06-01")
+    before = memory.history(user_id="ada")
+    memory.end_fact(fact.id, user_id="ada", at="2024-06-01")
+    assert (objects(memory, as_of="2024-05-31"), objects(memory)) == (["peanuts", "shellfish"], [])
+    ended = now()
+    assert [reopened.id for reopened in memory.reopen_fact(fact.id, user_id="ada").facts] == [fact.id]
+    assert memory.history(user_id="ada") == before and objects(memory, known_at=ended) == []
+    assert memory.check(user_id="ada").sound
+
+
+def test_an_ending_that_was_undone_is_erased_with_its_fact(memory, tmp_path):
+    fact = stated(memory, "allergic_to", "penicillin")
+    memory.end_fact(fact.id, user_id="ada")
+    memory.reopen_fact(fact.id, user_id="ada")
+    memory.erase(fact_id=fact.id, user_id="ada")
+    assert not any(b"penicillin" in file.read_bytes() for file in tmp_path.glob("memory.db*"))
+
+
+def test_a_retraction_that_was_undone_can_be_made_again(memory):
+    fact = stated(memory, "plays", "squash")
+    for _ in range(2):
+        assert memory.retract("user", "plays", "squash", user_id="ada", at="2024-06-01").superseded
+        memory.reopen_fact(fact.id, user_id="ada")
+        assert objects(memory) == ["squash"]
+
+
+def test_one_of_two_recurring_events_ends_and_a_future_fact_is_called_off(memory):
+    monday, _ = (stated(memory, "event", "yoga", recurrence=f"FREQ=WEEKLY;BYDAY={day}") for day in ("MO", "TH"))
+    memory.end_fact(monday.id, user_id="ada")
+    assert {reminder.due.weekday() for reminder in memory.upcoming("ada", 14)} == {3}
+    job = stated(memory, "works_at", "Acme", at="2124-01-01")
+    memory.end_fact(job.id, user_id="ada")
+    assert objects(memory, as_of="2124-06-01") == ["yoga"]
+    memory.reopen_fact(job.id, user_id="ada")
+    assert objects(memory, as_of="2124-06-01") == ["yoga", "Acme"]
+
+
+def test_an_amendment_that_cannot_be_true_is_refused(memory):
+    leeds, porto = stated(memory, "lives_in", "Leeds"), stated(memory, "lives_in", "Porto", at="2024-06-01")
+    before = memory.history(user_id="ada")
+    for call, fact, given, cause in (
+        (memory.end_fact, porto, {"at": "2024-05-01"}, "began on 2024-06-01"),
+        (memory.end_fact, leeds, {}, "does not hold"),
+        (memory.reopen_fact, leeds, {}, "Only what end_fact"),
+        (memory.correct, leeds, {"at": "2024-07-01"}, "no later than it began"),
+        (memory.correct, leeds, {"until": "2024-07-01"}, "Another value began"),
+        (memory.correct, porto, {"at": "2020-01-01"}, "Another value began"),
+        (memory.correct, porto, {"recurrence": "often"}, "RFC 5545"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            call(fact.id, user_id="ada", **given)
+    assert memory.correct(porto.id, "Porto", user_id="ada").facts == (porto,)
+    assert memory.history(user_id="ada") == before
+
+
+@pytest.mark.parametrize(
+    ("given", "pet"),
+    [
+        ({"object": "dog Pickle"}, ("dog Pickle", "dog")),
+        ({"qualifier": "dog"}, ("dog Pickle", "dog")),
+        ({"object": "Biscuit"}, ("Biscuit", "cat")),
+    ],
+)
+def test_a_pets_kind_is_corrected_and_its_pin_follows(memory, given, pet):
+    wrong = stated(memory, "has_pet", "cat Pickle")
+    memory.pin(wrong.id, user_id="ada")
+    memory.correct(wrong.id, user_id="ada", **given)
+    [right] = memory.facts(user_id="ada")
+    assert (right.object, right.qualifier) == pet
+    assert [pin.fact for pin in memory.pins(user_id="ada")] == [right]
+
+
+@pytest.mark.parametrize(
+    ("city", "given", "leeds", "porto"),
+    [
+        ("Porto", {"at": "2024-05-01"}, ["2024-03-01", "2024-05-01"], ["2024-05-01", None]),
+        ("Porto", {"at": "2024-07-01"}, ["2024-03-01", "2024-07-01"], ["2024-07-01", None]),
+        ("Porto", {"until": "2024-08-01"}, ["2024-03-01", "2024-06-01"], ["2024-06-01", "2024-08-01"]),
+        ("Leeds", {"at": "2020-01-01"}, ["2020-01-01", "2024-06-01"], ["2024-06-01", None]),
+    ],
+)
+def test_dates_are_corrected(memory, city, given, leeds, porto):
+    facts = {
+        "Leeds": stated(memory, "lives_in", "Leeds"),
+        "Porto": stated(memory, "lives_in", "Porto", at="2024-06-01"),
+    }
+    memory.correct(facts[city].id, user_id="ada", **given)
+    held = [(fact.object, days(fact)) for fact in memory.history(user_id="ada") if fact.end_reason != "corrected"]
+    assert held == [("Leeds", leeds), ("Porto", porto)] and memory.check(user_id="ada").sound
+
+
+def test_details_are_corrected_and_removed(memory):
+    def corrected(fact, **given):
+        [right] = memory.correct(fact.id, user_id="ada", **given).facts
+        return right
+
+    lunch = corrected(stated(memory, "spent", "lunch", amount=12, unit="USD"), amount="21.5", at="2024-02-28")
+    assert (lunch.amount, lunch.unit, days(lunch)[0]) == (Decimal("21.5"), "USD", "2024-02-28")
+    yoga = stated(memory, "event", "yoga", recurrence="FREQ=WEEKLY;BYDAY=TU", due="2024-03-05", until="2024-09-01")
+    yoga = corrected(yoga, recurrence="FREQ=WEEKLY;BYDAY=TH", until="")
+    assert (yoga.due, yoga.status) == (None, "current")
+    dentist = corrected(stated(memory, "event", "dentist", due="2024-03-05"), due="2124-03-05")
+    assert days(dentist) == ["2024-03-01", "2124-03-06"]
+    tea = corrected(stated(memory, "likes", "tea"), predicate="dislikes")
+    assert {fact.id for fact in memory.facts(user_id="ada")} == {lunch.id, yoga.id, dentist.id, tea.id}
+    assert memory.check(user_id="ada").sound
+
+
+def test_an_unnamed_relative_is_corrected_to_another_role(memory):
+    [wrong] = memory.add("I have a brother.", user_id="ada").facts
+    [right] = memory.correct(wrong.id, "sister", user_id="ada").facts
+    assert (right.qualifier, right.object_key, objects(memory)) == ("sister", "user's sister", ["sister"])
+
+
+def test_a_message_is_marked_when_its_pets_kind_is_corrected(memory):
+    memory.add("I have a cat named Pickle.", user_id="ada")
+    memory.correct(memory.facts(user_id="ada", predicate="has_pet")[0].id, user_id="ada", qualifier="dog")
+    [mark] = memory.search("Pickle", user_id="ada", kinds=["episode"])[0].outdated
+    assert mark.endswith("now: user has the pet dog Pickle")
+
+
+def test_correcting_a_recent_version_spares_its_successor(memory):
+    wrong = stated(memory, "lives_in", "Leeds", at=now() - timedelta(days=20))
+    stated(memory, "lives_in", "Porto", at=now() - timedelta(days=10))
+    memory.correct(wrong.id, "York", user_id="ada")
+    assert (objects(memory, as_of=now() - timedelta(days=15)), objects(memory)) == (["York"], ["Porto"])
+
+
+def test_a_person_is_renamed_and_renamed_back(memory):
+    stated(memory, "sibling", "Wren", qualifier="sister")
+    memory.remember("Wren", "lives_in", "Oslo", user_id="ada")
+    for old, new in (("Wren", "Ren"), ("Ren", "Wren")):
+        memory.merge_entities(old, new, user_id="ada")
+        assert [(f.subject, f.object) for f in memory.facts(user_id="ada")] == [("user", new), (new, "Oslo")]
+
+
+def test_a_hit_says_what_in_it_is_outdated_and_a_line_which_hit_it_is(memory):
+    [fact] = memory.add("I live in Leeds.", user_id="ada", at="2024-03-01").facts
+    memory.end_fact(fact.id, user_id="ada", at="2024-06-01")
+    marks = [
+        memory.search("Leeds", user_id="ada", kinds=["episode"], as_of=at)[0].outdated for at in ("2024-04-01", None)
+    ]
+    assert marks == [(), ("outdated, no longer true since 2024-06-01: user lives in Leeds",)]
+    memory.set_block("human", "Prefers trains.", user_id="ada")
+    context = memory.context("Leeds", user_id="ada")
+    lines = dict(zip(context.line_hits, context.text.splitlines()[1:-1], strict=True))
+    assert "Prefers trains." in lines.pop(None)
+    assert lines and all(context.hits[place].text in line for place, line in lines.items())
+
+
+def test_messages_are_listed_backwards_from_a_date_or_around_one(any_memory):
+    def ids(**given):
+        return "".join(message.id for message in any_memory.messages(user_id="ada", **given))
+
+    said = [
+        {"id": str(n), "content": "Hi.", "timestamp": f"2024-03-0{n}", "session_id": "ab"[n > 7]} for n in range(1, 10)
+    ]
+    any_memory.add(said, user_id="ada", extract=False)
+    assert (ids(newest_first=True, limit=3), ids(newest_first=True, until="2024-03-04", offset=1)) == ("987", "321")
+    assert [ids(around=key, limit=3) for key in "147"] == ["123", "345", "67"] and ids(around="9") == "89"
+    for given, cause in (({"around": "x"}, "no message"), ({"around": "1", "newest_first": True}, "only limit")):
+        with pytest.raises(InputError, match=cause):
+            ids(**given)
 
 
 def test_a_forbidden_kind_never_reaches_the_file(memory, tmp_path):

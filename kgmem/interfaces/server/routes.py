@@ -13,14 +13,14 @@ from kgmem.memory import Memory
 _JSON_LINES = "application/jsonl"
 _READS = (
     *(Memory.facts, Memory.history, Memory.conflicts, Memory.predicates, Memory.messages, Memory.documents),
-    *(Memory.profile, Memory.upcoming, Memory.archive, Memory.pinned, Memory.blocks),
+    *(Memory.profile, Memory.upcoming, Memory.archive, Memory.pinned, Memory.pins, Memory.blocks),
     *(Memory.checkpoints, Memory.checkpoint),
 )
 _SEARCHES = (Memory.search, Memory.context)
 _WRITES = (
     *(Memory.add, Memory.add_document, Memory.remove_document),
-    *(Memory.remember, Memory.retract, Memory.correct, Memory.settle, Memory.register_predicate),
-    *(Memory.merge_entities, Memory.split_entity, Memory.merge_facts, Memory.split_fact),
+    *(Memory.remember, Memory.retract, Memory.end_fact, Memory.reopen_fact, Memory.correct, Memory.settle),
+    *(Memory.merge_entities, Memory.split_entity, Memory.merge_facts, Memory.split_fact, Memory.register_predicate),
     *(Memory.consolidate, Memory.pin, Memory.unpin, Memory.set_block, Memory.set_policy, Memory.save_checkpoint),
     *(Memory.feedback, Memory.configure, Memory.erase, Memory.erase_user, Memory.reextract, Memory.check),
 )
