@@ -48,6 +48,8 @@ def _drawn(fact: Fact, catalogue: Catalogue) -> dict[str, Any]:
         **jsonable(fact),
         "sentence": catalogue.sentence(fact),
         "quantity": None if fact.amount is None else DEFAULT.wording.quantity(fact.amount, fact.unit),
+        "repeats": fact.recurrence and DEFAULT.wording.recurrence(fact.recurrence),
+        "is_safety": predicate.safety,
         "category": predicate.category,
         "is_event": predicate.cardinality == "event",
         "said_at": fact.affirmed_at[0],

@@ -16,17 +16,23 @@ export function h(selector, properties, ...children) {
   return element;
 }
 
-/** Replaces what a container holds, and keeps the focus on the element with the same key. */
+/** Replaces what a container holds. The focus and open folds stay with the elements of the same keys. */
 export function fill(container, ...children) {
   const focused = container.contains(document.activeElement) && document.activeElement.dataset.key;
+  const open = [...container.querySelectorAll("details[open]")].map((fold) => fold.dataset.key);
   container.replaceChildren(...present(children));
-  if (focused) container.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+  for (const fold of container.querySelectorAll("details")) fold.open = open.includes(fold.dataset.key);
+  if (focused) keyed(container, focused)?.focus({ preventScroll: true });
 }
+
+export const keyed = (container, key) => container?.querySelector(`[data-key="${CSS.escape(key)}"]`);
 
 const present = (children) => children.flat(Infinity).filter((child) => child);
 
 export const button = (label, onclick, style = "", key = label) =>
   h(`button${style}`, { type: "button", onclick, "data-key": key }, label);
+
+export const hint = (text) => h("p.muted", null, text);
 
 /** Makes the buttons in a container one tab stop, within which the arrow keys move. */
 export function roam(container) {

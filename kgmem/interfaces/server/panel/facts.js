@@ -9,6 +9,9 @@ const FORMATS = {
 const formats = new Map();
 
 export const dayOf = (time) => time?.slice(0, 10) ?? null;
+export const timeOf = (time) => time.slice(11, 16);
+export const timeDue = ({ due, due_precision }) => (due && due_precision === "exact" ? timeOf(due) : "");
+export const isDay = (text) => /^[1-8]\d{3}-\d\d-\d\d$/.test(text) && dayOf(new Date(text).toJSON()) === text;
 export const dayNumber = (time) => Date.parse(dayOf(time)) / DAY;
 export const numberedDay = (number) => dayOf(new Date(number * DAY).toISOString());
 export const today = () => numberedDay(Math.floor((Date.now() - new Date().getTimezoneOffset() * 60_000) / DAY));
@@ -36,11 +39,12 @@ export const neverHeld = (fact) =>
 
 export const STATUS_WORDS = { current: "holds", ended: "ended", future: "not yet", contested: "in doubt" };
 
-export const relation = (fact) => fact.predicate.replaceAll("_", " ");
+export const relation = (fact) =>
+  (fact.predicate === "property" && fact.qualifier) || fact.predicate.replaceAll("_", " ");
 
 export function value(fact) {
-  const repeated = fact.qualifier && fact.object.toLowerCase().includes(fact.qualifier.toLowerCase());
-  return [fact.object, !repeated && fact.qualifier, fact.quantity].filter(Boolean).join(" · ");
+  const repeated = fact.predicate === "property" || fact.object.toLowerCase().includes(fact.qualifier?.toLowerCase());
+  return [fact.object, !repeated && fact.qualifier, fact.quantity, fact.repeats].filter(Boolean).join(" · ");
 }
 
 export function period(fact) {

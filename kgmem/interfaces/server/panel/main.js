@@ -1,34 +1,85 @@
 // The panel's state, and what changes it.
 
-import { allPages, call, token } from "./api.js";
+import { allPages, call, messagesWith, token } from "./api.js";
 import * as dialogs from "./dialogs.js";
-import { byId, fill, h } from "./dom.js";
-import { count, numberedDay, relation, statusOn, today, written } from "./facts.js";
+import { byId, fill, keyed } from "./dom.js";
+import { count, isDay, numberedDay, relation, statusOn, today, written } from "./facts.js";
 import { drawGraph, revealInGraph } from "./graph.js";
+import * as recall from "./recall.js";
 import * as side from "./side.js";
 import { drawTimeline, revealInTimeline, spanOf } from "./timeline.js";
 
 const SOURCES = 20;
-const MESSAGES = 20;
-const DONE = { pin: "Pinned.", unpin: "Unpinned.", retract: "Ended. Its history stays.", settle: "Settled." };
+const MESSAGES = 50;
+const DONE = { pin: "Pinned.", unpin: "Unpinned.", settle: "Settled.", reopen_fact: "The ending is undone." };
+const TABS = [...document.querySelectorAll("nav button")];
+const NARROW = matchMedia("(width < 900px)");
+
+/** What stands beside the graph, by the id of its card. One is in view, and the others keep their scrolling. */
+const PLACES = {
+  talks: side.conversations,
+  talk: side.conversation,
+  kept: side.kept,
+  reference: side.reference,
+  learned: side.learned,
+  agent: recall.context,
+  results: recall.results,
+};
 
 const blank = (user) => ({
   user,
+  isLoaded: false,
+  failure: null,
   facts: [],
   conflicts: [],
-  pinned: new Set(),
+  pins: [],
   blocks: {},
-  messages: { items: [], next_offset: null },
   day: null, // null is the present
   span: spanOf([], null),
   selected: null,
-  sources: [],
-  search: null,
+  opener: null, // Where the focus returns when the fact is closed
+  places: ["charts"], // A tab, then what was opened over it
+  shared: [],
+  asker: "",
+  // What was asked for, and what came, by the names in REQUESTS
+  asked: { talks: { count: MESSAGES } },
+  got: {},
+  awaited: {},
 });
 
 // Each user gets a new state, so a slow reply about the last one lands where it is never drawn.
 let state = blank(null);
-let noticeTimer, frame;
+let users = [];
+let noticeTimer, frame, isChanging;
+
+const whose = () => ({ user_id: state.user });
+const recalled = (route, asked) =>
+  call(route, whose(), { ...asked, as_of: state.day, shared: state.shared, asker: state.asker || null });
+
+const REQUESTS = {
+  talks: ({ count, until }) => allPages("v1/messages", { ...whose(), newest_first: true, until }, count + 1),
+  talk: ({ around, limit }) => call("v1/messages", { ...whose(), around, limit }),
+  sources: (ids) => messagesWith(ids, state.user),
+  documents: () => allPages("v1/documents", whose()),
+  results: (asked) => recalled("v1/search", asked),
+  agent: (asked) => recalled("v1/context", asked),
+};
+
+/** Fetches one part again, or for a new question. Only the latest reply counts. */
+async function request(name, question) {
+  const mine = state;
+  if (question) [mine.asked[name], mine.got[name]] = [question, undefined];
+  if (!mine.asked[name]) return;
+  const reply = (mine.awaited[name] = REQUESTS[name](mine.asked[name]));
+  drawSide();
+  const got = await reply.catch((error) => error);
+  if (mine !== state || mine.awaited[name] !== reply) return;
+  mine.got[name] = got;
+  drawSide();
+  if (got.status === 401) throw got;
+}
+
+const recallAgain = () => Promise.all([request("results"), request("agent")]);
 
 function notify(text, isError = false) {
   Object.assign(byId("notice"), { textContent: text, className: isError ? "error" : "" });
@@ -45,149 +96,219 @@ const action =
     } catch (error) {
       if (error.status !== 401) return notify(error.message, true);
       if (document.querySelector("dialog")) return;
+      const address = location.href;
       state = blank(null);
       draw();
+      history.replaceState(null, "", address);
       await dialogs.signIn();
       await start();
     }
   };
 
+/** Wraps a write, which may resolve to its news. One runs at a time, and the page is read again however it went. */
+const change = (work) =>
+  action(async (...given) => {
+    if (isChanging) return;
+    isChanging = true;
+    try {
+      const news = await work(...given);
+      if (news) notify(news);
+    } finally {
+      await load().finally(() => (isChanging = false));
+    }
+    keepFocus();
+    await Promise.all(Object.keys(REQUESTS).map((name) => request(name)));
+  });
+
 const start = action(async () => {
-  const users = await allPages("v1/users");
-  fill(byId("users"), users.map((user) => h("option", { value: user })));
+  // Before any wait, since drawing writes the address.
+  const { user, day, tab } = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  users = await allPages("v1/users");
   byId("sign-out").hidden = !token.get();
-  const named = new URLSearchParams(location.hash.slice(1)).get("user");
-  await open(users.includes(named) ? named : (users[0] ?? null));
+  const places = [TABS.some((each) => each.value === tab) ? tab : "charts"];
+  await open(user || (users[0] ?? null), { day: isDay(day) ? day : null, places });
 });
 
-async function open(user) {
-  state = blank(user);
-  history.replaceState(null, "", user === null ? "#" : `#${new URLSearchParams({ user })}`);
-  byId("user").value = user ?? "";
-  byId("query").value = byId("filter").value = "";
-  await (user === null ? draw() : load());
+async function open(user, chosen) {
+  const mine = (state = { ...blank(user), ...chosen });
+  for (const id of ["query", "filter", "jump", "request"]) byId(id).value = "";
+  draw();
+  await load().catch((error) => {
+    if (error.status === 401) throw error;
+    mine.failure = error.message;
+  });
+  if (mine !== state) return;
+  // The graph's card says what is wrong.
+  if (!users.includes(user) || mine.failure) return show("charts");
   revealInGraph();
+  await Promise.all([request("talks"), state.places[0] === "reference" && request("documents", true)]);
 }
 
 async function load() {
-  const mine = state;
-  const query = { user_id: mine.user };
-  const [facts, conflicts, pinned, blocks, messages] = await Promise.all([
+  const [mine, query] = [state, whose()];
+  if (mine.user === null) return;
+  const [facts, conflicts, pins, blocks, known] = await Promise.all([
     call("panel/graph", query),
     allPages("v1/conflicts", query),
-    allPages("v1/pinned", query),
+    allPages("v1/pins", query),
     call("v1/blocks", query),
-    call("v1/messages", { ...query, limit: MESSAGES }),
+    allPages("v1/users"),
   ]);
-  Object.assign(mine, { facts, conflicts, blocks, messages, pinned: new Set(pinned), span: spanOf(facts, mine.day) });
+  users = known;
+  Object.assign(mine, { facts, conflicts, pins, blocks, span: spanOf(facts, mine.day), isLoaded: true });
   draw();
-  await Promise.all([loadSources(), runSearch()]);
 }
 
 const selectedFact = () => state.facts.find((fact) => fact.id === state.selected);
 
-async function loadSources() {
-  const [mine, fact] = [state, selectedFact()];
-  const ids = fact ? [...fact.sources.slice(-SOURCES), ...fact.end_sources.slice(-SOURCES)] : [];
-  const found = ids.length ? (await call("v1/messages", { user_id: mine.user, ids })).items : [];
-  if (fact === selectedFact()) mine.sources = found;
-  drawSide();
+/** A narrow screen shows the charts as a tab. A wide one always shows them, beside the conversations at first. */
+const place = (last = state.places.at(-1)) => (last === "charts" && !NARROW.matches ? "talks" : last);
+
+function show(...places) {
+  state.places = places;
+  // There a fact covers the page.
+  if (NARROW.matches) state.selected = null;
+  draw();
 }
 
-async function runSearch() {
-  if (!state.search) return;
-  const search = (state.search = { query: state.search.query, hits: null });
-  drawSide();
-  try {
-    search.hits = await call("v1/search", { user_id: state.user }, { query: search.query, as_of: state.day });
-  } finally {
-    if (!search.hits && state.search === search) state.search = null;
-    drawSide();
-  }
+const showOver = (name) => show(...state.places.filter((other) => other !== name), name);
+
+function keepFocus() {
+  if (document.activeElement.checkVisibility() && document.activeElement !== document.body) return;
+  byId(selectedFact() ? "fact" : place())?.focus({ preventScroll: true });
 }
 
-async function changed(news) {
-  notify(news);
-  await load();
-  if (document.activeElement === document.body) byId("side").focus();
+async function select(id) {
+  const from = document.activeElement;
+  if (id && !byId("fact").contains(from)) state.opener = { card: from.closest(".card"), key: from.dataset.key };
+  state.selected = id;
+  draw();
+  if (!id) return keyed(state.opener?.card, state.opener?.key)?.focus({ preventScroll: true });
+  if (!NARROW.matches) [revealInGraph, revealInTimeline].forEach((reveal) => reveal());
+  byId("fact").querySelector(".body").scrollTo(0, 0);
+  byId("fact").focus({ preventScroll: true });
+  const said = selectedFact() ? side.sourcesOf(selectedFact(), state.facts) : {};
+  await request("sources", Object.values(said).flatMap((ids) => ids.slice(-SOURCES)));
 }
+
+async function read(around, sought = around) {
+  showOver("talk");
+  await request("talk", { around, sought, limit: MESSAGES });
+  keyed(byId("talk"), around)?.scrollIntoView({ block: "center" });
+  keepFocus();
+}
+
+const tell = change(async (isNew) => {
+  const told = await dialogs.tell(isNew ? null : state.user);
+  if (!told) return;
+  if (told.user !== state.user) await open(told.user);
+  state.got.learned = told.added;
+  showOver("learned");
+});
 
 const view = () => ({
   ...state,
-  nothing: () =>
-    state.facts.length ? h("div.empty.muted", null, "No fact has these words.") : side.emptyMemory(state.user),
-  select: action(async (id) => {
-    const fromSide = byId("side").contains(document.activeElement);
-    state.selected = id;
-    draw();
-    if (id) [revealInGraph, revealInTimeline].forEach((reveal) => reveal());
-    if (fromSide && document.activeElement === document.body) byId("side").focus();
-    await loadSources();
+  users,
+  pinned: new Set(state.pins.map((pin) => pin.id)),
+  nothing: () => side.emptyMemory(state, users.includes(state.user), () => tell(false)),
+  select: action(select),
+  read: action(read),
+  /** Opens the fact or the message behind a hit, in the memory that it is from. */
+  follow: action(async ({ id, kind, user_id }) => {
+    if (user_id && user_id !== state.user) await open(user_id);
+    await (kind === "fact" ? select(id) : read(id));
   }),
-  write: action(async (route, body) => {
-    await call(`v1/${route}`, { user_id: state.user }, body);
-    await changed(DONE[route]);
+  older: action(() => {
+    state.asked.talks.count += MESSAGES;
+    return request("talks");
   }),
-  correct: action(async (fact) => (await dialogs.correct(fact, state.user)) && changed("Corrected.")),
-  erase: action(async (target) => (await dialogs.erase(target, state.user)) && changed("Erased.")),
-  endSearch() {
-    state.search = null;
-    byId("query").value = "";
-    byId("query").focus();
-    drawSide();
-  },
+  readWith: action((chosen) => {
+    Object.assign(state, chosen);
+    return recallAgain();
+  }),
+  write: change(async (route, body) => {
+    await call(`v1/${route}`, whose(), body);
+    return DONE[route];
+  }),
+  end: change(async (fact) => (await dialogs.end(fact, state.user)) && "Ended. Its history stays."),
+  correct: change(async (fact) => {
+    const id = await dialogs.correct(fact, state.facts, state.user);
+    if (id) await load().then(() => select(id));
+    return id && "Corrected.";
+  }),
+  editBlock: change(async (name) => (await dialogs.editBlock(name, state.blocks, state.user)) && "Saved."),
+  addDocument: change(async () => (await dialogs.addDocument(state.user)) && "Saved."),
+  removeDocument: change(async (title) => (await dialogs.removeDocument(title, state.user)) && "Erased."),
+  erase: change(async (target) => afterErasure(await dialogs.erase(target, state.user))),
 });
 
+/** An open conversation is fetched around one of its messages, which may have gone. */
+function afterErasure(erased) {
+  if (!erased) return null;
+  if (erased.messages.includes(state.asked.talk?.around)) {
+    const around = state.got.talk?.items?.findLast(({ id }) => !erased.messages.includes(id))?.id;
+    state.asked.talk = around && { ...state.asked.talk, around };
+    if (!around) [state.got.talk, state.places] = [null, state.places.filter((name) => name !== "talk")];
+  }
+  return "Erased.";
+}
+
 function draw() {
+  const { user, day, failure, places } = state;
+  const named = Object.entries({ user, day, tab: places[0] === "charts" ? null : places[0] });
+  history.replaceState(null, "", `#${new URLSearchParams(named.filter(([, value]) => value))}`);
+  const names = [...new Set([...users, user ?? []].flat())];
+  fill(byId("user"), names.map((name) => new Option(name, name)));
+  byId("user").value = user;
+  const isReadable = user !== null && !failure;
+  byId("erase").disabled = !(isReadable && users.includes(user));
+  byId("query").disabled = byId("request").disabled = byId("jump").disabled = !isReadable;
+  byId("tell").disabled = Boolean(failure);
+  drawSide();
+  drawCharts();
+}
+
+function drawCharts() {
   const words = byId("filter").value.toLowerCase().split(/\s+/);
   const matches = (fact) => words.every((word) => `${fact.sentence} ${relation(fact)}`.toLowerCase().includes(word));
   const facts = state.facts.filter(matches);
   const holding = state.facts.filter((fact) => statusOn(fact, state.day) === "current").length;
   const when = state.day ? `on ${written(state.day)}` : "now";
   byId("summary").textContent = `${count(holding, "fact")} ${when}, ${count(state.facts.length, "version")} in all`;
-  byId("erase").disabled = byId("query").disabled = state.user === null;
   drawGraph(facts, view());
   drawTimeline(facts, view());
-  drawSide();
 }
 
 function drawSide() {
-  const { messages, blocks, search } = state;
-  const fact = selectedFact();
-  const overview = { messages: messages.items, blocks, more: messages.next_offset && moreMessages };
-  const details = fact ? side.details(fact, state.sources, view()) : !search && side.overview(overview, view());
-  drawCard("side", fact?.id, details);
-  drawCard("results", search?.query, search && side.results(search.hits, view()));
-  drawCard("conflicts", null, state.conflicts.length && side.conflicts(state.conflicts, view()));
+  const [drawing, fact] = [view(), selectedFact()];
+  document.body.dataset.place = place();
+  for (const tab of TABS) tab.ariaPressed = tab.value === place();
+  for (const [id, content] of Object.entries(PLACES)) drawCard(id, id === place(), content(drawing));
+  drawCard("fact", fact, fact && side.details(fact, drawing));
+  drawCard("conflicts", state.conflicts.length, side.conflicts(drawing));
 }
 
-/** A card is hidden when it has nothing to show, and keeps its scroll position while its subject stays. */
-function drawCard(id, subject, content) {
-  const card = byId(id);
-  const scrolled = card.dataset.subject === String(subject) && card.querySelector(".body")?.scrollTop;
-  card.hidden = !content;
-  card.dataset.subject = subject;
-  fill(card, content);
-  card.querySelector(".body")?.scrollTo(0, scrolled || 0);
+function drawCard(id, isShown, content) {
+  byId(id).hidden = !isShown;
+  fill(byId(id).querySelector(".body"), content);
 }
-
-const moreMessages = action(async () => {
-  const [mine, { items, next_offset }] = [state, state.messages];
-  const page = await call("v1/messages", { user_id: mine.user, limit: MESSAGES, offset: next_offset });
-  mine.messages = { items: [...items, ...page.items], next_offset: page.next_offset };
-  drawSide();
-});
 
 function drawSoon() {
   cancelAnimationFrame(frame);
-  frame = requestAnimationFrame(draw);
+  frame = requestAnimationFrame(drawCharts);
 }
 
-const goTo = action(async (day) => {
-  Object.assign(state, { day, span: spanOf(state.facts, day) });
+const goTo = action((day, span = spanOf(state.facts, day)) => {
+  Object.assign(state, { day, span });
   draw();
-  await runSearch();
+  return recallAgain();
 });
+
+const onSubmit = (id, work) =>
+  (byId(id).onsubmit = action((event) => {
+    event.preventDefault();
+    return work();
+  }));
 
 byId("slider").oninput = ({ target }) => {
   const day = numberedDay(Number(target.value));
@@ -195,29 +316,55 @@ byId("slider").oninput = ({ target }) => {
   state.day = target.value === target.max && day < today() ? null : day;
   drawSoon();
 };
-byId("slider").onchange = action(runSearch);
-byId("day").onchange = ({ target }) => target.value && target.validity.valid && goTo(target.value);
+byId("slider").onchange = () => goTo(state.day, state.span);
+byId("day").onchange = ({ target }) => isDay(target.value) && goTo(target.value);
 byId("now").onclick = () => goTo(null);
 byId("filter").oninput = drawSoon;
-byId("user").onchange = action(({ target }) => target.value && target.value !== state.user && open(target.value));
-// A list only suggests what matches the text, so the box is emptied while it has the focus.
-byId("user").onfocus = ({ target }) => Object.assign(target, { placeholder: state.user ?? "", value: "" });
-byId("user").onblur = ({ target }) => (target.value = state.user ?? "");
-byId("erase").onclick = action(async () => (await dialogs.chooseErasure(state.user)) && changed("Erased."));
+byId("jump").onchange = action(
+  ({ target }) => target.validity.valid && request("talks", { count: MESSAGES, until: target.value || null }),
+);
+byId("user").onchange = action(({ target }) => open(target.value, { places: state.places.slice(0, 1) }));
+byId("new").onclick = () => tell(true);
+byId("tell").onclick = () => tell(false);
+byId("erase").onclick = change(async () => afterErasure(await dialogs.chooseErasure(state.user)));
 byId("sign-out").onclick = () => {
   token.clear();
+  history.replaceState(null, "", "#");
   location.reload();
 };
-byId("search").onsubmit = action(async (event) => {
-  event.preventDefault();
-  const query = byId("query").value.trim();
-  Object.assign(state, { search: query ? { query } : null, selected: null });
-  draw();
-  await runSearch();
+byId("close").onclick = () => view().select(null);
+for (const back of document.querySelectorAll(".back")) {
+  back.onclick = () => {
+    show(...state.places.slice(0, -1));
+    keepFocus();
+  };
+}
+for (const tab of TABS) {
+  tab.onclick = action(() => {
+    show(tab.value);
+    return tab.value === "reference" && state.isLoaded && !state.got.documents && request("documents", true);
+  });
+}
+onSubmit("search", () => {
+  state.selected = null;
+  showOver("results");
+  return request("results", { query: byId("query").value });
 });
+onSubmit("ask", () => request("agent", { query: byId("request").value, max_tokens: byId("budget").valueAsNumber }));
+NARROW.onchange = draw;
 addEventListener("hashchange", start);
+// The second half of a double click would repeat a write, or press whatever button has taken the first one's place.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
 addEventListener("keydown", (event) => {
-  if (event.target.matches("input:not([type=range])") || document.querySelector("dialog")) return;
+  if (event.target.matches("input:not([type=range]), select") || document.querySelector("dialog")) return;
   if (event.key === "Escape" && state.selected) view().select(null);
   if (event.key === "/") {
     event.preventDefault();

@@ -6,6 +6,10 @@ import { count, dayNumber, dayOf, mark, neverHeld, numberedDay, relation, today,
 const LANES = 4;
 const MONTH_STEPS = [1, 2, 3, 6, 12, 24, 60, 120, 600, 12_000];
 const MOST_TICKS = 8;
+// In pixels, for the room that a dot and its label take.
+const LETTER = 7;
+const DOT = 24;
+const LONGEST_LABEL = 240;
 
 const container = byId("timeline");
 const opened = new Set();
@@ -39,7 +43,8 @@ export function drawTimeline(facts, view) {
   fill(byId("ticks"), ticks(span).map(([time, label]) => h("span", { "--at": place(time) }, label)));
 
   const titleOf = (fact) => (fact.subject === "user" ? relation(fact) : `${fact.subject} · ${relation(fact)}`);
-  const drawing = { ...view, place, redraw: () => drawTimeline(facts, view) };
+  const track = byId("ticks").clientWidth || innerWidth;
+  const drawing = { ...view, place, track, redraw: () => drawTimeline(facts, view) };
   const rows = [...groupBy(facts, titleOf)].sort((a, b) => changes(b[1]) - changes(a[1]));
   const cursor = h("div.cursor", { "--at": place(shown) });
   fill(container, h("div.rows", null, rows.map((entry) => row(...entry, drawing)), cursor));
@@ -80,18 +85,21 @@ function row(title, versions, drawing) {
   );
 }
 
-/** Where a version lies, from 0 to 1. An event, or a version that never held, is a dot. */
-function barOf(fact, { place }) {
-  const isDot = neverHeld(fact) || (fact.is_event && !fact.recurrence);
+/** Where a version lies, from 0 to 1. An event, or a version that never held, is a dot with a label beside it. */
+function barOf(fact, { place, track }) {
   const start = fact.valid_from ? place(fact.valid_from) : 0;
   const end = fact.valid_to ? place(fact.valid_to) : fact.valid_from ? 1 : place(fact.said_at);
-  return { fact, isDot, start, end: isDot ? start + 0.015 : Math.max(end, start + 0.01) };
+  if (neverHeld(fact) || (fact.is_event && !fact.recurrence)) {
+    const room = Math.min(0.5, (DOT + Math.min(LONGEST_LABEL, LETTER * value(fact).length)) / track);
+    const fits = start + room <= 1;
+    return { fact, shape: fits ? ".dot" : ".dot.last", start: fits ? start : start - room, end: start + room * fits };
+  }
+  const shape = `${start === 0 ? ".earlier" : ""}${end === 1 ? ".open" : ""}`;
+  return { fact, shape, start, end: Math.max(end, start + 0.01) };
 }
 
-function barButton({ fact, isDot, start, end }, drawing) {
-  const shape = isDot ? ".dot" : `${start === 0 ? ".earlier" : ""}${end === 1 ? ".open" : ""}`;
-  return h(`button.bar${shape}`, { ...mark(fact, drawing), "--at": start, "--to": end }, !isDot && value(fact));
-}
+const barButton = ({ fact, shape, start, end }, drawing) =>
+  h(`button.bar${shape}`, { ...mark(fact, drawing), "--at": start, "--to": end }, value(fact));
 
 function ticks({ from, to }) {
   if (to - from < 75) {
