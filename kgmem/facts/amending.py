@@ -59,6 +59,8 @@ def end(engine: Engine, user_id: str, fact_id: str, at: datetime | None) -> Adde
     moment = engine.settings(user_id).moment(None)
     if fact.valid_from is None or fact.status_at(moment) not in ("current", "future"):
         raise InputError("This version does not hold, so it cannot end. To change its dates, use correct.")
+    if engine.shared().catalogue[fact.predicate].cardinality == "event" and not (fact.recurrence or fact.due):
+        raise InputError("This is something that happened, so it cannot end. Correct it, or erase it.")
     if at is not None and at <= fact.valid_from:
         raise InputError(f"It began on {written(fact.valid_from)}. Give a later time, or erase it if it never held.")
     if at is not None and fact.valid_to and at >= fact.valid_to:
@@ -134,7 +136,8 @@ def correct(engine: Engine, user_id: str, fact_id: str, given: dict[str, Any]) -
 
 def _must_spare_others(wrong: Fact, added: Added) -> None:
     for other in added.superseded:
-        if other.end_reason == "corrected" and other.object_key != wrong.object_key and other.confidence >= FIRM:
+        is_another = (other.predicate, other.object_key) != (wrong.predicate, wrong.object_key)
+        if is_another and other.end_reason == "corrected" and other.confidence >= FIRM:
             raise InputError(
                 "Another value began in that time, and would then never have held. Correct that one first."
             )

@@ -183,7 +183,8 @@ def test_a_retraction_that_was_undone_can_be_made_again(memory):
 
 def test_one_of_two_recurring_events_ends_and_a_future_fact_is_called_off(memory):
     monday, _ = (stated(memory, "event", "yoga", recurrence=f"FREQ=WEEKLY;BYDAY={day}") for day in ("MO", "TH"))
-    memory.end_fact(monday.id, user_id="ada")
+    for ending in (monday, stated(memory, "event", "yoga", due="2124-02-01")):
+        memory.end_fact(ending.id, user_id="ada")
     assert {reminder.due.weekday() for reminder in memory.upcoming("ada", 14)} == {3}
     job = stated(memory, "works_at", "Acme", at="2124-01-01")
     memory.end_fact(job.id, user_id="ada")
@@ -194,10 +195,12 @@ def test_one_of_two_recurring_events_ends_and_a_future_fact_is_called_off(memory
 
 def test_an_amendment_that_cannot_be_true_is_refused(memory):
     leeds, porto = stated(memory, "lives_in", "Leeds"), stated(memory, "lives_in", "Porto", at="2024-06-01")
+    lunch = stated(memory, "spent", "lunch")
     before = memory.history(user_id="ada")
     for call, fact, given, cause in (
         (memory.end_fact, porto, {"at": "2024-05-01"}, "began on 2024-06-01"),
         (memory.end_fact, leeds, {}, "does not hold"),
+        (memory.end_fact, lunch, {}, "something that happened"),
         (memory.reopen_fact, leeds, {}, "Only what end_fact"),
         (memory.correct, leeds, {"at": "2024-07-01"}, "no later than it began"),
         (memory.correct, leeds, {"until": "2024-07-01"}, "Another value began"),

@@ -123,7 +123,7 @@ export async function correct(fact, facts, user_id) {
     }
     const added = await post("correct", user_id, { fact_id: fact.id, ...changes });
     for (const merge of merges) await post("merge_entities", user_id, merge);
-    return added.facts[0]?.id;
+    return added.facts[0]?.id ?? fact.id;
   }
   return ask({
     title: "Correct this fact",

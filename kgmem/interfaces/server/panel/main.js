@@ -105,20 +105,27 @@ const action =
     }
   };
 
-/** Wraps a write, which may resolve to its news. One runs at a time, and the page is read again however it went. */
-const change = (work) =>
+/**
+ * Wraps a write, which resolves to nothing if the user left it. One runs at a time, until the page shows what it did.
+ * The page is read again however it went, since a write may fail after some of its work.
+ */
+const change = (work, done) =>
   action(async (...given) => {
     if (isChanging) return;
     isChanging = true;
+    let result;
     try {
-      const news = await work(...given);
-      if (news) notify(news);
+      result = await work(...given);
     } finally {
+      isChanging = Boolean(result);
       await load().finally(() => (isChanging = false));
     }
+    if (result) await done(result);
     keepFocus();
     await Promise.all(Object.keys(REQUESTS).map((name) => request(name)));
   });
+
+const saying = (news) => () => notify(news);
 
 const start = action(async () => {
   // Before any wait, since drawing writes the address.
@@ -198,13 +205,14 @@ async function read(around, sought = around) {
   keepFocus();
 }
 
-const tell = change(async (isNew) => {
-  const told = await dialogs.tell(isNew ? null : state.user);
-  if (!told) return;
-  if (told.user !== state.user) await open(told.user);
-  state.got.learned = told.added;
-  showOver("learned");
-});
+const tell = change(
+  (isNew) => dialogs.tell(isNew ? null : state.user),
+  async ({ user, added }) => {
+    if (user !== state.user) await open(user);
+    state.got.learned = added;
+    showOver("learned");
+  },
+);
 
 const view = () => ({
   ...state,
@@ -226,31 +234,26 @@ const view = () => ({
     Object.assign(state, chosen);
     return recallAgain();
   }),
-  write: change(async (route, body) => {
-    await call(`v1/${route}`, whose(), body);
-    return DONE[route];
-  }),
-  end: change(async (fact) => (await dialogs.end(fact, state.user)) && "Ended. Its history stays."),
-  correct: change(async (fact) => {
-    const id = await dialogs.correct(fact, state.facts, state.user);
-    if (id) await load().then(() => select(id));
-    return id && "Corrected.";
-  }),
-  editBlock: change(async (name) => (await dialogs.editBlock(name, state.blocks, state.user)) && "Saved."),
-  addDocument: change(async () => (await dialogs.addDocument(state.user)) && "Saved."),
-  removeDocument: change(async (title) => (await dialogs.removeDocument(title, state.user)) && "Erased."),
-  erase: change(async (target) => afterErasure(await dialogs.erase(target, state.user))),
+  write: change((route, body) => call(`v1/${route}`, whose(), body).then(() => DONE[route]), notify),
+  end: change((fact) => dialogs.end(fact, state.user), saying("Ended. Its history stays.")),
+  correct: change(
+    (fact) => dialogs.correct(fact, state.facts, state.user),
+    (id) => Promise.all([notify("Corrected."), select(id)]),
+  ),
+  editBlock: change((name) => dialogs.editBlock(name, state.blocks, state.user), saying("Saved.")),
+  addDocument: change(() => dialogs.addDocument(state.user), saying("Saved.")),
+  removeDocument: change((title) => dialogs.removeDocument(title, state.user), saying("Erased.")),
+  erase: change((target) => dialogs.erase(target, state.user), afterErasure),
 });
 
-/** An open conversation is fetched around one of its messages, which may have gone. */
 function afterErasure(erased) {
-  if (!erased) return null;
+  notify("Erased.");
+  // An open conversation is fetched around one of its messages, which may have gone.
   if (erased.messages.includes(state.asked.talk?.around)) {
     const around = state.got.talk?.items?.findLast(({ id }) => !erased.messages.includes(id))?.id;
     state.asked.talk = around && { ...state.asked.talk, around };
     if (!around) [state.got.talk, state.places] = [null, state.places.filter((name) => name !== "talk")];
   }
-  return "Erased.";
 }
 
 function draw() {
@@ -326,7 +329,7 @@ byId("jump").onchange = action(
 byId("user").onchange = action(({ target }) => open(target.value, { places: state.places.slice(0, 1) }));
 byId("new").onclick = () => tell(true);
 byId("tell").onclick = () => tell(false);
-byId("erase").onclick = change(async () => afterErasure(await dialogs.chooseErasure(state.user)));
+byId("erase").onclick = change(() => dialogs.chooseErasure(state.user), afterErasure);
 byId("sign-out").onclick = () => {
   token.clear();
   history.replaceState(null, "", "#");
