@@ -25,7 +25,7 @@ from kgmem.facts.health import Health
 from kgmem.facts.versions import versions
 from kgmem.ingest import documents, reextraction
 from kgmem.ingest.adding import add_messages
-from kgmem.ingest.messages import Messages, read_messages, stored_messages
+from kgmem.ingest.messages import Messages, messages_around, read_messages, stored_messages
 from kgmem.lifecycle import agenda, checkpoints, marks, tiers
 from kgmem.lifecycle.agenda import FURTHEST, Reminder
 from kgmem.lifecycle.checkpoints import Checkpoint, Outcome
@@ -187,13 +187,30 @@ class Memory:
         session_id: str | None = None,
         limit: int | None = None,
         offset: int = 0,
+        until: When | None = None,
+        newest_first: bool = False,
+        around: str | None = None,
     ) -> list[Episode]:
-        """The stored messages, oldest first. `ids=fact.sources` gives those that a fact rests on."""
+        """The stored messages, oldest first. `ids=fact.sources` gives those that a fact rests on.
+
+        Args:
+            until: Only messages said up to this time. A bare date includes its whole day.
+            around: A message's id. Gives its session, with that message in the middle of the `limit`.
+        """
         first = checked_count(offset, "offset")
         last = None if limit is None else first + checked_count(limit, "limit")
-        session = None if session_id is None else checked_key(session_id, "session_id")
-        wanted = None if ids is None else checked_ids(ids, "ids")
-        return stored_messages(self._engine, user_id, wanted, session)[first:last]
+        if around is None:
+            session = None if session_id is None else checked_key(session_id, "session_id")
+            found = stored_messages(self._engine, user_id, None if ids is None else checked_ids(ids, "ids"), session)
+        elif ids is None and session_id is None and until is None and not newest_first:
+            before = None if limit is None else limit // 2
+            found = messages_around(self._engine, user_id, checked_key(around, "around"), before)
+        else:
+            raise InputError("around chooses the messages and their order. Give it with only limit and offset.")
+        if until is not None:
+            moment = self._engine.settings(user_id).moment(until, "until")
+            found = [episode for episode in found if episode.said_at <= moment]
+        return (found[::-1] if newest_first else found)[first:last]
 
     # Documents
 
@@ -283,7 +300,7 @@ class Memory:
         if not wanted or not set(wanted) <= set(KINDS):
             raise InputError("kinds must name one or more of 'episode', 'fact' and 'semantic'.")
         request = Request(user_id, shared, asker, as_of, tags, session_id, since, until)
-        return self._searcher.search(request, query, k, [kind for kind in KINDS if kind in wanted])
+        return self._searcher.search(request, query, k, [kind for kind in KINDS if kind in wanted], wording.marked)
 
     def render(
         self,
@@ -424,9 +441,56 @@ class Memory:
         )
         return amending.retract(self._engine, user_id, statement, at, must_end=bool(must_end))
 
-    def correct(self, fact_id: str, object: str, *, user_id: str) -> Added:
-        """Says that a fact's object was wrong all along, and gives the right one."""
-        return amending.correct(self._engine, user_id, checked_id(fact_id, "fact_id"), checked_text(object, "object"))
+    def end_fact(self, fact_id: str, *, user_id: str, at: When | None = None) -> Added:
+        """Says that this one version stops holding at `at` (now by default). One that is yet to begin is called off."""
+        moment = None if at is None else self._engine.settings(user_id).instant(at, "at")
+        return amending.end(self._engine, user_id, checked_id(fact_id, "fact_id"), moment)
+
+    def reopen_fact(self, fact_id: str, *, user_id: str) -> Added:
+        """Undoes the `end_fact` or `retract` that ended this version, which then has held without a break."""
+        return amending.reopen(self._engine, user_id, checked_id(fact_id, "fact_id"))
+
+    def correct(
+        self,
+        fact_id: str,
+        object: str | None = None,
+        *,
+        user_id: str,
+        subject: str | None = None,
+        predicate: str | None = None,
+        qualifier: str | None = None,
+        at: When | None = None,
+        until: When | None = None,
+        amount: Decimal | float | str | None = None,
+        unit: str | None = None,
+        due: When | None = None,
+        recurrence: str | None = None,
+    ) -> Added:
+        """Says that a fact was wrong all along, and gives the right parts, as for `remember`. Its pin follows.
+
+        What is not given stays, and "" removes a part that a fact can do without. If nothing differs, nothing is
+        stored. To rename someone in all their facts, use `merge_entities`.
+        """
+        fact_id, instant = checked_id(fact_id, "fact_id"), self._engine.settings(user_id).instant
+        names = {"subject": subject, "predicate": predicate, "object": object}
+        right: dict[str, Any] = {name: _optional(text, name) for name, text in names.items() if text is not None}
+        if at is not None:
+            right["start"] = instant(at, "at")
+        details: dict[str, tuple[Any, Callable[[Any], Any]]] = {
+            "qualifier": (qualifier, lambda text: _optional(text, "qualifier")),
+            "end": (until, lambda when: instant(when, "until")),
+            "amount": (amount, checked_amount),
+            "unit": (unit, lambda text: _optional(text, "unit")),
+            "due": (due, lambda when: instant(when, "due")),
+            "recurrence": (recurrence, lambda rule: read_recurrence(checked_text(rule, "recurrence"))),
+        }
+        right |= {name: None if new == "" else read(new) for name, (new, read) in details.items() if new is not None}
+        if due:
+            right["due_precision"] = "day" if is_bare_date(due) else "exact"
+        added = amending.correct(self._engine, user_id, fact_id, right)
+        if added.facts and added.facts[0].id != fact_id:
+            marks.move_pin(self._engine, user_id, fact_id, added.facts[0].id)
+        return added
 
     def conflicts(self, *, user_id: str) -> list[Conflict]:
         """The hedged claims that stand against firm facts, each with a question to put to the user."""
@@ -437,7 +501,7 @@ class Memory:
         return amending.settle(self._engine, user_id, checked_id(conflict_id, "conflict_id"), keep)
 
     def merge_entities(self, mention: str, into: str, *, user_id: str) -> None:
-        """Rules that `mention` is another name for `into`, in all that was said and will be."""
+        """Rules that `mention` is another name for `into`, in all that was said and will be. It also renames."""
         alias = Alias(checked_text(mention, "mention").strip(), checked_text(into, "into").strip())
         rulings.add_alias(self._engine, user_id, alias)
 
@@ -529,8 +593,13 @@ class Memory:
 
     def pinned(self, *, user_id: str) -> list[str]:
         """The ids of what is pinned, the latest first."""
+        return [hit.id for hit in self.pins(user_id=user_id)]
+
+    def pins(self, *, user_id: str) -> list[Hit]:
+        """The pinned facts, messages and semantic nodes themselves, the latest first."""
         with self._engine.working_set(user_id) as working_set:
-            return [record.id for record in tiers.pinned(working_set)]
+            moment = working_set.settings.moment(None)
+            return [tiers.as_hit(record, working_set, moment, "pinned") for record in tiers.pinned(working_set)]
 
     def set_block(self, name: str, text: str, *, user_id: str) -> None:
         """Writes a note that every context has: "human", "persona" or any other. Empty text removes it."""

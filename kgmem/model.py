@@ -142,7 +142,7 @@ class Claim(Statement):
     extractor: str = ""
     recorded_at: datetime
     withdrawn_at: datetime | None = None
-    """Set when extraction ran again and no longer made this claim."""
+    """Set when extraction ran again and no longer made this claim, or when a caller took an ending back."""
     slot: str = ""
     """Where the claim is filed; derived from the rest (see `kgmem.resolve.slots`)."""
 
@@ -289,6 +289,8 @@ class Hit:
     """Whose memory it is from, where several were read together."""
     title: str | None = None
     """Of the document that it is a passage of."""
+    outdated: tuple[str, ...] = ()
+    """For a message, a context's mark for each fact in it that no longer holds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -297,6 +299,8 @@ class Context:
 
     text: str
     hits: list[Hit]
+    line_hits: tuple[int | None, ...] = ()
+    """For each line between the tags, its index in `hits`. None for a block, a checkpoint or a sum."""
 
     def __str__(self) -> str:
         return self.text

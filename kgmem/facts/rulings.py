@@ -1,6 +1,7 @@
 """Registers predicates and stores merges and splits of entities and of facts, then folds the facts again."""
 
 from dataclasses import asdict, replace
+from datetime import timedelta
 
 from kgmem.catalogue import Predicate
 from kgmem.engine.core import Engine
@@ -9,10 +10,11 @@ from kgmem.errors import InputError
 from kgmem.facts import folding
 from kgmem.facts.amending import stored_fact
 from kgmem.facts.linking import link_entry
-from kgmem.facts.name_cache import NameCache, links_in
+from kgmem.facts.name_cache import NameCache, aliases_in, links_in
+from kgmem.lang.keys import entity_key
 from kgmem.model import PROPERTY, Claim, Entry
 from kgmem.resolve.links import LINKABLE, Heading, Link
-from kgmem.resolve.names import Alias
+from kgmem.resolve.names import Alias, Names
 from kgmem.store.protocol import SHARED, Reader
 from kgmem.text import digest
 from kgmem.time.instants import now
@@ -44,8 +46,12 @@ def refold_outdated(engine: Engine) -> None:
 
 def add_alias(engine: Engine, user_id: str, alias: Alias) -> None:
     with engine.write(user_id) as transaction:
-        key = ALIAS.id(digest(transaction.now, alias))
-        transaction.put([Entry(id=key, value=asdict(alias), recorded_at=transaction.now)])
+        rulings = {transaction.now: alias}
+        into = alias.entity and Names(aliases_in(transaction.records)).resolve(alias.entity, transaction.now)
+        if into and into != alias.entity and entity_key(into) == entity_key(alias.mention):
+            # It reverses a merge, which must be undone first.
+            rulings[transaction.now - timedelta(microseconds=1)] = Alias(str(alias.entity), None)
+        transaction.put(Entry(id=ALIAS.id(digest(at, a)), value=asdict(a), recorded_at=at) for at, a in rulings.items())
         folding.refold_all(transaction)
 
 

@@ -158,6 +158,18 @@ def stored_messages(engine: Engine, user_id: str, ids: tuple[str, ...] | None, s
     return sorted(kept, key=lambda episode: (episode.said_at, episode.session_id, episode.position))
 
 
+def messages_around(engine: Engine, user_id: str, message_id: str, before: int | None) -> list[Episode]:
+    """A message's session, or a passage's document, in order. It starts at most `before` messages earlier."""
+    with engine.read(user_id) as reader:
+        sessions = [episode.session_id for episode in reader.get(Episode, [message_id]) if not episode.erased]
+        if not sessions:
+            raise InputError(f"This user has no message with the id {message_id!r}. List the ids with messages().")
+        found = [episode for episode in reader.tail(sessions[0], WHOLE_SESSION) if not episode.erased]
+    found.sort(key=lambda episode: (episode.said_at, episode.position))
+    place = [episode.id for episode in found].index(message_id)
+    return found if before is None else found[max(0, place - before) :]
+
+
 def _as_list(messages: object) -> list[object]:
     is_one_pair = isinstance(messages, tuple) and is_pair(messages)
     if is_one_pair or isinstance(messages, str | bytes) or fields_of(messages) is not None:

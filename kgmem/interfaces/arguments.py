@@ -20,6 +20,7 @@ _PLAIN: dict[object, object] = {
 # By the argument's name, or by "call.argument" where a call means something else by it.
 _MEANINGS = {
     "amount": "A number, such as a price or a distance.",
+    "around": "A message's id. Gives its session, with that message in the middle.",
     "as_of": "An ISO date or time. By default now.",
     "asker": 'The name under which the person asking speaks, so that "my" is theirs.',
     "at": "When it was said, or happened: an ISO date or time. By default now.",
@@ -50,6 +51,7 @@ _MEANINGS = {
     "messages": "A string, a message, or a list of them.",
     "must_end": "Store nothing unless a fact ends.",
     "never_store": "Predicates or categories that are not kept, or secrets.",
+    "newest_first": "The latest messages come first.",
     "note": "What was tried, and why it failed or what comes next.",
     "object": 'The value, such as "Porto".',
     "offset": "How many to skip.",
@@ -85,6 +87,9 @@ _MEANINGS = {
     "add_document.tags": "Labels that search can filter by.",
     "add_document.text": "Plain text or Markdown.",
     "archive.query": "Rank by this query. By default the newest come first.",
+    "correct.at": "When it began, or happened.",
+    "correct.until": "When it stops holding. Empty text removes this, as it does a qualifier, amount, unit or rule.",
+    "end_fact.at": "When it stops holding: an ISO date or time. By default now.",
     "register_predicate.name": "The predicate's name.",
     "remember.until": "When it stops holding.",
     "set_block.name": "human, persona or any other.",

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from kgmem.model import PROPERTY, USER, Fact, Statement, is_currency
 from kgmem.resources import language_data
+from kgmem.time.calendar import DAY_CODES, rule_parts
 
 
 class Wording:
@@ -59,6 +60,18 @@ class Wording:
         number = f"{amount:.2f}" if has_cents else f"{amount.normalize():f}"
         name = self.translated(unit or "")
         return f"${number}" if unit == "USD" else f"{number}{' ' * name.isascii()}{name}".rstrip()
+
+    def recurrence(self, rule: str) -> str:
+        """An RFC 5545 rule in words: "every Wednesday 15:00"."""
+        parts = rule_parts(rule)
+        interval = parts.get("INTERVAL", "1")
+        every = self(parts["FREQ"]) if interval == "1" else self(f"{parts['FREQ']}_n", n=interval)
+        codes = parts.get("BYDAY", "").split(",")
+        if days := self.listed(self.weekday(DAY_CODES.index(code)) for code in codes if code in DAY_CODES):
+            weekly = parts["FREQ"] == "WEEKLY" and interval == "1"
+            every = self("every_weekday", days=days) if weekly else self("on_days", every=every, days=days)
+        hour, minute = parts.get("BYHOUR", ""), parts.get("BYMINUTE", "0")
+        return f"{every} {hour:0>2}:{minute:0>2}" if hour.isdigit() and minute.isdigit() else every
 
     def sentence(self, triple: Fact | Statement, category: str) -> str:
         """The triple as a sentence: "user lives in Porto". `category` is its predicate's."""

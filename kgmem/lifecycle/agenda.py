@@ -10,12 +10,10 @@ from dateutil.rrule import rrulestr
 from kgmem.engine.working_set import WorkingSet
 from kgmem.facts.index import FactIndex
 from kgmem.lang import find_times
-from kgmem.lang.wording import Wording
 from kgmem.model import Fact, Precision
 from kgmem.time.instants import fixed, local, period_end, period_start
 
 FURTHEST = timedelta(days=3660)
-_DAY_CODES = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -80,20 +78,3 @@ def _repeats(fact: Fact, rule: str, moment: datetime, zone: tzinfo) -> Iterator[
         due = fixed(wall.replace(tzinfo=first.tzinfo).astimezone(UTC).astimezone(first.tzinfo))
         if precision == "day" or due >= moment:
             yield due, precision
-
-
-def rule_parts(rule: str) -> dict[str, str]:
-    return {name: value for name, _, value in (part.partition("=") for part in rule.split(";"))}
-
-
-def worded_rule(rule: str, say: Wording) -> str:
-    """A recurrence in words: "every Wednesday 15:00"."""
-    parts = rule_parts(rule)
-    interval = parts.get("INTERVAL", "1")
-    every = say(parts["FREQ"]) if interval == "1" else say(f"{parts['FREQ']}_n", n=interval)
-    codes = parts.get("BYDAY", "").split(",")
-    if days := say.listed(say.weekday(_DAY_CODES.index(code)) for code in codes if code in _DAY_CODES):
-        weekly = parts["FREQ"] == "WEEKLY" and interval == "1"
-        every = say("every_weekday", days=days) if weekly else say("on_days", every=every, days=days)
-    hour, minute = parts.get("BYHOUR", ""), parts.get("BYMINUTE", "0")
-    return f"{every} {hour:0>2}:{minute:0>2}" if hour.isdigit() and minute.isdigit() else every

@@ -8,10 +8,10 @@ from decimal import Decimal
 from kgmem.lang.keys import entity_key
 from kgmem.lang.patterns import has_cue
 from kgmem.lifecycle import selection
-from kgmem.lifecycle.agenda import rule_parts
 from kgmem.lifecycle.amounts import Days, Series
 from kgmem.lifecycle.nodes import UserState
 from kgmem.model import Fact, Precision, Semantic, is_currency
+from kgmem.time.calendar import rule_parts
 
 _PERIODS: dict[str, Precision] = {"DAILY": "day", "WEEKLY": "week", "MONTHLY": "month", "YEARLY": "year"}
 

@@ -30,11 +30,12 @@ def owners_facts(working_set: WorkingSet, owner: str, predicates: Iterable[str],
 
 
 def pinned(working_set: WorkingSet) -> list[Recalled]:
-    """The pinned records, the last pinned first. A pinned fact is there in each of its versions."""
+    """The pinned records, the last pinned first. A pinned fact is there in each version that was no mistake."""
     index, found = working_set.view(FactIndex), dict[str, Recalled]()
     pins = working_set.view(Marks).entries[PIN].values()
     for pin in sorted(pins, key=lambda entry: (entry.recorded_at, entry.id), reverse=True):
-        records = (record_by_id(working_set, pin.value["id"]), *index.with_triple(pin.value.get("triple", "")))
+        versions = (fact for fact in index.with_triple(pin.value.get("triple", "")) if fact.end_reason != "corrected")
+        records = (record_by_id(working_set, pin.value["id"]), *versions)
         found |= {record.id: record for record in records if record}
     return list(found.values())
 

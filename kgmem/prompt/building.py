@@ -46,7 +46,10 @@ def context(
         lines = Lines.joined([builder.lines() for builder in builders.values()])
         packed, shown = pack(lines, sources[0].query.moment, max_tokens, count)
         records = {(line.whose, line.record.id): line.record for line in shown if line.record}
-        return Context(packed, [builders[whose].hit(record) for (whose, _), record in records.items()])
+        hits = [builders[whose].hit(record) for (whose, _), record in records.items()]
+        places = {key: place for place, key in enumerate(records)}
+        line_hits = tuple(places[line.whose, line.record.id] if line.record else None for line in shown)
+        return Context(packed, hits, line_hits)
 
 
 class ContextBuilder:
@@ -93,6 +96,7 @@ class ContextBuilder:
         else:
             why = self._reasons.get(record.id, "companion")
             hit = tiers.as_hit(record, self._working_set, self._query.moment, why)
+        hit = self._writer.marked(hit)
         return owned(replace(hit, text=self._working_set.settings.shown(hit.text)), self._source.whose)
 
     def _core(self, asked: set[str]) -> list[list[Line]]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from itertools import groupby
+from operator import attrgetter
 
 from kgmem.catalogue import wording_of
 from kgmem.engine.core import Engine
@@ -16,7 +17,7 @@ from kgmem.facts.index import FactIndex
 from kgmem.lang.segments import Span, sentence_spans
 from kgmem.lang.wording import Wording
 from kgmem.lang.words import content
-from kgmem.lifecycle.agenda import times_due, worded_rule
+from kgmem.lifecycle.agenda import times_due
 from kgmem.lifecycle.tiers import record_by_id
 from kgmem.model import FIRM, Entry, Episode, Fact, Hit, Precision, Recalled
 from kgmem.prompt.line import Line, Part, Section
@@ -50,6 +51,10 @@ def render(engine: Engine, request: Request, found: Iterable[Hit | Fact], text: 
         return as_data(line.excerpt(_RENDERED_TOKENS) for line in lines)
 
 
+def marked(source: Source, hits: list[Hit]) -> list[Hit]:
+    return list(map(LineWriter(source, None).marked, hits))
+
+
 class LineWriter:
     """Writes every line of one memory, and so is where filters and the masking of secrets apply.
 
@@ -74,6 +79,14 @@ class LineWriter:
             return [self._line(section=Section.FACTS, label=label, parts=[Part(text)], record=record)]
         label, text = written(record.valid_from or self._moment), self._shown(record.text)
         return [self._line(section=Section.KNOWLEDGE, label=label, parts=[Part(text)], record=record)]
+
+    def marked(self, hit: Hit) -> Hit:
+        """The hit with its outdated marks, if it is a message that states facts which have ended."""
+        if hit.kind != "episode":
+            return hit
+        facts = sorted(self._index.stated_in(hit.id), key=lambda fact: fact.id)
+        marks = dict.fromkeys(self._mark_of(fact, self._working_set.episodes[hit.id]) for fact in facts)
+        return replace(hit, outdated=tuple(filter(None, marks)))
 
     def block(self, entry: Entry) -> Line:
         text = self._shown(self.say("block", name=entry.value["name"], text=entry.value["text"]))
@@ -150,7 +163,7 @@ class LineWriter:
         say, parts = wording_of(fact, self._said(fact)), [self._sentence(fact)]
         coming = next(times_due(fact, self._moment, self._working_set.settings.zone), None)
         if fact.recurrence:
-            parts.append(worded_rule(fact.recurrence, say))
+            parts.append(say.recurrence(fact.recurrence))
             if coming and fact.status_at(self._moment) != "ended":
                 parts.append(say("next", date=_due(*coming, say)))
         elif fact.due:
@@ -186,10 +199,13 @@ class LineWriter:
         key = fact.subject_key
         rivals = index.about(key, filter(None, (fact.predicate, self._working_set.catalogue[fact.predicate].opposite)))
         now = [f for f in rivals if f.slot == fact.slot and f.status_at(self._moment) == "current"]
-        if any((f.predicate, f.object_key, f.amount) == (fact.predicate, fact.object_key, fact.amount) for f in now):
+        details = ("qualifier", "recurrence") if fact.end_reason == "corrected" else ()
+        value = attrgetter("predicate", "object_key", "amount", *details)
+        if value(fact) in map(value, now):
             return ""
         if now := list(filter(self._passes, now)):
-            return self.say("replaced", date=written(ended), fact=sentence(min(now, key=lambda f: f.id)))
+            right = min(now, key=lambda f: f.id)
+            return self.say("replaced", date=written(ended), fact=(self._fact_text if details else sentence)(right))
         return self.say("outdated", date=written(ended), fact=sentence(fact))
 
 

@@ -127,9 +127,9 @@ def retracts(retraction: Filed, assertion: Filed) -> bool:
 def _is_another_occurrence(said: Claim, stated: Claim) -> bool:
     """Whether the retraction `said` is about another occurrence of the event than the assertion `stated`.
 
-    `Memory.correct` gives the day and the details of the one occurrence that it means.
+    `Memory.correct` and `end_fact` give the day and the details of the one occurrence that they mean.
     """
-    if said.episode_id is None and said.corrects:
+    if said.episode_id is None and (said.corrects or said.recurrence or said.due):
         if (said.amount or stated.amount, said.recurrence) != (stated.amount or said.amount, stated.recurrence):
             return True
         return occurrence_day(said) != occurrence_day(stated)

@@ -1,6 +1,6 @@
 """Search from end to end: scan, subgraph, score."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
 from kgmem.engine.core import Engine
@@ -13,7 +13,7 @@ from kgmem.query import Query
 from kgmem.retrieve import rerank
 from kgmem.retrieve.hits import Scored
 from kgmem.retrieve.scan import KINDS, Scan
-from kgmem.retrieve.sources import Request, owned
+from kgmem.retrieve.sources import Request, Source, owned
 from kgmem.retrieve.subgraph import Subgraph
 from kgmem.retrieve.weights import in_use
 
@@ -28,12 +28,20 @@ class Searcher:
     scorer: str
     reranker: str | None
 
-    def search(self, request: Request, text: str, k: int, kinds: Collection[Kind]) -> list[Hit]:
+    def search(
+        self,
+        request: Request,
+        text: str,
+        k: int,
+        kinds: Collection[Kind],
+        marked: Callable[[Source, list[Hit]], list[Hit]],
+    ) -> list[Hit]:
+        """`marked` words what is outdated in one memory's hits, while its working set is open."""
         hits: list[Hit] = []
         with request.opened(self.engine, text) as sources:
-            for working_set, query, filters, whose in sources:
-                scored = self.score(working_set, query, k=k, kinds=kinds, filters=filters)
-                hits += [owned(hit, whose) for hit in scored.hits(k)] if scored else []
+            for source in sources:
+                scored = self.score(source.working_set, source.query, k=k, kinds=kinds, filters=source.filters)
+                hits += [owned(hit, source.whose) for hit in marked(source, scored.hits(k))] if scored else []
         return sorted(hits, key=lambda hit: -hit.score)[:k]
 
     def archive(self, user_id: str, text: str | None, as_of: object, page: slice) -> list[Hit]:

@@ -19,7 +19,7 @@ Unit = Literal["year", "month", "week", "day", "hour", "minute"]
 Frequency = Literal["YEARLY", "MONTHLY", "WEEKLY", "DAILY"]
 
 OUT_OF_RANGE = (ValueError, OverflowError)
-_DAY_CODES = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
+DAY_CODES = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 _SMALLER: dict[Unit, tuple[Unit, int]] = {
     "year": ("month", 12),
     "month": ("day", 30),
@@ -155,7 +155,7 @@ def recurrence_rule(
         "INTERVAL": interval if interval > 1 else "",
         "BYMONTH": month or "",
         "BYMONTHDAY": ",".join(map(str, month_days)),
-        "BYDAY": ",".join(_DAY_CODES[weekday] for weekday in sorted(set(weekdays))),
+        "BYDAY": ",".join(DAY_CODES[weekday] for weekday in sorted(set(weekdays))),
         "BYHOUR": time[0] % 24 if time else "",
         "BYMINUTE": time[1] if time else "",
     }
@@ -170,3 +170,7 @@ def next_occurrence(rule: str, now: datetime) -> Period:
     if found is None:
         raise ValueError("The rule has no further occurrence.")
     return period(found, "exact" if timed else "day")
+
+
+def rule_parts(rule: str) -> dict[str, str]:
+    return {name: value for name, _, value in (part.partition("=") for part in rule.split(";"))}

@@ -63,12 +63,15 @@ def test_every_route_works_and_replies_as_the_document_says(client, tmp_path):
     assert api("conflicts")["items"] == []
     api("pin", id="m1")
     assert api("pinned")["items"] == ["m1"]
+    assert api("pins")["items"][0]["text"] == "I live in Leeds."
     api("unpin", id="m1")
     api("set_block", name="human", text="Writes at night.")
     assert api("blocks") == {"human": "Writes at night."}
     api("remember", subject="user", predicate="todo", object="pay rent", at="2024-01-01", due="2024-01-05", amount=900)
     assert len(api("upcoming", as_of="2024-01-02")["items"]) == 1
     assert api("consolidate")
+    assert api("end_fact", fact_id=porto["id"], at="2024-01-01")["superseded"][0]["status"] == "ended"
+    assert api("reopen_fact", fact_id=porto["id"])["facts"][0]["status"] == "current"
     assert api("retract", **home, object="Porto")["superseded"][0]["id"] == porto["id"]
     assert any("Leeds" in hit["text"] for hit in api("archive")["items"])
     assert len(api("archive", query="Leeds", limit=1)["items"]) == 1

@@ -16,7 +16,9 @@ def _changed(added: Added) -> None:
 
 offer(commands, Memory.remember, "State a fact.", _changed, creates=True)
 offer(commands, Memory.retract, "Say that a fact stops holding. Its history stays.", _changed, creates=True)
-offer(commands, Memory.correct, "Replace a fact's value, which never held.", _changed)
+offer(commands, Memory.end_fact, "End one fact, by its id. Its history stays.", _changed)
+offer(commands, Memory.reopen_fact, "Undo the ending of a fact.", _changed)
+offer(commands, Memory.correct, "Replace a fact's value, dates or other parts, which were always wrong.", _changed)
 offer(commands, Memory.settle, "Close a conflict in favour of one side.", _changed)
 offer(commands, Memory.merge_entities, "Rule that one name stands for another.", creates=True)
 offer(commands, Memory.split_entity, "Undo a merge of names, or prevent one.", creates=True)

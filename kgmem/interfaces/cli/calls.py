@@ -57,7 +57,8 @@ def _for_typer(call: Callable[..., Any], argument: Parameter) -> Parameter:
     name, default, help = argument.name, argument.default, meaning(call, argument.name)
     if name == "user_id":
         return _parameter(name, OneUserOrAll if default is None else User, default)
-    if default is argument.empty and argument.kind != argument.KEYWORD_ONLY:
+    # `correct` may go without its object, which still follows the id.
+    if (default is argument.empty or name == "object") and argument.kind != argument.KEYWORD_ONLY:
         return _parameter(name, Annotated[str, Argument(help=help)], default)
     kind, flags = argument.annotation, _FLAGS.get(name, (f"--{name.replace('_', '-')}",))
     if default == [] or list[str] in get_args(kind):

@@ -99,6 +99,7 @@ offer(commands, Memory.archive, "List the memories that have faded or ended.", p
 offer(commands, Memory.pin, "Put a memory in every context, and keep it from fading.")
 offer(commands, Memory.unpin, "Let a pinned memory fade again.")
 offer(commands, Memory.pinned, "List the ids of what is pinned, the latest first.", _print_pins)
+offer(commands, Memory.pins, "List the pinned facts, messages and nodes themselves.", print_hits)
 offer(commands, Memory.set_block, "Write a note that every context has.", creates=True)
 offer(commands, Memory.blocks, "List the notes that every context has.", _print_blocks)
 offer(commands, Memory.set_policy, "Set how the facts of a predicate or a category fade.", creates=True)

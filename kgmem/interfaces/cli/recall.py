@@ -17,7 +17,7 @@ offer(commands, Memory.search, "Find the messages, facts and knowledge that bear
 offer(commands, Memory.context, "Print the memories to put in a prompt.", lambda found: say(found.text))
 offer(commands, Memory.facts, "List the facts that hold now, or held at another time.", print_facts, ids=Ids)
 offer(commands, Memory.history, "List every version of the facts, oldest first.", print_facts, ids=Ids)
-offer(commands, Memory.messages, "List the stored messages, oldest first.", table("id", "said_at", "speaker", "text"))
+offer(commands, Memory.messages, "List the stored messages.", table("id", "said_at", "speaker", "text"))
 offer(commands, Memory.documents, "List the documents.", table("title", "at", "tags", empty="No documents."))
 offer(
     commands,
