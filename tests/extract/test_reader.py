@@ -12,7 +12,6 @@ from kgmem.extract.reader.statements import Candidate, _subject
 from kgmem.extract.reader.tagger import SHIPPED, load_tagger
 from kgmem.lang.money import money_in
 
-MISS = pytest.mark.xfail(strict=True, reason="a known miss")
 TUESDAY = "2024-06-11T10:00"
 
 
@@ -55,19 +54,18 @@ def test_a_fact_is_read(memory, text, predicate, words):
 @pytest.mark.parametrize(
     ("text", "predicate"),
     [
-        pytest.param("to get my vitamins in, I made salmon", "takes_medication", marks=MISS),
+        ("to get my vitamins in, I made salmon", "takes_medication"),
         ("when I got covid a year ago I lost my sense of smell for weeks", "has_condition"),
         ("Max is a lovable golden retriever", "occupation"),
         ("We are playing truth or dare", "plays"),
         ("Forget that I work at Dunmore Textiles", "works_at"),
-        pytest.param("爱奇艺不续了", "likes", marks=MISS),
+        ("爱奇艺不续了", "likes"),
     ],
 )
 def test_a_look_alike_is_not_read(memory, text, predicate):
     assert predicate not in {fact.predicate for fact in told(memory, text)}
 
 
-@MISS
 def test_a_pronoun_reaches_back_past_a_pet(memory):
     facts = told(memory, "My friend Anouk lives in Lille.", "She has a cat called Mochi.", "She works at Verdane.")
     assert objects(facts, "works_at", "Anouk") == {"Verdane"}
@@ -81,15 +79,12 @@ def test_an_unnamed_pet_ends_only_if_there_is_one(memory, pets, left):
 @pytest.mark.parametrize(
     ("first", "second", "predicates", "left"),
     [
-        pytest.param(
-            "I work at Dunmore Textiles.", "Forget that I work at Dunmore Textiles", ["works_at"], [], marks=MISS
-        ),
-        pytest.param(
+        ("I work at Dunmore Textiles.", "Forget that I work at Dunmore Textiles", ["works_at"], []),
+        (
             "My go-to editor is Quillpad",
             "Scratch Quillpad, these days it's Nibwright",
             ["uses", "favorite", "likes", "property"],
             ["Nibwright"],
-            marks=MISS,
         ),
         ("我老公叫陈磊", "我跟陈磊上个月把离婚手续办了", ["spouse"], []),
         ("我在Lumora上班", "我quit了Lumora，现在join了Finchpay", ["works_at"], ["Finchpay"]),
@@ -124,7 +119,7 @@ def test_a_weekday_after_a_past_verb_is_the_one_before(memory):
     assert objects(facts, "birthday", "Ellie") <= {"8 June"}
 
 
-@pytest.mark.parametrize("text", ["spent 94 quid on groceries", pytest.param("spent 94 quid at aldi", marks=MISS)])
+@pytest.mark.parametrize("text", ["spent 94 quid on groceries", ("spent 94 quid at aldi")])
 def test_a_purchase_has_its_amount(memory, text):
     assert [(fact.amount, fact.unit) for fact in told(memory, text)] == [(94, "GBP")]
 

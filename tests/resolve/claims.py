@@ -34,8 +34,8 @@ LINKS = [
 ]
 
 
-def facts_of(claims, aliases=()):
-    return fold.resolve_log(claims, CATALOGUE, aliases, LINKS)
+def facts_of(claims, aliases=(), links=LINKS):
+    return fold.resolve_log(claims, CATALOGUE, aliases, links)
 
 
 def holding(claims, number):

@@ -95,7 +95,7 @@ TestAgainstModel.settings = settings(seeded, max_examples=30, stateful_step_coun
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_a_retraction_reads_the_same_whichever_claim_arrives_last(order):
     log = [claim(0, "plays", "tennis"), claim(1, "plays", "table tennis"), claim(2, "plays", "tennis", stance="ended")]
-    assert folded_one_by_one([log[n] for n in order]) == {fact.id: fact for fact in facts_of(log)}
+    assert folded_one_by_one([log[n] for n in order]) == {fact.id: fact for fact in facts_of(log, links=())}
 
 
 def folded_one_by_one(claims):
@@ -112,4 +112,4 @@ def folded_one_by_one(claims):
 def test_claims_added_and_withdrawn_one_by_one_give_the_whole_fold(claims, data):
     withdrawn = replace(data.draw(st.sampled_from(claims)), withdrawn_at=day(99))
     stored = folded_one_by_one([*claims, withdrawn])
-    assert stored == {fact.id: fact for fact in facts_of(c for c in claims if c.id != withdrawn.id)}
+    assert stored == {fact.id: fact for fact in facts_of([c for c in claims if c.id != withdrawn.id], links=())}

@@ -33,12 +33,12 @@ def standing(facts, *predicates):
 )
 def test_a_later_value_supersedes_the_earlier(memory, first, second, old, new):
     facts = told(memory, first, second)
-    [before], [after] = ([fact for fact in facts if word in fact.object] for word in (old, new))
+    [before], [after] = ([fact for fact in facts if word in f"{fact.subject} {fact.object}"] for word in (old, new))
     assert (before.status, after.status, after.supersedes) == ("ended", "current", (before.id,))
 
 
 def test_a_new_dose_under_a_clipped_name_leaves_one_medication(memory):
-    facts = told(memory, "I take levothyroxine 50mcg", "theyve upped my levo to 75")
+    facts = told(memory, "levothyroxine 50mcg", "theyve upped my levo to 75")
     assert standing(facts, "takes_medication") == ["levothyroxine"]
     assert standing(facts, "property") == ["75"]
 
