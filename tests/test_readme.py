@@ -8,14 +8,18 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_example_runs_as_described(tmp_path, monkeypatch, capsys):
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_examples_run_as_shown(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)
-    exec(example, {})
-    facts, _, first_memory, *_ = capsys.readouterr().out.splitlines()
-    assert facts == "Porto Leeds True"
-    assert "peanuts" in first_memory
-    assert b"Porto" not in (tmp_path / "memory.db").read_bytes()
+    loop, example = blocks("python")
+    exec(example, names := {"history": [], "text": "Any antibiotics to avoid?", "reply_to": lambda _, seen: seen})
+    assert capsys.readouterr().out == blocks("text")[0]
+    exec(loop, names)
+    assert "penicillin" in names["history"][-1]["content"]
+    names["memory"].close()
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)

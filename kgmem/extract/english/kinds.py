@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from kgmem.extract.english.phrases import Phrase
-from kgmem.extract.english.substance import CLEAR, EVEN, is_broad, substance
+from kgmem.extract.english.substance import EVEN, is_broad, substance
 from kgmem.extract.english.vagueness import is_named_in, is_one_case, is_vague
 from kgmem.extract.english.vocabulary import cue, entry_ending, word_class
 from kgmem.extract.english.words import lower_at, written
@@ -136,11 +136,6 @@ def _doer(phrase: Phrase) -> str | None:
     return None if is_other or is_judged or phrase.determiner not in ("a", "an") else _of_class(phrase, "doer")
 
 
-def _sort_of_person(phrase: Phrase) -> str | None:
-    is_telling = phrase.determiner in ("a", "an") and substance(phrase.words, is_action=False) >= CLEAR
-    return _noun(phrase) if is_telling and not phrase.entry("not_job") else None
-
-
 def _medication(phrase: Phrase) -> str | None:
     """The drug alone, since a later "came off it" will not repeat the dose."""
     words = [word for word in phrase.core if not cue("dose").fullmatch(word.lower)]
@@ -271,36 +266,25 @@ KINDS: dict[str, Test] = {
     "concrete": _concrete,
     "specific": _narrow("concrete"),
     "described": lambda phrase: phrase.text if as_kind(phrase, "specific") else None,
-    "sort_of_person": _sort_of_person,
-    "specific_noun": _narrow("noun"),
     "outing": lambda phrase: phrase.text if phrase.entry("outing") else None,
-    "title": lambda phrase: phrase.text if phrase.head.quoted else None,
     "name": _name,
     "bare_name": _bare_name,
     "place": _place,
     "named_school": _named_school,
     "employer": _employer,
     "named_employer": _named_employer,
-    "layout": lambda phrase: None if phrase.determiner == "the" else _of_class(phrase, "formatting"),
-    "known_place": lambda phrase: _place(phrase) if phrase.entry("gazetteer") else None,
     "clear_place": _clear("place"),
     "clear_employer": _clear("named_employer"),
-    "animal": lambda phrase: phrase.entry("pet") if phrase.determiner == "the" else None,
-    "named_firm": lambda phrase: _name(phrase) if phrase.entry("firm") or phrase.entry("company") else None,
     "trait": _trait,
     "tool": _tool,
     "doer": _doer,
     "job": _job,
     "role": _first_of("job", "concrete"),
-    "membership": _first_of("group", "name"),
     "medication": _medication,
     "known_medication": lambda phrase: _medication(phrase) if _names_a_drug(phrase) else None,
     "dose": lambda phrase: phrase.text if cue("dose").fullmatch(phrase.head.lower) else None,
     "allergy": _before("allergy"),
     "allergy_treatment": _before("desensitization", "desensitisation", "immunotherapy", "challenge"),
-    "condition_free": lambda phrase: (
-        phrase.text[:-5] if phrase.text.lower().endswith(("-free", " free")) and not phrase.entry("diet") else None
-    ),
     "mood": lambda phrase: _entry("mood")(phrase) if phrase.head.tag != "NNS" else None,
     "feeling": _entry("feeling"),
     "diet": _entry("diet", "after_diet"),

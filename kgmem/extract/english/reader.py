@@ -154,7 +154,7 @@ class SentenceReader:
         self, rule: Rule, how: Reading, values: Mapping[str, list[Value]], subject: Person, clause: Clause
     ) -> Iterator[Statement]:
         subject = next((value.person for value in values.get("subject", ()) if value.person), subject)
-        qualifier = values["qualifier"][0].text if "qualifier" in values else rule.qualifier
+        qualifier = values["qualifier"][0].text if "qualifier" in values else None
         for value, wording_of in product(values.get("object", [Value("")]), rule.object.split("|")):
             base = replace(
                 how.template,

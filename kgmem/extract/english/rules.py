@@ -22,7 +22,6 @@ class Rule:
     pattern: Pattern[list[Value]]
     predicates: tuple[str, ...]
     object: str = "{}"
-    qualifier: str | None = None
     opposite: str | None = None
     coexists: bool = False
     lasting: bool = False

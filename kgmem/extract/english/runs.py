@@ -149,11 +149,6 @@ def _category(words: Words, position: int) -> Filling:
             yield [Value(written(words[start:end]))], end
 
 
-def _famous(words: Words, position: int) -> Filling:
-    if words[position].capitalised and (end := people.name_at(words, position)) > position:
-        yield [Value(written(words[position:end]))], end
-
-
 READERS: dict[str, Callable[[Words, int], Filling]] = {
     "action": _action,
     "task": _task,
@@ -162,7 +157,6 @@ READERS: dict[str, Callable[[Words, int], Filling]] = {
     "age": _age,
     "given_name": _given_name,
     "clear_name": _clear_name,
-    "famous": _famous,
     "relation": _relations,
     "category": _category,
     "round": _verb_of("routine_verb"),

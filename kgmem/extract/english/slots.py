@@ -24,7 +24,7 @@ _VETTED = {
 _AHEAD = {"plain": EVEN, "telling": CLEAR}
 """These take no words, and only vet the action that starts there."""
 _TERSE_ALLOWANCE = 1.5
-OWN_TYPES = ("date", "implied", "person", "owner", "listed", *_SOMEONE, *_VETTED, *_AHEAD)
+OWN_TYPES = ("date", "person", "owner", "listed", *_SOMEONE, *_VETTED, *_AHEAD)
 """The slot types that need the clause or the discourse."""
 _TASTED = ("thing", "pursuit", "fear")
 _AFTER_ITEM = ("off", "from", "to", "on", "as", "is", "done", "", ".", ",", "!")
@@ -45,11 +45,6 @@ class Slots:
         if slot_type == "date":
             is_past = self.clause.verb.tense == "past"
             yield from (([Value(_date(time, is_past))], position) for time in self.clause.times[:1])
-        elif slot_type == "implied":
-            topic = self.discourse.topic
-            is_known = topic and (self.retracting or self.discourse.topic_is_near)
-            if topic and is_known and (position == len(words) or words[position].is_punctuation):
-                yield [Value(topic.text)], position
         elif position >= len(words):
             return
         elif slot_type in ("person", "owner"):

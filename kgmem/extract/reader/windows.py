@@ -50,7 +50,10 @@ def windows(turn: Turn) -> Iterator[Window]:
     before, heading = "", ""
     for start, end in packed_sentences(text, int(_WINDOW * chunk)):
         if len(text) <= _SHORT_MESSAGE * chunk:
-            yield _after_earlier_turns(turn, text[start:end], start)
+            yield (window := _after_earlier_turns(turn, text[start:end], start))
+            # The speaker's earlier turns may as well distract the tagger as help it.
+            if window.earlier and not window.is_answer:
+                yield Window("", window.text, start)
         else:
             yield Window(heading or before, text[start:end], start)
         before = _tail(text[start:end])
