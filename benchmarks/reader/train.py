@@ -28,6 +28,8 @@ class Stage(NamedTuple):
     repeats: int = 1
     """Of the new written examples, which aim at what was still wrong."""
     share_of_older: float = 1.0
+    again: tuple[str, ...] = ()
+    """Earlier rounds whose written examples come once more, so that what they mended stays mended."""
 
 
 _STAGES = (
@@ -38,6 +40,7 @@ _STAGES = (
     Stage(None, 1, 6e-4, 5e-4, share_of_older=0.8),
     Stage("fifth", 1, 6e-4, 0.0, repeats=3, share_of_older=0.35),
     Stage("sixth", 1, 3e-4, 0.0, repeats=7, share_of_older=0.08),
+    Stage("seventh", 1, 2e-4, 0.0, repeats=6, share_of_older=0.05, again=("fourth", "sixth")),
 )
 
 
@@ -62,7 +65,11 @@ def main() -> None:
         new = [item for example in shown if (item := item_of(example, tokenizer))]
         compared = [item_of_pair(pair, tokenizer) for pair in for_training(pairs(aimed) * stage.repeats, chance)]
         items, older = items + new + compared, older + new[: len(examples)] + compared
-        if number == len(_STAGES):
+        replayed = (
+            x for name in stage.again for x in corpus.examples(name, known) if x.source == "written" and not x.is_aside
+        )
+        items += filter(None, (item_of(example, tokenizer) for example in replayed))
+        if stage.round == "sixth":
             again = for_training(pairs(corpus.examples("fifth", known)), chance)
             items += [item_of_pair(pair, tokenizer) for pair in alternatives(chance) * 2 + again]
         path = arguments.work / f"stage-{number}.safetensors"

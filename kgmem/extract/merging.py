@@ -21,12 +21,12 @@ from kgmem.lang.segments import HAN, fold_case, overlap
 from kgmem.model import FIRM, PROPERTY, TEAM, Statement
 from kgmem.resolve.links import INSTRUCTIONS
 
-LIKELY = 0.65
+LIKELY = FIRM
 """A reading with less confidence is left to its message."""
 _SURE = 0.7
-"""What the reader alone needs to make a safety fact, or to overrule a rule."""
+"""What the reader alone needs to make a safety fact, or to overrule a rule with an ending."""
 _VERY_SURE = 0.9
-"""And to end one, or to overrule a rule with an ending."""
+"""And to end one, or where that rule has the same predicate."""
 _HEDGED = 0.45
 _SHORT_TOKENS = 20
 _WORD = re.compile(rf"[{HAN}\u3041-\u30ff]|[^\W{HAN}\u3041-\u30ff]+")
@@ -109,7 +109,7 @@ def _from_rules(
         # The rules give the dates of what the reader only knows to be over.
         same = [x for x in alike if _agree(x.statement, statement) and (x.statement.stance == "holds" or statement.end)]
         agreeing = max((each.statement.confidence for each in same), default=0.0)
-        rivals = (x for x, _ in alike if x.confidence > agreeing and _overrules(x, statement))
+        rivals = (x for x, _ in alike if x.confidence > agreeing and _overrules(x, statement, catalogue))
         if confidence >= LIKELY and not any(rivals):
             hedged = statement.hedged or (bool(same) and all(each.hedged for each in same))
             minor = bool(same) and all(each.statement.minor for each in same)
@@ -118,12 +118,20 @@ def _from_rules(
             )
 
 
-def _overrules(read: Statement, ruled: Statement) -> bool:
+def _overrules(read: Statement, ruled: Statement, catalogue: Catalogue) -> bool:
     """Whether the reader found in the same words what the rules are apt to miss."""
+    is_alike = are_alike(read.predicate, ruled.predicate)
     if read.stance == "ended":
-        return read.confidence >= _VERY_SURE and ruled.end is None
-    is_anothers = are_alike(read.predicate, ruled.predicate) and not _agree(read, ruled) and read.subject != TEAM
-    return read.confidence >= _SURE and (is_anothers or read.predicate == PROPERTY or ruled.predicate not in PREDICATES)
+        is_undated = ruled.end is None and ruled.predicate in PREDICATES
+        return is_undated and read.confidence >= (_VERY_SURE if is_alike else _SURE)
+    if catalogue[ruled.predicate].category == "identity" and catalogue[read.predicate].category == "possession":
+        # A tool or a thing taken for a home would end the true one, so a doubt is enough.
+        return True
+    # Where the rules took their subject from an earlier turn, they guessed whom a pronoun means.
+    is_anothers = bool(ruled.context) and is_alike and not _agree(read, ruled) and read.subject != TEAM
+    return read.confidence >= LIKELY and (
+        is_anothers or read.predicate == PROPERTY or ruled.predicate not in PREDICATES
+    )
 
 
 def _have_one_value(read: Statement, ruled: Statement) -> bool:
@@ -141,7 +149,7 @@ def _is_likely(statement: Statement, catalogue: Catalogue) -> bool:
     predicate = catalogue[statement.predicate]
     if predicate.safety:
         return statement.confidence >= (_SURE if statement.stance == "holds" else _VERY_SURE) and not statement.minor
-    return statement.confidence >= (LIKELY if statement.stance == "holds" else FIRM)
+    return statement.confidence >= LIKELY
 
 
 def _displaces(kept: Statement, new: Statement, text: str, catalogue: Catalogue) -> bool:

@@ -18,7 +18,7 @@ from kgmem.facts.claims import claim_of
 from kgmem.facts.conflicts import conflicts, restated, verdict
 from kgmem.facts.linking import decisions_on
 from kgmem.facts.name_cache import NameCache
-from kgmem.lang.secrets import has_secret
+from kgmem.lang.secrets import is_labelled_secret
 from kgmem.lang.wording import is_unnamed
 from kgmem.model import FIRM, Added, Claim, Fact, Statement
 from kgmem.resolve.fold import resolve
@@ -192,7 +192,8 @@ def _add(
         for claim in claims:
             if claim.id in texts and settings.forbids(catalogue[claim.predicate]):
                 raise InputError(f"This user's never_store forbids {claim.predicate!r}. Change it with configure().")
-        if SECRETS in settings.never_store and any(map(has_secret, texts.values())):
+        secrets = (is_labelled_secret(c.object, c.subject, c.predicate, c.qualifier) for c in claims if c.id in texts)
+        if SECRETS in settings.never_store and any(secrets):
             raise InputError("This user's never_store forbids keys and passwords. Leave the secret out.")
         if texts:
             embedding = embedding_for(engine, user_id, embedding, list(texts.values()))

@@ -130,7 +130,7 @@ def _mend_around(engine: Engine, transaction: Transaction, damaged: list[Damaged
     transaction.put(replace(claim, episode_id=None, span=(0, 0), context=()) for claim in orphans)
     # `reextract` makes a lost claim again from its message.
     said = {key for fact in records.since(Fact) if not lost.isdisjoint(fact.claims) for key in fact.sources}
-    transaction.put(replace(episodes[key], pending=True) for key in said & episodes.keys())
+    transaction.put(replace(episodes[key], pending=True, extractors=()) for key in said & episodes.keys())
     transaction.delete(Semantic, [node.id for node in records.since(Semantic) if not lost.isdisjoint(node.sources)])
     kept = stored_passages(records, transaction.catalogue)
     if kept and engine.configuration(records).embedding.name is None:

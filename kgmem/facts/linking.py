@@ -50,6 +50,8 @@ def may_be_one(old: Statement, new: Statement) -> bool:
     """Whether two statements are of one kind, and could be about one thing. "Unit 214" is never "Unit 215"."""
     if (old.predicate == PROPERTY) != (new.predicate == PROPERTY):
         return False
+    if new.predicate != PROPERTY:
+        return old.subject == new.subject or {old.subject, new.subject} == {USER, TEAM}
     ours, theirs = (terms(f"{each.subject} {each.qualifier or ''}") for each in (old, new))
     numbers = [{word for word in side if any(map(str.isdigit, word))} for side in (ours, theirs)]
     if all(numbers) and numbers[0] != numbers[1]:

@@ -11,6 +11,7 @@ from kgmem.engine.core import Engine
 from kgmem.engine.reembed import embedding_for
 from kgmem.engine.transaction import Transaction
 from kgmem.lang import language_of
+from kgmem.lang.secrets import secret_spans
 from kgmem.lang.segments import packed_sentences
 from kgmem.model import DOCUMENT, Document, Entry, Episode, Vector, fingerprint_of
 from kgmem.store.protocol import WHOLE_SESSION
@@ -88,7 +89,10 @@ def _passages(text: str) -> list[str]:
         if section := text[first:last].strip():
             starts += [first + start for start, _ in packed_sentences(text[first:last], size)][follows_bare_heading:]
             follows_bare_heading = section.startswith("#") and "\n" not in section
-    return [text[start:end] for start, end in pairwise([0, *starts[1:], len(text)])]
+    # Half a key would no longer be known for one.
+    secrets = list(secret_spans(text))
+    cuts = [cut for cut in starts[1:] if not any(start < cut < end for start, end in secrets)]
+    return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
 
 def _delete(transaction: Transaction, title: str, kept: Iterable[str] = ()) -> bool:

@@ -44,8 +44,9 @@ def asks_for_agenda(query: Query) -> bool:
     return query.looks_ahead and ("agenda" in query.intents or ("advice" in query.intents and bool(query.times)))
 
 
-def due(working_set: WorkingSet, query: Query) -> list[Fact]:
+def due(source: Source) -> list[Fact]:
     """What falls due in the time that the query names, or else within a month."""
+    working_set, query, filters, _ = source
     start, end, times = query.moment, query.moment + _LOOK_AHEAD, query.times
     if times and max(t.end for t in times) > start:
         end = max(t.end for t in times) - timedelta(microseconds=times[-1].precision != "exact")
@@ -54,7 +55,9 @@ def due(working_set: WorkingSet, query: Query) -> list[Fact]:
     # Rules are expanded one occurrence at a time, so a query must not name a time without bound.
     end = min(end, query.moment + agenda.FURTHEST)
     reminders = agenda.upcoming(working_set, query.moment, end, start) if start <= end else []
-    return list({reminder.fact.id: reminder.fact for reminder in reminders}.values())[:_MOST_DUE]
+    return list({each.fact.id: each.fact for each in reminders if filters.passes(each.fact, working_set)}.values())[
+        :_MOST_DUE
+    ]
 
 
 def task_states(working_set: WorkingSet, query: Query) -> list[Checkpoint]:

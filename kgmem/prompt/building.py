@@ -15,7 +15,7 @@ from kgmem.lifecycle import tiers
 from kgmem.lifecycle.agenda import is_awaited
 from kgmem.lifecycle.marks import Marks
 from kgmem.lifecycle.retention import CORE_PREDICATES, Decay
-from kgmem.model import Context, Episode, Fact, Hit, Recalled
+from kgmem.model import USER, Context, Episode, Fact, Hit, Recalled
 from kgmem.prompt import answers, ranking
 from kgmem.prompt.line import Line, Section
 from kgmem.prompt.packing import Lines, TokenCounter, pack
@@ -75,7 +75,7 @@ class ContextBuilder:
         self._leading = {candidate.record.id for candidate in found[:_LEADING_HITS]}
         due = []
         if answers.asks_for_agenda(query):
-            due = answers.due(self._working_set, query)
+            due = answers.due(self._source)
             # The agenda already covers the scheduled facts, so drop them from the search results.
             found = [c for c in found if not (query.times and self._is_scheduled(c.record))]
         safety, pinned, instructions, profile, doubtful = self._core({c.record.id for c in found if c.worth >= 1})
@@ -105,10 +105,12 @@ class ContextBuilder:
         Facts whose ids are in `asked` come first in their group.
         """
         working_set, moment = self._working_set, self._query.moment
-        safety, profile = (
-            self._hot(tiers.owners_facts(working_set, self._query.owner, predicates, moment), asked)
-            for predicates in (tiers.safety_predicates(working_set), CORE_PREDICATES)
-        )
+        owner, predicates = self._query.owner, tiers.safety_predicates(working_set)
+        # The asker may have spoken here without a name too, and an allergy must not go missing.
+        owners = dict.fromkeys([owner, USER] if working_set.settings.owner == USER else [owner])
+        safety = [fact for each in owners for fact in tiers.owners_facts(working_set, each, predicates, moment)]
+        safety.sort(key=lambda fact: fact.id not in asked)
+        profile = self._hot(tiers.owners_facts(working_set, owner, CORE_PREDICATES, moment), asked)
         blocks = sorted(working_set.view(Marks).entries[BLOCK].values(), key=lambda entry: entry.value["name"])
         pins = self._hot([r for r in tiers.pinned(working_set) if tiers.exists_at(r, working_set, moment)], set())
         groups = [
@@ -131,7 +133,8 @@ class ContextBuilder:
         if self._scored:
             scan = self._scored.subgraph.scan
             facts.sort(key=lambda fact: -scan.match[scan.index.rows[FACT][fact.id]])
-        return self._hot(facts, asked)[: self._max_tokens // _TOKENS_AN_INSTRUCTION]
+        passing = [fact for fact in facts if self._source.filters.passes(fact, self._working_set)]
+        return self._hot(passing, asked)[: self._max_tokens // _TOKENS_AN_INSTRUCTION]
 
     def _seems_personal(self, fact: Fact) -> bool:
         """False if the fact comes only from messages that seem to say nothing lasting, such as a pasted task."""

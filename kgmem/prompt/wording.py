@@ -14,6 +14,7 @@ from kgmem.engine.core import Engine
 from kgmem.engine.filters import NO_FILTERS
 from kgmem.errors import InputError
 from kgmem.facts.index import FactIndex
+from kgmem.lang.secrets import MASK, is_labelled_secret
 from kgmem.lang.segments import Span, sentence_spans
 from kgmem.lang.wording import Wording
 from kgmem.lang.words import content
@@ -171,6 +172,8 @@ class LineWriter:
         return say.listed(parts)
 
     def _sentence(self, fact: Fact) -> str:
+        if self._working_set.settings.mask_secrets and is_labelled_secret(fact.object, fact.predicate, fact.qualifier):
+            fact = replace(fact, object=MASK)
         return self._shown(self._working_set.catalogue.sentence(fact, self._said(fact)))
 
     def _said(self, fact: Fact) -> str:

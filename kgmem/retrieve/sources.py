@@ -51,7 +51,7 @@ class Request:
     def asker_in(self, user_id: str, settings: Settings, *, speaks_there: bool) -> str | None:
         """Whom "I" stands for in one of the memories, if not its owner. `settings` are the first memory's."""
         if self.asker is None:
-            return None if user_id == self.user_id or settings.owner == USER else settings.owner
+            return None if user_id == self.user_id else settings.owner
         asker = checked_id(self.asker, "asker")
         # In their own memory, people mostly go unnamed.
         return asker if speaks_there or user_id != self.user_id else None
@@ -89,7 +89,7 @@ def facts_in(
         read = partial(versions, engine, key, predicate=predicate, as_of=moment, known_at=known, filters=filters)
         asker = request.asker_in(key, settings, speaks_there=True) if owner == USER else None
         own = read(subject=f"{asker}{possessive}{role}" if asker else subject)
-        if asker and key == request.user_id:
-            own = own or read(subject=subject)
+        if asker not in (None, USER) and key == request.user_id:
+            own += read(subject=subject)
         found += [replace(fact, user_id=key) for fact in own] if len(memories) > 1 else own
     return sorted(found, key=oldest_first)

@@ -166,7 +166,8 @@ def test_a_filter_finds_what_ranks_low_and_scores_fall(ours):
     ]
     scores = [item["score"] for item in ours.search("curry recipe", user_id="ada")["results"]]
     assert len(scores) == 13 and scores == sorted(scores, reverse=True)
-    assert len(ours.search("curry recipe", user_id="ada", threshold=0.5)["results"]) == 12
+    assert ours.search("curry recipe", user_id="ada", threshold=scores[0] + 0.001)["results"] == []
+    assert len(ours.search("curry recipe", user_id="ada", threshold=scores[-1])["results"]) == 13
 
 
 def test_an_id_reaches_one_users_memory(ours):

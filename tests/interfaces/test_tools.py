@@ -233,8 +233,6 @@ def test_a_property_has_one_value_under_each_name(tools, memory):
         (("uses", "Postgres 14", None), ("uses", "Postgres 16", None)),
         (("uses", "jest", None), ("uses", "vitest", None)),
         (("uses", "Postgres 14", None), ("property", "PostgreSQL 16", "database")),
-        (("property", "Postgres 14", "db"), ("property", "Postgres 16", "database")),
-        (("style", "reply in French", None), ("rule", "always reply in English", None)),
         (("takes_medication", "levothyroxine 50mcg", None), ("takes_medication", "levo 75mcg", None)),
     ],
 )
@@ -246,6 +244,19 @@ def test_an_older_value_that_still_holds_is_shown_and_replaced_in_one_call(tools
     assert "replaces" not in remember(tools, *new[:2], qualifier=new[2], replaces=old[1]).text
     assert [(fact.predicate, fact.object) for fact in memory.facts(user_id="ada")] == [("likes", old[1]), new[:2]]
     assert len(memory.history(user_id="ada")) == 3
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (("property", "Postgres 14", "db"), ("property", "Postgres 16", "database")),
+        (("style", "reply in French", None), ("rule", "always reply in English", None)),
+    ],
+)
+def test_a_value_in_other_words_replaces_the_older_by_itself(tools, memory, old, new):
+    for predicate, value, name in (old, new):
+        remember(tools, predicate, value, qualifier=name)
+    assert held(memory) == [new[1]]
 
 
 def test_replaces_ends_nothing_unless_it_names_one_fact(tools, memory):

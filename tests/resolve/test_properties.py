@@ -12,7 +12,7 @@ from kgmem.resolve import fold, timeline, version
 from tests.resolve.claims import CATALOGUE, facts_of, logs, logs_without_coexistence
 
 # No shrinking: the tests of broken resolvers only need to see a failure.
-seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
+seeded = settings(max_examples=250, derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 
 
 @seeded

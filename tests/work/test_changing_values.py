@@ -13,7 +13,7 @@ from tests.resolve.claims import LINKS, work_logs
 def told(memory, *messages):
     """Every version after the messages, which are said a month apart."""
     for month, text in enumerate(messages, 1):
-        memory.add(text, user_id="ada", at=f"2024-{month:02}-05", session_id=str(month))
+        memory.add(text, user_id="ada", at=f"2024-{month:02}-05")
     return memory.history(user_id="ada")
 
 

@@ -25,6 +25,10 @@ KEY = "sk-" + "ant-api03-Zq7Lm2Xv9Rt4Kp8Wn3Bd6Hs1"
         ("paste: {}", "q8Zr2Lw9Xt4Vb7Nm1Kc5Hd3Jf6"),
         ("{}\nthanks", "-----BEGIN RSA PRIVATE KEY-----\nMIIEow\nabc\n-----END RSA PRIVATE KEY-----"),
         ("我的密码是{}，别告诉别人", "abc12345"),
+        ("PGPASSWORD={} psql", "hunter2"),
+        ('apiKey: "{}"', "a1b2c3d4e5"),
+        ("**Password:** {}", "hunter2"),
+        ('password   = "{}"', "hunter"),
         ("mi contraseña es {}", "gato2024"),
     ],
 )
@@ -46,6 +50,9 @@ def test_a_secret_is_masked(text, secret):
         "password = os.getenv('DB_PASSWORD')",
         "API_KEY=${API_KEY}",
         "the key is consistency",
+        "Never send the password to anyone.",
+        "The Jira key is PROJ-1234",
+        "It starts with -----BEGIN RSA PRIVATE KEY-----. Also, I have a cold",
         "use sk-learn-compatible-estimators",
         "https://docs.example/d/q8Zr2Lw9Xt4Vb7Nm1Kc5Hd3Jf6/edit",
     ],
@@ -83,5 +90,7 @@ def test_never_store_keeps_secrets_out_of_the_file(memory, tmp_path):
     memory.save_checkpoint("deploy", note=f"used {KEY}", user_id="ada")
     with pytest.raises(InputError, match="never_store"):
         memory.remember("user", "property", KEY, user_id="ada")
+    with pytest.raises(InputError, match="never_store"):
+        memory.remember("wifi", "property", "blue horse battery", qualifier="password", user_id="ada")
     assert len(memory.messages(user_id="ada")) == 2
     assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.glob("memory.db*"))

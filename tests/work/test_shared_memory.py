@@ -90,3 +90,9 @@ def test_nothing_derived_carries_text_from_outside_a_filter(any_memory):
     assert not [word for word in ("sesame", "Porto", "therapy", "$92") if word in shown]
     assert "$12" in shown
     assert "outdated" in any_memory.context("Where do I live?", **options).text
+
+
+def test_an_allergy_stays_in_the_core_when_its_owner_also_speaks_by_name(memory):
+    memory.remember("user", "allergic_to", "peanuts", user_id="ada")
+    memory.add({"name": "Ada", "content": "Good morning"}, user_id="ada", extract=False)
+    assert "peanuts" in memory.context("thanks", user_id="ada", asker="Ada").text

@@ -35,6 +35,7 @@ class Rule:
     object: str = ""
     qualifier: str | None = None
     coexists: bool = False
+    hedged: bool = False
 
     def allows(self, marks: frozenset[str]) -> bool:
         if "theirs" in marks and self.aspect == "state":

@@ -34,6 +34,8 @@ def build_statement(predicate: str, found: Object, rule: Rule, match: re.Match[s
         stance="ended" if ended else "holds",
         coexists=rule.coexists or "also" in frame.marks or _BESIDE.get(predicate) in frame.marks,
     )
+    if rule.hedged:
+        statement = replace(statement, confidence=HEDGED)
     return _with_amount(statement, groups) if groups.get("amount") else _refined(statement, found)
 
 

@@ -8,7 +8,7 @@ from kgmem.errors import InputError
 from kgmem.interfaces.tools.base import Subject, Tool, changes
 from kgmem.interfaces.tools.scope import Scope
 from kgmem.lang.keys import entity_key
-from kgmem.lang.secrets import has_secret, is_masked
+from kgmem.lang.secrets import is_labelled_secret, is_masked
 from kgmem.lang.words import content
 from kgmem.model import PROPERTY, USER, Added, Fact
 from kgmem.text import escape
@@ -91,8 +91,7 @@ class Remember(_Triple):
 
     def _holds_secret(self) -> bool:
         """Any other part may be the label that makes the object one: "wifi password"."""
-        labels = (self.subject, self.predicate, self.qualifier or "")
-        return is_masked(self.object) or any(has_secret(f'{label}: "{self.object}"') for label in labels)
+        return is_masked(self.object) or is_labelled_secret(self.object, self.subject, self.predicate, self.qualifier)
 
     def _rivals(self, versions: list[Fact], added: Added) -> list[Fact]:
         """The subject's other facts of this kind that still hold, the latest first."""
