@@ -28,7 +28,7 @@ _SURE = 0.7
 _VERY_SURE = 0.9
 """And to end one, or where that rule has the same predicate."""
 _HEDGED = 0.45
-_SHORT_TOKENS = 20
+_SHORT_TOKENS, _TERSE_TOKENS = 20, 32
 _WORD = re.compile(rf"[{HAN}\u3041-\u30ff]|[^\W{HAN}\u3041-\u30ff]+")
 _GROUPS = {predicate: group for group in ALIKE for predicate in group}
 _IN_FREE_WORDS = ("did", "todo", "plans", "goal", "event", "habit", "attribute", "mood")
@@ -50,7 +50,9 @@ def merged(
         for each in [replace(statement, predicate=name) for name in predicates] or [statement]:
             nearby = (other for other in kept if overlap(other.span, each.span))
             if _is_likely(each, catalogue) and not any(_displaces(x, each, text, catalogue) for x in nearby):
-                kept.append(replace(each, confidence=_HEDGED) if hedged else each)
+                # A doubtful home or job stands where there is none, and only contests a firm one.
+                is_doubtful = each.confidence < _SURE and catalogue[each.predicate].category == "identity"
+                kept.append(replace(each, confidence=_HEDGED) if hedged or is_doubtful else each)
     return kept
 
 
@@ -103,6 +105,9 @@ def _from_rules(
             yield statement
             continue
         confidence = round(weigh(evidence(statement, [each.statement for each in read], text, catalogue)), 2)
+        if statement.predicate not in PREDICATES and rough_tokens(text) <= _TERSE_TOKENS:
+            # The reader cannot vouch for a clause's own verb, which is no predicate of its own.
+            confidence = max(confidence, statement.confidence)
         alike = [
             x for x in read if overlap(x.statement.span, statement.span) and _have_one_value(x.statement, statement)
         ]
@@ -129,9 +134,9 @@ def _overrules(read: Statement, ruled: Statement, catalogue: Catalogue) -> bool:
         return True
     # Where the rules took their subject from an earlier turn, they guessed whom a pronoun means.
     is_anothers = bool(ruled.context) and is_alike and not _agree(read, ruled) and read.subject != TEAM
-    return read.confidence >= LIKELY and (
-        is_anothers or read.predicate == PROPERTY or ruled.predicate not in PREDICATES
-    )
+    # A known predicate beats a clause's own verb, unless a mistake would end a home or a job.
+    is_plainer = ruled.predicate not in PREDICATES and catalogue[read.predicate].category != "identity"
+    return read.confidence >= LIKELY and (is_anothers or is_plainer or read.predicate == PROPERTY)
 
 
 def _have_one_value(read: Statement, ruled: Statement) -> bool:

@@ -96,7 +96,6 @@ def test_an_ending_takes_its_object_from_the_message_that_stated_it():
 @pytest.mark.parametrize(
     ("text", "predicate", "thing"),
     [
-        ("单反吃灰太久，挂网上出了", "owns", "单反"),
         ("布洛芬伤胃就停了", "takes_medication", "布洛芬"),
         ("肾结石上周做手术取出来了", "has_condition", "肾结石"),
         ("钢琴早就扔下了", "plays", "钢琴"),

@@ -86,6 +86,7 @@ def test_an_unnamed_pet_ends_only_if_there_is_one(memory, pets, left):
             ["uses", "favorite", "likes", "property"],
             ["Nibwright"],
         ),
+        ("我有一台单反", "单反吃灰太久，挂网上出了", ["owns"], []),
         ("我老公叫陈磊", "我跟陈磊上个月把离婚手续办了", ["spouse"], []),
         ("我在Lumora上班", "我quit了Lumora，现在join了Finchpay", ["works_at"], ["Finchpay"]),
     ],
