@@ -113,8 +113,8 @@ def test_a_general_question_leaves_most_of_the_budget(busy):
 
 def test_faded_trivia_gives_way_to_fresh_but_is_found(memory):
     days = [f"{year}-11-{day}" for day in range(10, 22) for year in (2020, 2024)]
-    ids = say(memory, *((at, f"The lift was stuck on floor {floor}.") for floor, at in enumerate(days, 10)))
-    old = set(ids[::2])
+    said = [{"content": f"The lift was stuck on floor {n}.", "timestamp": at} for n, at in enumerate(days, 10)]
+    old = set(memory.add(said, user_id=USER, extract=False).episodes[::2])
 
     def quoted(budget):
         hits = memory.context("Where was the lift stuck?", user_id=USER, as_of=NOW, max_tokens=budget).hits
