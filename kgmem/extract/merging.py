@@ -24,9 +24,9 @@ from kgmem.resolve.links import INSTRUCTIONS
 LIKELY = FIRM
 """A reading with less confidence is left to its message."""
 _SURE = 0.7
-"""What the reader alone needs to make a safety fact, or to overrule a rule with an ending."""
+"""What the reader alone needs for a safety fact, a firm home or job, or an ending that overrules a rule."""
 _VERY_SURE = 0.9
-"""And to end one, or where that rule has the same predicate."""
+"""What it needs to end a safety fact, or to overrule a rule with an ending of the same predicate."""
 _HEDGED = 0.45
 _SHORT_TOKENS, _TERSE_TOKENS = 20, 32
 _WORD = re.compile(rf"[{HAN}\u3041-\u30ff]|[^\W{HAN}\u3041-\u30ff]+")
