@@ -14,8 +14,9 @@ from benchmarks.cached_embedder import CachedEmbedder
 from benchmarks.conversations import Conversation, Question
 from kgmem import Memory
 from kgmem.embed.vectors import chunks
+from kgmem.engine.columns import Keywords
 from kgmem.lang.keys import terms
-from kgmem.retrieve.postings import Postings
+from kgmem.retrieve.postings import Collection, Postings
 
 K = 10
 _FUSION_CONSTANT = 60
@@ -36,7 +37,7 @@ class Hybrid:
         self._ids = np.array([m["id"] for m in messages])
         self._said = np.array([m["timestamp"].timestamp() for m in messages])
         self._postings = Postings()
-        self._postings.extend([terms(text) for text in texts])
+        self._postings.extend(Keywords.of([terms(text) for text in texts]))
 
     def rankers(self) -> dict[str, Ranker]:
         scorers = {"BM25": self._bm25, "vectors": self._cosines, "hybrid": self._fused}
@@ -46,9 +47,8 @@ class Hybrid:
         }
 
     def _bm25(self, question: Question) -> np.ndarray:
-        return self._postings.match(
-            dict.fromkeys(terms(question.text), 1.0), self._said <= question.as_of.timestamp()
-        ).bm25
+        said = Collection(self._postings, self._said <= question.as_of.timestamp())
+        return said.match(dict.fromkeys(terms(question.text), 1.0)).bm25
 
     def _cosines(self, question: Question) -> np.ndarray:
         return np.maximum.reduceat(self._vectors @ self._embedder.embed([question.text], query=True)[0], self._starts)

@@ -55,6 +55,8 @@ NAME_CACHE = EntryKind("filing")
 CONSOLIDATED = EntryKind("consolidated")
 REMOVAL = EntryKind("removed", portable=False)
 """The ids that one revision deleted, so that working sets can delete them too."""
+PAGE = EntryKind("page", portable=False)
+"""Lists the messages of one of `kgmem.engine.pages`."""
 COPY = EntryKind("copy", portable=False)
 """Tells an erasure that a copy was made for browsing."""
 BROWSING = EntryKind("browsing")

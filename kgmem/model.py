@@ -231,7 +231,7 @@ class Semantic:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Vector:
-    """The embedding of the episode, claim or semantic node with the same id."""
+    """The embedding of the episode, claim or semantic node with the same id, or the bytes of a page of the index."""
 
     id: str
     rows: int

@@ -15,8 +15,8 @@ from kgmem.embed.protocol import Matrix, unit_rows
 from kgmem.model import Vector
 
 SHIPPED = Path(__file__).with_name("probes.safetensors")
-LASTING = 0
-"""The column of `log_odds` for a message that says something lasting. The other is for one that tells of a change."""
+LASTING, CHANGE = range(2)
+"""The columns of `log_odds`: for a message that says something lasting, and for one that tells of a change."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,11 @@
-"""From records to the vectors that are stored with them, and back."""
+"""From records to the vectors that are stored with them."""
 
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from kgmem.catalogue import Catalogue
-from kgmem.embed.protocol import Embedder, Matrix
+from kgmem.embed.protocol import Embedder
 from kgmem.lang import language_of
 from kgmem.lang.segments import sentence_spans
 from kgmem.model import Claim, Episode, Vector
@@ -22,10 +22,6 @@ def embed_passages(embedder: Embedder, passages: Mapping[str, str]) -> list[Vect
         Vector(id=key, rows=len(parts), data=b"".join(rows[chunk].tobytes() for chunk in parts))
         for key, parts in chunked.items()
     ]
-
-
-def matrix(vector: Vector) -> Matrix:
-    return np.frombuffer(vector.data, dtype="<f2").reshape(vector.rows, -1).astype(np.float32)
 
 
 def passage(episode: Episode) -> str:

@@ -10,7 +10,7 @@ from kgmem.errors import InputError
 from kgmem.exchange.archive import Snapshot
 from kgmem.facts.rulings import refold_outdated
 from kgmem.limits import checked_id
-from kgmem.model import Entry, Record
+from kgmem.model import Entry, Record, Vector
 from kgmem.store.codec import KINDS
 from kgmem.store.protocol import SHARED, Reader, Store
 
@@ -18,7 +18,8 @@ from kgmem.store.protocol import SHARED, Reader, Store
 def records_of(reader: Reader) -> list[Record]:
     """All of a user's records in a fixed order, less the bookkeeping that only this store has a use for."""
     records = [record for kind in KINDS.values() for record in sorted(reader.since(kind), key=lambda r: r.id)]
-    return [r for r in records if not isinstance(r, Entry) or kind_of(r).portable]
+    local = {record.id for record in records if isinstance(record, Entry) and not kind_of(record).portable}
+    return [record for record in records if not (isinstance(record, Entry | Vector) and record.id in local)]
 
 
 def check_vacant(target: Reader, user_id: str, records: Iterable[Record]) -> list[Record]:

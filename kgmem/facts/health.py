@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from kgmem.catalogue import Catalogue
 from kgmem.embed.vectors import embed_passages
+from kgmem.engine import pages
 from kgmem.engine.core import Engine
 from kgmem.engine.embedders import EmbedderState
 from kgmem.engine.reembed import stored_passages
@@ -70,7 +71,7 @@ def check(engine: Engine, user_id: str) -> Health:
 
 
 def repair(engine: Engine, user_id: str) -> None:
-    """Sets damaged records aside, folds the log again, and embeds what lacks a vector."""
+    """Sets damaged records aside, folds the log again, embeds what lacks a vector, and makes the pages again."""
     checked_id(user_id, "user_id")
     with engine.store.write(SHARED) as writer:
         _set_aside(Transaction(writer, Catalogue()), _damage(writer))
@@ -78,6 +79,7 @@ def repair(engine: Engine, user_id: str) -> None:
         if damaged := _damage(transaction.records):
             _set_aside(transaction, damaged)
             _mend_around(engine, transaction, damaged)
+        pages.delete_all(transaction)
     catalogue = engine.shared().catalogue
     head, embedding, texts = engine.snapshot(
         user_id, lambda reader: (reader.head, engine.configuration(reader).embedding, _unembedded(reader, catalogue))
@@ -89,6 +91,8 @@ def repair(engine: Engine, user_id: str) -> None:
         if transaction.records.head.epoch == head.epoch:
             transaction.put(vectors)
             folding.refold_all(transaction)
+    with engine.write(user_id) as transaction:
+        pages.repack(transaction)
 
 
 def _unembedded(reader: Reader, catalogue: Catalogue) -> dict[str, str]:

@@ -18,7 +18,8 @@ class FactIndex:
         """Those with a due date or a recurrence."""
         self._facts: Group = {}
         self._by_source: defaultdict[str, Group] = defaultdict(dict)
-        self._by_triple: defaultdict[str, Group] = defaultdict(dict)
+        self._by_triple: defaultdict[str, Group] | None = None
+        """Made when it is first needed, since few memories have pins."""
         self._by_predicate: defaultdict[str, defaultdict[str, Group]] = defaultdict(lambda: defaultdict(dict))
 
     def update(self, working_set: WorkingSet, changes: Changes) -> None:
@@ -35,6 +36,10 @@ class FactIndex:
         return self._by_source[episode_id].values() if episode_id in self._by_source else ()
 
     def with_triple(self, key: str) -> Iterable[Fact]:
+        if self._by_triple is None:
+            self._by_triple = defaultdict(dict)
+            for fact in self._facts.values():
+                self._by_triple[triple_key(fact)][fact.id] = fact
         return self._by_triple.get(key, {}).values()
 
     def about(self, subject_key: str, predicates: Iterable[str]) -> list[Fact]:
@@ -50,7 +55,7 @@ class FactIndex:
     def _groups(self, fact: Fact) -> list[Group]:
         return [
             self._by_predicate[fact.predicate][fact.subject_key],
-            self._by_triple[triple_key(fact)],
+            *([] if self._by_triple is None else [self._by_triple[triple_key(fact)]]),
             *(self._by_source[source] for source in fact.sources),
             *([self.dated] if fact.due or fact.recurrence else []),
         ]

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from kgmem.catalogue import Catalogue
 from kgmem.embed.vectors import claim_passages, embed_passages, passage
+from kgmem.engine import pages
 from kgmem.engine.core import Engine
 from kgmem.engine.embedders import EmbedderState
 from kgmem.engine.reembed import embedding_for
@@ -53,6 +54,8 @@ def add_messages(engine: Engine, user_id: str, messages: list[Message], *, extra
                 return Added()
             transaction.put([stored.after(episode.text for episode in episodes).using(embedding).entry()])
             added = _save(transaction, {episode.id: episode.position for episode in episodes}, extraction, vectors)
+            if any(map(pages.is_occasion, added.episodes)):
+                pages.repack(transaction)
         extraction.raise_failure()
         return added
 
@@ -67,7 +70,7 @@ def _save(transaction: Transaction, places: dict[str, int], extraction: Extracti
         if claim.episode_id in places
     ]
     owners = places.keys() | {claim.id for claim in claims}
-    transaction.put([*episodes, *(vector for vector in vectors if vector.id in owners)])
+    transaction.insert([*episodes, *(vector for vector in vectors if vector.id in owners)])
     return replace(
         folding.append(transaction, claims, extraction.decisions).added(claims),
         episodes=tuple(episode.id for episode in episodes if not episode.erased),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from kgmem.catalogue import Catalogue
 from kgmem.engine.core import Engine
@@ -78,7 +79,7 @@ def extract_turns(
     An answer to a conflict's question takes the place of what the extractors made of its sentence.
     """
     extraction = Extraction({})
-    shown = [_without_secrets(turn) for turn in turns] if settings.mask_secrets else turns
+    shown = _without_secrets(turns) if settings.mask_secrets else turns
     results = [_extract(extractor, shown, catalogue, extraction) for extractor in extractors]
     for episode in (turn.episode for turn in turns):
         read = {
@@ -104,10 +105,10 @@ def extract_turns(
     return extraction
 
 
-def _without_secrets(turn: Turn) -> Turn:
-    """No extractor, and so no LLM, sees a key. The text keeps its length, so that spans hold for the stored one."""
-    *earlier, episode = (replace(e, text=masked(e.text, same_length=True)) for e in (*turn.earlier, turn.episode))
-    return replace(turn, episode=episode, earlier=tuple(earlier))
+def _without_secrets(turns: list[Turn]) -> list[Turn]:
+    """No extractor, and so no LLM, sees a key. A text keeps its length, so that spans hold for the stored one."""
+    mask = cache(lambda episode: replace(episode, text=masked(episode.text, same_length=True)))
+    return [replace(turn, episode=mask(turn.episode), earlier=tuple(map(mask, turn.earlier))) for turn in turns]
 
 
 def _extract(

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
 from kgmem.embed.vectors import embed_passages
+from kgmem.engine import pages
 from kgmem.engine.core import Engine
 from kgmem.engine.embedders import EmbedderState
 from kgmem.engine.reembed import follow_language
@@ -57,6 +58,8 @@ def consolidate(engine: Engine, user_id: str, as_of: object) -> Consolidated:
         moment, recipe = settings.moment(as_of), digest(*rules, asdict(settings))
         if (count := _nodes_if_current(reader, recipe, moment)) is not None:
             return Consolidated(unchanged=count)
+    with engine.write(user_id) as transaction:
+        pages.repack(transaction)
     while (before := _snapshot(engine, user_id, moment)).head != NO_HEAD:
         summariser = Summariser(engine.llm, before.intact, before.state.say)
         nodes = derive(before.state, before.later, before.series, summariser)

@@ -10,7 +10,6 @@ from datetime import datetime, timedelta
 from math import exp, inf, tanh
 from typing import Literal
 
-from kgmem.embed.probes import LASTING, probes_for
 from kgmem.engine.working_set import Changes, WorkingSet
 from kgmem.facts.index import FactIndex, triple_key
 from kgmem.lang.keys import entity_key
@@ -210,7 +209,5 @@ class _MessageTraits:
     def lasts(self, working_set: WorkingSet, episode: Episode) -> float:
         """From 0 to 1, how surely the message says something lasting, whether or not a fact was extracted from it."""
         if episode.id not in self._lasting:
-            vector = working_set.vectors.get(episode.id) if episode.from_person else None
-            odds = probes_for(working_set.embedding.name).log_odds([vector]).item(LASTING) if vector else 0.0
-            self._lasting[episode.id] = max(0.0, tanh(odds / 2))
+            self._lasting[episode.id] = max(0.0, tanh(working_set.lasting_odds(episode) / 2))
         return self._lasting[episode.id]

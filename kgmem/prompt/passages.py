@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import exp, log1p
 
-from kgmem.embed.vectors import chunk_spans, matrix, passage
+from kgmem.embed.vectors import chunk_spans, passage
 from kgmem.lang import language_of
 from kgmem.lang.segments import Span, sentence_spans
 from kgmem.lang.words import keyword_set
 from kgmem.model import Episode
+from kgmem.retrieve.index import EPISODE
 from kgmem.retrieve.scan import Scan
 from kgmem.text import memoised
 
@@ -63,10 +64,11 @@ def features(parts: Sequence[Passage], episode: Episode, scan: Scan) -> list[dic
 
 def _meaning(parts: Sequence[Passage], episode: Episode, scan: Scan) -> list[float]:
     """For each passage, its chunk's similarity to the query minus the best chunk's, in standard deviations."""
-    vector = scan.working_set.vectors.get(episode.id)
-    if vector is None or vector.rows == 1:
+    index = scan.index
+    vectors = index.dense.chunks_of(index.rows[EPISODE][episode.id]) if index.dense else ()
+    if len(vectors) <= 1:
         return [0.0] * len(parts)
-    embedded, cosines = passage(episode), matrix(vector) @ scan.vector
+    embedded, cosines = passage(episode), vectors @ scan.vector
     starts, name = _chunk_starts(embedded), len(embedded) - len(episode.text)
     gaps = ((cosines - cosines.max()) / scan.scale.spread).tolist()
     return [gaps[min(bisect_right(starts, name + sum(part.span) // 2), len(gaps)) - 1] for part in parts]

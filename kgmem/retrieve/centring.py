@@ -3,17 +3,15 @@
 import numpy as np
 
 from kgmem.embed.protocol import Matrix, unit_rows
-from kgmem.retrieve.arrays import Array
+from kgmem.engine.arrays import Array
 from kgmem.retrieve.scan import PRIOR, Scan
 
 
 class Centring:
     def __init__(self, scan: Scan) -> None:
-        self._scan, index, centre = scan, scan.index, scan.scale.centre
+        self._scan, centre = scan, scan.scale.centre
         self._centres = np.zeros((len(scan.voice_counts), len(centre)), dtype=np.float32)
-        if index.dense:
-            later = np.flatnonzero(~scan.visible & (index.known_from.data < np.inf))
-            sums = index.dense.sums(index.voice.data, later)
+        if (sums := scan.horizon.voice_sums) is not None:
             counts = scan.voice_counts[: len(sums), None]
             sums = sums * (counts > 0)
             centre = (sums.sum(axis=0) + PRIOR * centre) / (counts.sum() + PRIOR)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kgmem.retrieve.arrays import Array
+from kgmem.engine.arrays import Array
 from kgmem.retrieve.network import Network
 from kgmem.retrieve.subgraph import Graph
 

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from kgmem.engine.arrays import Array, greatest
 from kgmem.model import Episode
 from kgmem.query import DAY
-from kgmem.retrieve.arrays import Array, greatest
 from kgmem.retrieve.importance import Importances
 from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
 from kgmem.retrieve.scan import PRIOR
@@ -130,32 +130,34 @@ def _words(g: Subgraph) -> Features:
     )
     return {
         **dict(zip(names, coverage, strict=True)),
-        "keywords": np.minimum(scan.keywords[g.rows], 1.5),
+        "keywords": np.minimum(scan.keywords(g.rows), 1.5),
         "rarest_word": rarest,
     }
 
 
 def _holding(wanted: Array, rows: Array, which: Array, words: int, size: int) -> Array:
     """For each wanted row, which of the query's words it holds."""
-    place = np.full(size, len(wanted), dtype=np.int32)
-    place[wanted] = np.arange(len(wanted))
+    place = np.zeros(size, dtype=np.int32)
+    place[wanted] = np.arange(len(wanted)) + 1
     holds = np.zeros((len(wanted) + 1, words), dtype=bool)
     holds[place[rows], which] = True
-    return holds[:-1]
+    return holds[1:]
 
 
 def _sitting(g: Subgraph) -> Features:
     scan, sittings = g.scan, g.scan.index.sittings
-    opening, size = sittings.opening.data[scan.messages], len(scan.visible)
+    is_near = np.zeros(len(scan.visible), dtype=bool)
+    is_near[g.openings] = True
+    near = np.flatnonzero(is_near.take(sittings.opening.data) & scan.messages)
+    sitting, match, size = np.searchsorted(g.openings, sittings.opening.data[near]), scan.match[near], len(g.openings)
     # Rounded, so that the order of the sum cannot matter.
-    sums = np.bincount(opening, np.rint(1024 * scan.match[scan.messages]), minlength=size)[g.openings] / 1024
-    mean = sums / (np.bincount(opening, minlength=size)[g.openings] + 1)
+    mean = np.bincount(sitting, np.rint(1024 * match), size) / 1024 / (np.bincount(sitting, minlength=size) + 1)
     is_message, after = g.kinds == EPISODE, sittings.next.data[g.rows]
     return {
-        "sitting_match": np.where(is_message, g.sitting_best[g.openings][g.sitting], g.match) / 2,
+        "sitting_match": np.where(is_message, greatest(sitting, match, size)[g.sitting], g.match) / 2,
         "sitting_mean": np.where(is_message, mean[g.sitting], g.match / 2) / 2,
         "leads_sitting": g.sitting_lead == np.arange(len(g.rows)),
-        "domain": g.domain[g.rows],
+        "domain": g.domain,
         "opens_sitting": is_message & (sittings.place.data[g.rows] == 0),
         "early": is_message / (1 + sittings.place.data[g.rows] / 4),
         "closes_sitting": is_message & ((after == g.rows) | ~scan.visible[after]),
@@ -240,7 +242,7 @@ def _knowledge(g: Subgraph) -> Features:
         "semantic": g.kinds == SEMANTIC,
         "asked": asked,
         "about": about,
-        "asked_domain": asked * g.domain[g.rows],
+        "asked_domain": asked * g.domain,
         "bridge": bridge,
         "confidence": confidence,
         "ended": ended,

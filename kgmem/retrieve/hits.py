@@ -3,9 +3,9 @@
 import numpy as np
 
 from kgmem.catalogue import Catalogue, wording_of
+from kgmem.engine.arrays import Array
 from kgmem.model import Episode, Fact, Hit, Recalled
 from kgmem.retrieve import rerank
-from kgmem.retrieve.arrays import Array
 from kgmem.retrieve.features import COLUMN, FEATURES, graph_of, relevance
 from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
 from kgmem.retrieve.network import Network

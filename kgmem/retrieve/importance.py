@@ -5,10 +5,10 @@ from datetime import datetime
 
 import numpy as np
 
+from kgmem.engine.arrays import Array
 from kgmem.engine.working_set import Changes, WorkingSet
 from kgmem.lifecycle.retention import Decay
 from kgmem.model import Fact, Recalled
-from kgmem.retrieve.arrays import Array
 from kgmem.retrieve.index import Index
 
 _SOURCES_AT_EACH_END = 2

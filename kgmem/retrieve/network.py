@@ -10,8 +10,8 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from kgmem.embed.protocol import Matrix
+from kgmem.engine.arrays import Array
 from kgmem.errors import ModelError
-from kgmem.retrieve.arrays import Array
 from kgmem.retrieve.features import FEATURES
 from kgmem.retrieve.subgraph import RELATIONS, Graph
 

@@ -1,13 +1,13 @@
 """An inverted index with BM25."""
 
-from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from kgmem.retrieve.arrays import Array, Column
+from kgmem.engine.arrays import Array, Column
+from kgmem.engine.columns import Keywords
 
 _K1, _B = 1.2, 0.5
 _COUNT_BITS = 3
@@ -33,50 +33,65 @@ class Matches:
 
 class Postings:
     def __init__(self) -> None:
-        self._lists: defaultdict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._lists: defaultdict[str, bytearray] = defaultdict(bytearray)
+        """For each word, a 32-bit number for each row that has it: the row, and in the lowest bits how often."""
         self.lengths = Column(np.float32)
 
-    def extend(self, documents: list[list[str]]) -> None:
-        for row, words in enumerate(documents, len(self.lengths.data)):
-            for word, count in Counter(words).items():
-                self._lists[word].append(row << _COUNT_BITS | min(count, _MOST_COUNT))
-        self.lengths.extend([len(words) for words in documents])
+    def extend(self, found: Keywords) -> None:
+        packed = (found.rows + len(self.lengths.data)) << _COUNT_BITS | np.minimum(found.counts, _MOST_COUNT)
+        data, ends = packed.astype(np.int32).tobytes(), (4 * found.ends).tolist()
+        for word, start, end in zip(found.words, [0, *ends], ends, strict=False):
+            self._lists[word] += data[start:end]
+        self.lengths.extend(found.lengths)
 
-    def rows_with(self, words: tuple[str, ...]) -> Array:
+    def __contains__(self, word: str) -> bool:
+        return word in self._lists
+
+    def rows_with(self, words: Iterable[str]) -> Array:
         """The rows that contain any of the words, each once for every one of them that it contains."""
-        return self._packed([word for word in words if word in self._lists]) >> _COUNT_BITS
+        return self.occurrences([word for word in words if word in self._lists])[1]
 
-    def frequencies(self, words: Iterable[str], counted: Array) -> dict[str, int]:
-        """How many of the `counted` rows hold each of the words that occur at all."""
-        known = [word for word in words if word in self._lists]
-        which = np.repeat(np.arange(len(known)), np.array([len(self._lists[word]) for word in known], dtype=np.intp))
-        counts = np.bincount(which[counted[self._packed(known) >> _COUNT_BITS]], minlength=len(known))
-        return dict(zip(known, counts.tolist(), strict=True))
+    def occurrences(self, words: list[str]) -> tuple[Array, Array, Array]:
+        """For each row that has one of the words: the word's number, the row, and how often it is there."""
+        lists = [self._lists[word] for word in words]
+        packed = np.frombuffer(b"".join(lists), dtype=np.int32)
+        which = np.repeat(np.arange(len(words)), np.array([len(own) // 4 for own in lists], dtype=np.intp))
+        return which, (packed >> _COUNT_BITS).astype(np.intp), packed & _MOST_COUNT
 
-    def match(self, query: Mapping[str, float], counted: Array) -> Matches:
-        """Scores all rows. Only those that are `counted` decide how rare a word is."""
-        words = sorted(word for word in query if word in self._lists)
-        packed = self._packed(words)
-        which = np.repeat(np.arange(len(words)), [len(self._lists[word]) for word in words])
-        rows, total = packed >> _COUNT_BITS, max(1, int(np.count_nonzero(counted)))
-        frequency = np.bincount(which[counted[rows]], minlength=len(words))
+
+class Collection:
+    """The rows that decide how rare a word is. It is out of date once the postings are extended."""
+
+    def __init__(self, postings: Postings, counted: Array) -> None:
+        self._postings, self._counted = postings, counted
+        self._total = max(1, int(np.count_nonzero(counted)))
+        self._usual_length = max(1.0, float(postings.lengths.data.sum(where=counted, dtype=np.float64)) / self._total)
+        self._frequencies: dict[str, int] = {}
+
+    def frequencies(self, words: Iterable[str]) -> dict[str, int]:
+        """How many of the rows hold each of the words that occur at all."""
+        known = [word for word in words if word in self._postings]
+        if new := [word for word in known if word not in self._frequencies]:
+            which, rows, _ = self._postings.occurrences(new)
+            counts = np.bincount(which[self._counted[rows]], minlength=len(new))
+            self._frequencies.update(zip(new, counts.tolist(), strict=True))
+        return {word: self._frequencies[word] for word in known}
+
+    def match(self, query: Mapping[str, float]) -> Matches:
+        """Scores all the index's rows."""
+        frequencies, total = self.frequencies(sorted(query)), self._total
+        words, frequency = list(frequencies), np.array(list(frequencies.values()), dtype=np.intp)
         rarest = np.log1p((total + 0.5) / 1.5)
         idf = np.log1p((total - frequency + 1.5) / (np.maximum(frequency, 1) + 0.5))
         idf = np.where(frequency > 0, idf, rarest)
         weights = idf * [query[word] for word in words]
-        unseen = sum(weight for word, weight in sorted(query.items()) if word not in self._lists)
+        unseen = sum(weight for word, weight in sorted(query.items()) if word not in frequencies)
         weights /= max(1e-9, weights.sum() + rarest * unseen)
-        if len(words) > _MOST_WORDS or frequency.sum() > _MOST_POSTINGS:
-            order = np.argsort(-weights, kind="stable")
-            within = np.cumsum(frequency[order]) - frequency[order] < _MOST_POSTINGS
-            kept = np.isin(np.arange(len(words)), order[within][:_MOST_WORDS])[which]
-            packed, which, rows = packed[kept], which[kept], rows[kept]
-        lengths = self.lengths.data
-        usual = max(1.0, float(lengths.sum(where=counted, dtype=np.float64)) / total)
-        counts = packed & _MOST_COUNT
-        gains = weights[which] * counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B / usual * lengths[rows]))
-        bm25 = np.bincount(rows, gains, minlength=len(lengths)).astype(np.float32)
+        order = np.argsort(-weights, kind="stable")
+        kept = np.sort(order[np.cumsum(frequency[order]) - frequency[order] < _MOST_POSTINGS][:_MOST_WORDS])
+        which, rows, counts = self._postings.occurrences([words[number] for number in kept.tolist()])
+        which, lengths = kept[which], self._postings.lengths.data
+        damping = _K1 * (1 - _B + _B / self._usual_length * lengths[rows])
+        bm25 = np.zeros(len(lengths), dtype=np.float32)
+        np.add.at(bm25, rows, (weights[which] * counts * (_K1 + 1) / (counts + damping)).astype(np.float32))
         return Matches(words, weights, idf / rarest, which, rows, bm25)
-
-    def _packed(self, words: list[str]) -> Array:
-        return np.frombuffer(b"".join(self._lists[word] for word in words), dtype=np.intc).astype(np.intp)

@@ -5,7 +5,7 @@ The network learns a correction to this score, so these weights are part of what
 
 import numpy as np
 
-from kgmem.retrieve.arrays import Array, greatest
+from kgmem.engine.arrays import Array, greatest
 from kgmem.retrieve.features import COLUMN, FEATURES
 from kgmem.retrieve.subgraph import RELATIONS, Graph
 

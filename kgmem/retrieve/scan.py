@@ -1,30 +1,27 @@
 """The first stage: a few array operations over the whole index, which pick the seeds of the subgraph."""
 
-from datetime import timedelta
 from math import inf
 
 import numpy as np
 
 from kgmem.embed.probes import probes_for
 from kgmem.embed.protocol import Embedder
+from kgmem.engine.arrays import Array, greatest
 from kgmem.engine.filters import NO_FILTERS, Filters
 from kgmem.engine.working_set import WorkingSet
 from kgmem.lang.keys import entity_key
 from kgmem.lang.words import keywords
 from kgmem.model import DOCUMENT, USER, Kind
 from kgmem.query import DAY, Period, Query
-from kgmem.retrieve.arrays import Array, greatest
 from kgmem.retrieve.calibration import calibration
-from kgmem.retrieve.dense import whole
 from kgmem.retrieve.entities import names_in
+from kgmem.retrieve.horizon import Horizons
 from kgmem.retrieve.index import EPISODE, SEMANTIC, SEMANTIC_VOICE, Index
-from kgmem.time import instants
 
 KINDS: tuple[Kind, ...] = ("episode", "fact", "semantic")
 PRIOR = 8
 """A pseudo-count of unrelated texts, which smooths the statistics of a small memory."""
 _REACHED_NAME_WEIGHT = 0.8
-_CALL_TIME = timedelta(minutes=5)
 
 
 class Scan:
@@ -34,23 +31,23 @@ class Scan:
         self.working_set, self.query, self.filters = working_set, query, filters
         self.moment = moment = query.moment
         self.index = index = working_set.view(Index)
-        self.visible = index.known_from.data <= moment.timestamp()
-        if moment >= instants.now() - _CALL_TIME:
-            # A fact that `remember` dated in the future is already known, so a query about now may see it.
-            self.visible[list(index.stated)] = True
-        self.messages = self.visible & (index.kind.data == EPISODE)
-        # Semantic nodes stay out of all statistics, so that consolidation moves no other hit.
-        self.counted = self.visible & (index.kind.data != SEMANTIC)
-        self.last_said = min(moment.timestamp(), index.said.data.max(where=self.counted, initial=-inf))
-        self.voice_counts = np.bincount(index.voice.data[self.counted], minlength=len(index.voices) + 2)
+        self.horizon = horizon = working_set.view(Horizons).at(moment, index)
+        self.visible, self.messages, self.voice_counts = horizon.visible, horizon.messages, horizon.voice_counts
+        self.last_said = min(moment.timestamp(), horizon.last_said)
         self._find_facts()
         self._find_speakers()
         self._match_words()
         self._match_vector(embedder)
         self._match_dates()
-        self.match = 0.6 * np.clip(self.similarity, -2, 6) + 2 * self.keywords
+        self.match = np.clip(self.similarity, -2, 6)
         """How well the row's own text matches."""
+        self.match *= 0.6
+        self.match[self.matches.rows] += 2 * self.keywords(self.matches.rows)
         self.eligible = self.returnable & self._passing(filters)
+
+    def keywords(self, rows: Array) -> Array:
+        """The rows' BM25, relative to the best match."""
+        return np.asarray(self.matches.bm25[rows] / self._best_bm25)
 
     def _find_facts(self) -> None:
         facts, now, intents = self.index.facts, self.moment.timestamp(), self.query.intents
@@ -109,29 +106,31 @@ class Scan:
         for key, route in self.walk.routes.items():
             if self.walk.subjects[key] == 1 and self.working_set.catalogue[route[-1].predicate].named:
                 weights |= {w: _REACHED_NAME_WEIGHT for w in keywords(key) if w not in weights and w != USER}
-        self.matches = self.index.postings.match(weights, self.counted)
-        # BM25 relative to the best match. The floor keeps a poor best match from scoring 1.
-        self.keywords = self.matches.bm25 / max(0.25, float(self.matches.bm25.max(where=self.counted, initial=0)))
-        found = self.index.postings.rows_with(self.query.domain_words)
-        self.domain_rows = found[self.visible[found]]
+        self.matches = self.horizon.words.match(weights)
+        rows = self.matches.rows[self.horizon.counted[self.matches.rows]]
+        # The floor keeps a poor best match from scoring 1.
+        self._best_bm25 = max(0.25, float(self.matches.bm25[rows].max(initial=0)))
 
     def _match_vector(self, embedder: Embedder) -> None:
         index, voice = self.index, self.index.voice.data
         self.vector = np.asarray(embedder.embed([self.query.text], query=True), dtype=np.float32)[0]
         self.probes = probes_for(embedder.name)
         self.scale = scale = calibration(embedder, len(self.vector), self.query.language)
-        self.cosine, self.chunks = np.zeros(len(voice), dtype=np.float32), np.zeros(0, dtype=np.intp)
         if index.dense:
-            self.cosine, self.chunks = index.dense.similarities(whole(self.vector))
-        self.cosine[~index.embedded.data] = scale.unrelated
-        voices, cosines = voice[self.counted], self.cosine[self.counted].astype(np.float64)
+            cosine, self.chunks = index.dense.similarities(self.vector)
+        else:
+            cosine, self.chunks = np.zeros(len(voice), dtype=np.float32), np.zeros(0, dtype=np.intp)
+        cosine[~index.embedded.data] = scale.unrelated
+        voices, cosines = voice[self.horizon.sample], cosine[self.horizon.sample].astype(np.float64)
         mean = (cosines.sum() + PRIOR * scale.unrelated) / (len(cosines) + PRIOR)
         # Each speaker has a baseline of their own, since a name in the query lifts all of that speaker's turns alike.
-        sums = np.bincount(voices, cosines, minlength=len(self.voice_counts))
-        levels = ((sums + PRIOR * mean) / (self.voice_counts + PRIOR)).astype(np.float32)
-        above = self.cosine - levels[voice]
-        squares = np.square(above[self.counted], dtype=np.float64).sum()
-        self.similarity = above / np.float32(np.sqrt((squares + PRIOR * scale.spread**2) / (len(cosines) + PRIOR)))
+        sums, counts = (np.bincount(voices, each, minlength=len(self.voice_counts)) for each in (cosines, None))
+        levels = ((sums + PRIOR * mean) / (counts + PRIOR)).astype(np.float32)
+        cosine -= levels.take(voice)
+        squares = np.square(cosine[self.horizon.sample], dtype=np.float64).sum()
+        cosine /= np.float32(np.sqrt((squares + PRIOR * scale.spread**2) / (len(cosines) + PRIOR)))
+        self.similarity = cosine
+        """The cosine with the query, in standard deviations above the speaker's usual one."""
 
     def _match_dates(self) -> None:
         """Sets `periods`, each weighted higher the fewer messages it contains, and `timely`, each row's date match."""
@@ -140,12 +139,14 @@ class Scan:
         if not self.query.times:
             return
         said, facts = self.index.said.data, self.index.facts
-        times = said[self.messages]
-        first = min(times.min(initial=inf), facts.dated.data[:, 0].min(where=self.visible[facts.row.data], initial=inf))
+        times = self.horizon.times
+        first = min(
+            times[:1].min(initial=inf), facts.dated.data[:, 0].min(where=self.visible[facts.row.data], initial=inf)
+        )
         for period in self.query.periods(self.last_said):
             if period.weight < 1 and period.end < first:
                 continue
-            share = (np.count_nonzero((period.start <= times) & (times < period.end)) + 1) / (len(times) + 2 * PRIOR)
+            share = (np.ptp(np.searchsorted(times, [period.start, period.end])) + 1) / (len(times) + 2 * PRIOR)
             weight = period.weight * min(1.0, 0.15 - np.log(share) / 4)
             self.periods.append(Period(period.start, period.end, float(weight)))
             near = np.flatnonzero((period.start - 3 * DAY <= said) & (said < period.end + 14 * DAY))
@@ -168,12 +169,10 @@ class Scan:
         index, said = self.index, self.index.said.data
         since = filters.since.timestamp() if filters.since else -inf
         passing = (since <= said) & (said <= (filters.until.timestamp() if filters.until else inf))
-        sessions = () if filters.session_id is None else (filters.session_id,)
-        for name, values in (("tag", filters.tags), ("session", sessions)):
-            if values:
-                labelled = np.zeros(len(said), dtype=bool)
-                labelled[[row for value in values for row in index.labelled.get((name, value), ())]] = True
-                passing &= labelled
+        if filters.tags:
+            passing &= index.messages_where(lambda header: any(tag in filters.tags for tag in header.tags))
+        if filters.session_id is not None:
+            passing &= index.messages_where(lambda header: header.session_id == filters.session_id)
         passing &= self.visible
         passing &= index.kind.data == EPISODE
         passing |= greatest(index.citing.data, passing[index.cited.data], len(said)) > 0

@@ -1,14 +1,11 @@
 """Which turn follows which. A session may span years, so long pauses cut it into sittings."""
 
-from bisect import bisect_left
-from collections import defaultdict
-
 import numpy as np
 
-from kgmem.model import Episode
-from kgmem.retrieve.arrays import Column
+from kgmem.engine.arrays import Array, Column
 
 _LONGEST_PAUSE = 6 * 3600
+_NO_SESSION = -1
 
 
 class Sittings:
@@ -19,32 +16,29 @@ class Sittings:
         self.opening = Column(np.intp)
         """The row of the sitting's first turn, which also stands for the sitting."""
         self.place = Column(np.int32)
-        self._sessions: defaultdict[str, list[tuple[float, int, str, int]]] = defaultdict(list)
+        self._session, self._position = Column(np.int32), Column(np.int64)
 
-    def extend(self, count: int, episodes: dict[int, Episode]) -> None:
-        """Adds `count` rows, of which `episodes` are the messages."""
+    def extend(self, count: int, sessions: Array | int = _NO_SESSION, positions: Array | int = 0) -> None:
+        """Adds rows, each on its own until `link`. A message has its session's number, and its position there."""
         rows = np.arange(count) + len(self.place.data)
         for column in (self.previous, self.next, self.opening):
             column.extend(rows)
         self.place.grow(count)
-        arrived = defaultdict(list)
-        for row, episode in episodes.items():
-            arrived[episode.session_id].append((episode.said_at.timestamp(), episode.position, episode.id, row))
-        for session, new in arrived.items():
-            turns = self._sessions[session]
-            start = bisect_left(turns, min(new))
-            turns[start:] = sorted(turns[start:] + new)
-            self._link(turns, start)
+        self._session.grow(count)[:], self._position.grow(count)[:] = sessions, positions
 
-    def _link(self, turns: list[tuple[float, int, str, int]], start: int) -> None:
-        previous, following, opening, place = (c.data for c in (self.previous, self.next, self.opening, self.place))
-        for at in range(start, len(turns)):
-            row, before = turns[at][3], turns[at - 1][3]
-            following[row] = row
-            if at and turns[at][0] - turns[at - 1][0] <= _LONGEST_PAUSE:
-                previous[row], following[before] = before, row
-                opening[row], place[row] = opening[before], place[before] + 1
-            else:
-                previous[row], opening[row], place[row] = row, row, 0
-                if at:
-                    following[before] = before
+    def link(self, start: int, said: Array) -> None:
+        """Links the messages from the row `start` on, and again every sitting that they may have changed."""
+        session, opening = self._session.data, self.opening.data
+        new = start + np.flatnonzero(session[start:] != _NO_SESSION)
+        if not len(new):
+            return
+        late = np.flatnonzero(said >= said[new].min() - _LONGEST_PAUSE)
+        is_changed = np.zeros(len(said), dtype=bool)
+        is_changed[opening[late[np.isin(session[late], session[new])]]] = True
+        rows = np.flatnonzero(is_changed[opening])
+        rows = rows[np.lexsort((self._position.data[rows], said[rows], session[rows]))]
+        follows = np.append(False, (np.diff(session[rows]) == 0) & (np.diff(said[rows]) <= _LONGEST_PAUSE))
+        places = np.arange(len(rows))
+        first = np.maximum.accumulate(places * ~follows)
+        opening[rows], self.place.data[rows] = rows[first], places - first
+        self.previous.data[rows], self.next.data[rows] = rows[places - follows], rows[places + np.roll(follows, -1)]

@@ -9,10 +9,11 @@ import numpy as np
 
 from kgmem.embed.probes import LASTING
 from kgmem.embed.protocol import Matrix
+from kgmem.engine.arrays import Array, best, greatest
 from kgmem.lifecycle.validity import stands
 from kgmem.model import USER, Fact, Kind, Semantic
-from kgmem.retrieve.arrays import Array, best, greatest
 from kgmem.retrieve.centring import Centring
+from kgmem.retrieve.domain import Domain
 from kgmem.retrieve.feedback import Verdicts
 from kgmem.retrieve.index import EPISODE, SEMANTIC
 from kgmem.retrieve.scan import KINDS, Scan
@@ -40,7 +41,7 @@ RELATIONS = (
 
 _CODE = {name: code for code, name in enumerate(RELATIONS)}
 _MESSAGES, _NEEDS, _FACTS, _HISTORY, _NODES = 56, 32, 24, 6, 8
-_SHORTLIST, _WIDELY_EXPANDED = 4, 12
+_LONGLIST, _SHORTLIST, _WIDELY_EXPANDED = 16_384, 4, 12
 _EXEMPLARS, _RESEMBLANCE = 8, 0.3
 _MOST_PER_ENTITY = 6
 _FOLLOWED_UP, _LEAST_CHANCE = 24, 0.04
@@ -67,8 +68,7 @@ class Subgraph:
         size, self._ties = len(scan.visible), index.ties.data
         sitting = index.sittings.opening.data
         self.verdicts = scan.working_set.view(Verdicts).on(scan.query)
-        self.sitting_best = greatest(sitting[scan.messages], scan.match[scan.messages], size)
-        self.domain = self._domain()
+        self._domain = Domain(scan)
         messages = self._seed_messages(max(_MESSAGES, k) if "episode" in kinds else _MESSAGES)
         facts = self._seed_facts(max(_FACTS, 2 * k) if "fact" in kinds and k > _FACTS // 2 else _FACTS)
         nodes = self._seed_nodes(max(_NODES, k)) if "semantic" in kinds else []
@@ -96,6 +96,7 @@ class Subgraph:
         self.returnable = np.flatnonzero(scan.eligible[self.rows] & wanted[self.kinds])
         """The nodes that may become hits. The others are only their context."""
         self.match = scan.match[self.rows]
+        self.domain = self._domain.of(self.rows)
         self.traits = index.traits.of(self.rows, index.records)
         self.facts = [(i, record) for i, record in enumerate(self.records) if isinstance(record, Fact)]
         self.openings, self.sitting = np.unique(sitting[self.rows], return_inverse=True)
@@ -103,26 +104,22 @@ class Subgraph:
         self.updated = (self.node[messages[old]], self.node[self.updates.rows[new]], chances[old, new])
         """Nodes, the later nodes that may update them, and how likely that is."""
 
-    def _domain(self) -> Array:
-        """For each row, how much it and the talk around it use the words of the query's domain."""
-        scan, index = self.scan, self.scan.index
-        size, sitting = len(scan.visible), index.sittings.opening.data
-        if not len(scan.domain_rows):
-            return np.zeros(size, dtype=np.float32)
-        own, around = (
-            np.bincount(scan.domain_rows, minlength=size),
-            np.bincount(sitting[scan.domain_rows], minlength=size),
-        )
-        found = (0.5 * own / (own + 0.5) + (0.5 * around / (around + 2))[sitting]).astype(np.float32) * scan.visible
-        return np.asarray(np.maximum(found, greatest(index.citing.data, found[index.cited.data], size)))
+    def _longlist(self) -> Array:
+        """The eligible messages, or of very many about those that match best."""
+        scan = self.scan
+        wanted, sample = scan.eligible & scan.messages, scan.horizon.sample
+        if (total := np.count_nonzero(wanted)) > _LONGLIST and len(sample := sample[wanted[sample]]):
+            score = scan.match + 2.5 * scan.timely if scan.periods else scan.match
+            wanted &= score >= np.quantile(score[sample], 1 - _LONGLIST / total, method="lower")
+        return np.flatnonzero(wanted)
 
     def _seed_messages(self, count: int) -> Array:
-        scan, index = self.scan, self.scan.index
-        rows = np.flatnonzero(scan.eligible & scan.messages)
+        scan, index, rows = self.scan, self.scan.index, self._longlist()
         voice = (0.4 * scan.voice_meant - 0.4 * scan.voice_is_machine)[index.voice.data[rows]]
-        score = np.zeros(len(scan.visible), dtype=np.float32)
         sitting = index.sittings.opening.data[rows]
-        score[rows] = scan.match[rows] + 2.5 * scan.timely[rows] + voice + 0.3 * self.sitting_best[sitting]
+        sitting_best = greatest(sitting, scan.match[rows], len(scan.visible))[sitting]
+        score = np.zeros(len(scan.visible), dtype=np.float32)
+        score[rows] = scan.match[rows] + 2.5 * scan.timely[rows] + voice + 0.3 * sitting_best
         # Most messages to an assistant are tasks, so boost the few that say something lasting.
         to_assistant = index.voice.data[rows] == index.voices.get((USER, True), -1)
         score[rows] += 0.4 * to_assistant * np.clip(index.odds.data[rows, LASTING], -3, 2)
@@ -139,7 +136,7 @@ class Subgraph:
         scan, index = self.scan, self.scan.index
         rows, cited = index.facts.row.data, index.cited.data
         support = greatest(index.citing.data, scan.match[cited] * scan.visible[cited], len(scan.visible))
-        asked = scan.asked[rows] * (1 + 4 * scan.about[rows] + 5 * self.domain[rows])
+        asked = scan.asked[rows] * (1 + 4 * scan.about[rows] + 5 * self._domain.of(rows))
         score = scan.match[rows] + 0.4 * support[rows] + asked + scan.about[rows] + 2.5 * scan.timely[rows]
         wanted = scan.eligible[rows]
         # Versions that are not returned still tell which messages matter, and which are out of date.

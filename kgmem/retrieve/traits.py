@@ -1,18 +1,18 @@
 """Query-independent features of a message, computed when it first becomes a candidate and then cached."""
 
 import re
-from collections.abc import Sequence
 from math import log1p
 
 import numpy as np
 
+from kgmem.engine.arrays import Array, Column
 from kgmem.engine.settings import Settings
 from kgmem.lang import find_times
 from kgmem.lang.patterns import query_patterns
 from kgmem.lang.words import normalise
 from kgmem.model import Episode
 from kgmem.query import seconds
-from kgmem.retrieve.arrays import Array, Column
+from kgmem.retrieve.records import Records
 from kgmem.time.instants import local
 
 _COUNTED = ("first_person", "second_person", "narrates", "refers_back")
@@ -34,14 +34,14 @@ class Traits:
         self._values.grow(count)
         self._read.grow(count)
 
-    def of(self, rows: Array, records: Sequence[object]) -> Array:
+    def of(self, rows: Array, records: Records) -> Array:
         for row in rows[~self._read.data[rows]].tolist():
             if isinstance(record := records[row], Episode):
                 self._values.data[row] = _traits(record.text[:_READ_CHARACTERS])
             self._read.data[row] = True
         return np.asarray(self._values.data[rows])
 
-    def periods(self, rows: Array, priority: Array, records: Sequence[object], settings: Settings) -> Array:
+    def periods(self, rows: Array, priority: Array, records: Records, settings: Settings) -> Array:
         """The first periods that each row's text mentions. Parsing is slow, so only the top rows by `priority` are."""
         if settings != self._settings:
             self._settings, self._periods = settings, {}

@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from kgmem.embed.probes import CHANGE
+from kgmem.engine.arrays import Array
 from kgmem.lang.words import keyword_set
 from kgmem.model import Fact, Recalled
-from kgmem.retrieve.arrays import Array, best
 from kgmem.retrieve.centring import Centring
 from kgmem.retrieve.scan import Scan
 
-_MOST_CANDIDATES = 2_048
-_LEAST_ODDS = -1.0
 _SHARPNESS, _CHANGE_WEIGHT = 15.0, 0.03
 # The similarity at which a single later message is as likely to be an update as not.
 _EVEN_ODDS = 0.36
@@ -22,14 +21,11 @@ class Updates:
 
     def __init__(self, scan: Scan, centring: Centring, matching: Array) -> None:
         self._scan, self._centring, index = scan, centring, scan.index
-        lasting, change = index.odds.data.T
-        from_person = scan.messages & (scan.voice_is_machine == 0)[index.voice.data]
-        telling = np.maximum(lasting, change)
-        rows = np.flatnonzero(from_person & (telling > _LEAST_ODDS))
-        rows = np.union1d(best(rows, telling[rows], index.ties.data, _MOST_CANDIDATES), matching[from_person[matching]])
+        from_person = scan.horizon.voice_is_person[index.voice.data[matching]]
+        rows = np.union1d(scan.horizon.telling, matching[from_person])
         self.rows: Array = rows[np.argsort(index.ties.data[rows])]
         self.vectors = centring.centred(self.rows)[0]
-        self._bias = _CHANGE_WEIGHT * np.clip(change[self.rows], -6, 4) - _EVEN_ODDS
+        self._bias = _CHANGE_WEIGHT * np.clip(index.odds.data[self.rows, CHANGE], -6, 4) - _EVEN_ODDS
         self._chances: dict[int, Array] = {}
 
     def chances(self, rows: Array) -> Array:
@@ -54,7 +50,7 @@ class Updates:
         index = self._scan.index
         pairs = zip(old.tolist(), new.tolist(), strict=True)
         common = [sorted(_words(index.records[a]) & _words(index.records[b])) for a, b in pairs]
-        uses = index.postings.frequencies({word for words in common for word in words}, self._scan.messages)
+        uses = self._scan.horizon.message_words.frequencies({word for words in common for word in words})
         return np.array([min(1.0, sum(1 / max(1, uses.get(word, 0) - 1) for word in words)) for words in common])
 
 

@@ -11,7 +11,7 @@ from kgmem.embed.bert import BertEmbedder
 from kgmem.embed.compiled import CompiledEmbedder
 from kgmem.embed.loading import load_embedder
 from kgmem.embed.reference import ReferenceEmbedder
-from kgmem.embed.vectors import chunks, matrix, passage
+from kgmem.embed.vectors import chunks, passage
 from kgmem.engine.embedders import ENGLISH, MULTILINGUAL
 from kgmem.extract import pipelines
 from kgmem.model import Episode, Vector
@@ -58,7 +58,7 @@ def test_vectors_agree_with_those_that_the_first_release_stored(tmp_path):
         for user_id in memory.users():
             embedder = load_embedder(memory.check(user_id=user_id).embedder)
             with memory._engine.read(user_id) as reader:
-                stored = {vector.id: matrix(vector)[0] for vector in reader.since(Vector)}
+                stored = {vector.id: np.frombuffer(vector.data, "<f2")[:384] for vector in reader.since(Vector)}
                 kept = [episode for episode in reader.since(Episode) if not episode.erased]
             assert min(embedder.embed([passage(episode)])[0] @ stored[episode.id] for episode in kept) > 0.98
 
