@@ -48,14 +48,16 @@ class Transaction:
         self.records.renew_epoch()
 
     def finish(self) -> None:
-        self._void_pages()
+        self._empty_pages()
         if self._removed:
             key = REMOVAL.id(self.records.head.revision)
             self.put([Entry(id=key, value=dict(self._removed), recorded_at=self.now)])
 
-    def _void_pages(self) -> None:
+    def _empty_pages(self) -> None:
         """Deletes the bytes of each page that has an altered message: see `kgmem.engine.pages`."""
         pages = self.records.entries(PAGE.id()) if self._altered else []
-        void = [page for page in pages if page.value["recipe"] and not self._altered.isdisjoint(page.value["messages"])]
-        self.put(replace(page, value=page.value | {"recipe": None}) for page in void)
-        self.delete(Vector, [page.id for page in void])
+        stale = [
+            page for page in pages if page.value["recipe"] and not self._altered.isdisjoint(page.value["messages"])
+        ]
+        self.put(replace(page, value=page.value | {"recipe": None}) for page in stale)
+        self.delete(Vector, [page.id for page in stale])

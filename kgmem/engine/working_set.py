@@ -110,7 +110,7 @@ class WorkingSet:
         self.clear()
         loaded, loose, reach = pages.load(reader)
         written = self._written(reader, 0, reach)
-        # A write may have voided a page since it was read.
+        # A write may have emptied a page since it was read.
         changed = {record.id for record in (*written["episodes"], *written["vectors"])}
         loose += [key for page in loaded if not changed.isdisjoint(page.ids) for key in page.ids]
         written["episodes"] += reader.get(Episode, loose)

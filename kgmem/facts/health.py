@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from kgmem.catalogue import Catalogue
 from kgmem.embed.vectors import embed_passages
-from kgmem.engine import pages
+from kgmem.engine import pages, paging
 from kgmem.engine.core import Engine
 from kgmem.engine.embedders import EmbedderState
 from kgmem.engine.reembed import stored_passages
@@ -50,7 +50,7 @@ def check(engine: Engine, user_id: str) -> Health:
     catalogue = Catalogue() if shared else engine.shared().catalogue
 
     def measure(reader: Reader) -> Health:
-        damaged = _damage(reader)
+        damaged = [each.name for each in _damage(reader)] + [f"index {key!r}" for key in pages.damaged(reader)]
         episodes = [episode for episode in reader.since(Episode) if not episode.erased]
         stored = {fact.id: fact for fact in reader.since(Fact)}
         log = resolve_log(reader.since(Claim), catalogue, aliases_in(reader), links_in(reader))
@@ -63,7 +63,7 @@ def check(engine: Engine, user_id: str) -> Health:
             wrong_facts=sum(stored.get(key) != folded.get(key) for key in stored.keys() | folded.keys()),
             missing_vectors=len(_unembedded(reader, catalogue)),
             pending=sum(episode.pending for episode in episodes),
-            damaged=tuple(sorted([each.name for each in damaged] + [f"shared {each.name}" for each in shared])),
+            damaged=tuple(sorted(damaged + [f"shared {each.name}" for each in shared])),
             set_aside=tuple(sorted(entry.value["name"] for entry in reader.entries(SET_ASIDE.id()))),
         )
 
@@ -79,7 +79,7 @@ def repair(engine: Engine, user_id: str) -> None:
         if damaged := _damage(transaction.records):
             _set_aside(transaction, damaged)
             _mend_around(engine, transaction, damaged)
-        pages.delete_all(transaction)
+        paging.delete_all(transaction)
     catalogue = engine.shared().catalogue
     head, embedding, texts = engine.snapshot(
         user_id, lambda reader: (reader.head, engine.configuration(reader).embedding, _unembedded(reader, catalogue))
@@ -91,8 +91,7 @@ def repair(engine: Engine, user_id: str) -> None:
         if transaction.records.head.epoch == head.epoch:
             transaction.put(vectors)
             folding.refold_all(transaction)
-    with engine.write(user_id) as transaction:
-        pages.repack(transaction)
+    paging.pack_all(engine, user_id)
 
 
 def _unembedded(reader: Reader, catalogue: Catalogue) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from kgmem.catalogue import Catalogue
 from kgmem.embed.vectors import claim_passages, embed_passages, passage
-from kgmem.engine import pages
+from kgmem.engine import paging
 from kgmem.engine.core import Engine
 from kgmem.engine.embedders import EmbedderState
 from kgmem.engine.reembed import embedding_for
@@ -54,8 +54,7 @@ def add_messages(engine: Engine, user_id: str, messages: list[Message], *, extra
                 return Added()
             transaction.put([stored.after(episode.text for episode in episodes).using(embedding).entry()])
             added = _save(transaction, {episode.id: episode.position for episode in episodes}, extraction, vectors)
-            if any(map(pages.is_occasion, added.episodes)):
-                pages.repack(transaction)
+        paging.pack_after_adding(engine, user_id, added.episodes)
         extraction.raise_failure()
         return added
 

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 
 from kgmem.embed.vectors import embed_passages
-from kgmem.engine import pages
+from kgmem.engine import paging
 from kgmem.engine.core import Engine
 from kgmem.engine.embedders import EmbedderState
 from kgmem.engine.reembed import follow_language
@@ -52,14 +52,13 @@ class _Snapshot:
 def consolidate(engine: Engine, user_id: str, as_of: object) -> Consolidated:
     """Updates the user's semantic nodes. If the LLM fails, it stores extractive summaries and raises `ModelError`."""
     follow_language(engine, user_id)
+    paging.pack_all(engine, user_id)
     rules = engine.shared().catalogue.digest, _RULES, engine.llm and engine.llm.model
     with engine.read(user_id) as reader:
         settings = engine.configuration(reader).settings
         moment, recipe = settings.moment(as_of), digest(*rules, asdict(settings))
         if (count := _nodes_if_current(reader, recipe, moment)) is not None:
             return Consolidated(unchanged=count)
-    with engine.write(user_id) as transaction:
-        pages.repack(transaction)
     while (before := _snapshot(engine, user_id, moment)).head != NO_HEAD:
         summariser = Summariser(engine.llm, before.intact, before.state.say)
         nodes = derive(before.state, before.later, before.series, summariser)

@@ -30,13 +30,19 @@ class FactColumns:
         self.dated.extend([_dated(fact) for fact in facts.values()])
         self.ever_true.extend([f.contests is None and f.end_reason != "corrected" for f in facts.values()])
 
-    def coded(self, codes: dict[str, int], column: Column, weights: dict[str, float]) -> Array:
-        """For each fact, the weight of its predicate or subject."""
-        table = np.zeros(len(codes), dtype=np.float32)
-        for name, weight in weights.items():
-            if name in codes:
-                table[codes[name]] = weight
-        return np.asarray(table[column.data])
+    def by_predicate(self, weights: dict[str, float]) -> Array:
+        """For each fact, the weight of its predicate, or zero."""
+        return _table(self.predicates, weights)[self.predicate.data]
+
+    def by_subject(self, weights: dict[str, float]) -> Array:
+        return _table(self.subjects, weights)[self.subject.data]
+
+
+def _table(numbers: dict[str, int], weights: dict[str, float]) -> Array:
+    table = np.zeros(len(numbers), dtype=np.float32)
+    for name in weights.keys() & numbers.keys():
+        table[numbers[name]] = weights[name]
+    return table
 
 
 def _valid(fact: Fact) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from kgmem.time import instants
 
 _CALL_TIME = timedelta(minutes=5)
 _SAMPLE = 16_384
-_MOST_TELLING, _LEAST_ODDS = 2_048, -1.0
+_MOST_UPDATES, _LEAST_ODDS = 2_048, -1.0
 
 
 class Horizon:
@@ -51,12 +51,12 @@ class Horizon:
         return index.dense.sums(index.voice.data, later) if index.dense else None
 
     @cached_property
-    def telling(self) -> Array:
+    def likely_updates(self) -> Array:
         """The rows of the people's messages that the probes most surely call lasting or a change."""
         index = self._index
         odds = np.maximum(*index.odds.data.T)
         rows = np.flatnonzero(self.messages & self.voice_is_person[index.voice.data] & (odds > _LEAST_ODDS))
-        return best(rows, odds[rows], index.ties.data, _MOST_TELLING)
+        return best(rows, odds[rows], index.ties.data, _MOST_UPDATES)
 
 
 class Horizons:

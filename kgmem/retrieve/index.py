@@ -79,7 +79,7 @@ class Index:
         known = self.rows[EPISODE]
         for key in changes.episodes & known.keys():
             self.records[known[key]] = messages[key]
-        if episodes := [messages[key] for key in changes.episodes.difference(known)]:
+        if episodes := [messages[key] for key in changes.episodes.difference(known) if key in messages]:
             self._hold(EPISODE, episodes, [episode.id for episode in episodes], working_set)
             self._append_messages(Columns.of(episodes, working_set.vectors, probes_for(working_set.embedding.name)))
         self.sittings.link(start, self.said.data)

@@ -64,8 +64,8 @@ class Scan:
         if self.walk.named and "own" not in intents and self.owner not in self.walk.named:
             self.walk.subjects[self.owner] = 0.0
         self.asked, self.about = np.zeros((2, len(self.visible)), dtype=np.float32)
-        self.asked[rows] = facts.coded(facts.predicates, facts.predicate, self.query.predicates) * self._plainness()
-        self.about[rows] = facts.coded(facts.subjects, facts.subject, self.walk.subjects)
+        self.asked[rows] = facts.by_predicate(self.query.predicates) * self._plainness()
+        self.about[rows] = facts.by_subject(self.walk.subjects)
 
     def _plainness(self) -> float:
         """The weight of predicate matches: 1 if the query asks only for a predicate ("what do I like?"), else less."""

@@ -22,7 +22,7 @@ class Updates:
     def __init__(self, scan: Scan, centring: Centring, matching: Array) -> None:
         self._scan, self._centring, index = scan, centring, scan.index
         from_person = scan.horizon.voice_is_person[index.voice.data[matching]]
-        rows = np.union1d(scan.horizon.telling, matching[from_person])
+        rows = np.union1d(scan.horizon.likely_updates, matching[from_person])
         self.rows: Array = rows[np.argsort(index.ties.data[rows])]
         self.vectors = centring.centred(self.rows)[0]
         self._bias = _CHANGE_WEIGHT * np.clip(index.odds.data[self.rows, CHANGE], -6, 4) - _EVEN_ODDS

@@ -82,13 +82,13 @@ def test_an_old_server_is_refused(neo4j_url, monkeypatch):
 
 
 def test_a_newer_format_is_refused_untouched(store, neo4j_graph):
-    assert neo4j_graph.run("MATCH (n:MemoryFormat) RETURN n.format") == [[1]]
+    assert neo4j_graph.run("MATCH (n:MemoryFormat) RETURN n.format") == [[2]]
     neo4j_graph.run("MATCH (n:MemoryFormat) SET n.format = 99")
     try:
         refusal(neo4j_graph.url, "format 99, from a newer kgmem")
         assert neo4j_graph.run("MATCH (n:MemoryFormat) RETURN n.format") == [[99]]
     finally:
-        neo4j_graph.run("MATCH (n:MemoryFormat) SET n.format = 1")
+        neo4j_graph.run("MATCH (n:MemoryFormat) SET n.format = 2")
 
 
 def test_racing_first_opens_make_one_schema(store, neo4j_graph):
@@ -102,7 +102,7 @@ def test_racing_first_opens_make_one_schema(store, neo4j_graph):
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda _: Neo4jStore(neo4j_graph.url).close(), range(4)))
     assert schema() == whole
-    assert neo4j_graph.run("MATCH (n:MemoryFormat) RETURN n.format") == [[1]]
+    assert neo4j_graph.run("MATCH (n:MemoryFormat) RETURN n.format") == [[2]]
 
 
 def test_a_wait_for_a_users_lock_ends(store, monkeypatch):

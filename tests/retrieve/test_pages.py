@@ -1,5 +1,6 @@
 """Pages change how quickly a memory loads, and nothing else."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from benchmarks.training.simulator import simulate
 from kgmem import Memory, StoreError
 from kgmem.embed.quantised import Quantised
-from kgmem.engine import pages
+from kgmem.engine import pages, paging
 from kgmem.lang.words import keywords
 from kgmem.model import Vector
 from kgmem.retrieve import horizon, subgraph
@@ -25,8 +26,8 @@ ASKED = {"as_of": "2025-01-01", **ADA}
 
 @pytest.fixture(autouse=True)
 def _small_pages(monkeypatch):
-    monkeypatch.setattr(pages, "_FEWEST_MESSAGES", 8)
-    monkeypatch.setattr(pages, "_MOST_MESSAGES", 12)
+    monkeypatch.setattr(paging, "_FEWEST_MESSAGES", 8)
+    monkeypatch.setattr(paging, "_MOST_MESSAGES", 12)
 
 
 def fill(memory, count=40):
@@ -136,12 +137,49 @@ def test_pages_of_another_recipe_are_not_used_and_are_made_again(tmp_path, monke
     with plain_memory(tmp_path / "memory.db") as memory:
         fill(memory)
         before = answers(memory)
-    monkeypatch.setattr(pages, "_recipe", lambda: "later")
+    monkeypatch.setattr(pages, "recipe", lambda: "later")
     with plain_memory(tmp_path / "memory.db") as memory:
         assert (paged(memory), answers(memory)) == (set(), before)
         memory.consolidate(**ASKED)
     with plain_memory(tmp_path / "memory.db") as memory:
         assert len(paged(memory)) == 40
+
+
+def test_a_backlog_is_packed_by_consolidate_and_a_little_by_each_add(tmp_path, monkeypatch):
+    path = tmp_path / "memory.db"
+    with monkeypatch.context() as patched, plain_memory(path) as memory:
+        patched.setattr(paging, "_FEWEST_MESSAGES", 10_000)
+        fill(memory)
+        memory.consolidate(**ASKED)
+    shutil.copy(path, tmp_path / "copy.db")
+    with plain_memory(path) as memory:
+        memory.consolidate(**ASKED)
+        assert len(paged(memory)) == 40
+    monkeypatch.setattr(paging, "_FEWEST_MESSAGES", 4)
+    with plain_memory(tmp_path / "copy.db") as memory:
+        memory.add("One more.", at="2024-04-01", **ADA)
+        assert len(paged(memory)) == 12
+        assert answers(memory) == answers_from_the_log(tmp_path / "copy.db", monkeypatch)
+
+
+def test_a_load_that_sees_part_of_a_commit_loses_no_message(monkeypatch):
+    with plain_memory() as memory:
+        fill(memory)
+        with memory._engine.read("ada") as reader:
+            whole, cuts = type(reader).entries, iter([1])
+            monkeypatch.setattr(type(reader), "entries", lambda *given: whole(*given)[next(cuts, 0) :])
+            loaded, loose, _ = pages.load(reader)
+        assert {key for page in loaded for key in page.ids} | set(loose) == paged(memory) > {"m0"}
+
+
+def test_a_document_that_came_and_went_between_two_searches():
+    with plain_memory() as memory:
+        fill(memory, 10)
+        answers(memory)
+        memory.add_document("Notes", "A passage.", at="2024-02-01", **ADA)
+        memory.facts(**ADA)
+        memory.add_document("Notes", "A newer passage.", at="2024-02-02", **ADA)
+        assert "A newer passage." in memory.search("passage", **ASKED)[0].text
 
 
 def test_a_change_to_keywords_comes_with_a_new_format():
@@ -164,6 +202,7 @@ def test_a_damaged_page_is_named_and_repaired(tmp_path):
     with plain_memory(path) as memory:
         with pytest.raises(StoreError, match="doctor --repair"):
             answers(memory)
+        assert not memory.check(**ADA).sound
         memory.check(repair=True, **ADA)
         assert answers(memory) == before
 
