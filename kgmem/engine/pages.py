@@ -11,7 +11,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -106,10 +105,10 @@ def packed(episodes: Sequence[Episode], columns: Columns) -> bytes:
 def _unpacked(ids: list[str], data: bytes) -> Page:
     try:
         arrays = dict(np.load(io.BytesIO(data), allow_pickle=False))
-    except (BadZipFile, ValueError, EOFError):
-        raise StoreError("A page of the search index is damaged. `kgmem doctor --repair` makes it again.") from None
-    headers, arrays["words"] = json.loads(arrays["texts"].tobytes())
-    arrays["headers"] = [Header(session, role, name, tuple(tags)) for session, role, name, tags in headers]
-    arrays["keywords"] = Keywords._make(arrays[name] for name in Keywords._fields)
-    arrays["vectors"] = Quantised._make(arrays[name] for name in Quantised._fields)
-    return Page(ids, Columns._make(arrays[name] for name in Columns._fields), arrays["records"], arrays["bounds"])
+        headers, arrays["words"] = json.loads(arrays["texts"].tobytes())
+        arrays["headers"] = [Header(session, role, name, tuple(tags)) for session, role, name, tags in headers]
+        arrays["keywords"] = Keywords._make(arrays[name] for name in Keywords._fields)
+        arrays["vectors"] = Quantised._make(arrays[name] for name in Quantised._fields)
+        return Page(ids, Columns._make(arrays[name] for name in Columns._fields), arrays["records"], arrays["bounds"])
+    except Exception as error:  # A damaged header can raise almost anything.
+        raise StoreError("A page of the search index is damaged. `kgmem doctor --repair` makes it again.") from error

@@ -1,5 +1,6 @@
 """Packs messages into `kgmem.engine.pages`, one page to a transaction, so that other writers get their turn."""
 
+import logging
 from collections.abc import Sequence
 from itertools import accumulate, chain
 
@@ -9,11 +10,13 @@ from kgmem.engine.columns import Columns
 from kgmem.engine.core import Engine
 from kgmem.engine.transaction import Transaction
 from kgmem.entries import PAGE
+from kgmem.errors import StoreError
 from kgmem.model import Entry, Episode, Vector
 from kgmem.text import digest
 
 _FEWEST_MESSAGES, _MOST_MESSAGES = 2_048, 8_192
 _MOST_CHARACTERS = 4_000_000
+_log = logging.getLogger("kgmem.paging")
 
 
 def pack_all(engine: Engine, user_id: str) -> None:
@@ -23,9 +26,13 @@ def pack_all(engine: Engine, user_id: str) -> None:
 
 def pack_after_adding(engine: Engine, user_id: str, added: Sequence[str]) -> None:
     """Tries once for every few hundred messages, however they are batched, since counting the unpacked is slow."""
-    for key in added:
-        if int(digest(key), 16) % (_FEWEST_MESSAGES // 4) == 0 and not _pack_one(engine, user_id):
-            return
+    try:
+        for key in added:
+            if int(digest(key), 16) % (_FEWEST_MESSAGES // 4) == 0 and not _pack_one(engine, user_id):
+                return
+    except StoreError as error:
+        # Raised, it would say that the messages were not stored.
+        _log.warning("The messages are stored, but a page of the index was left for later. %s", error)
 
 
 def delete_all(transaction: Transaction) -> None:

@@ -75,13 +75,15 @@ def test_a_released_graph_opens_and_is_erased_whole(folder, neo4j_graph):
         return {"$time": datetime.fromisoformat, "$bytes": bytes.fromhex}.get(key, lambda _: value)(text)
 
     lines = (folder / "graph.jsonl").read_text(encoding="utf-8").splitlines()
-    with Memory(neo4j_graph.url) as memory:
+    with Memory(neo4j_graph.url):
+        neo4j_graph.run("MATCH (n:MemoryFormat) SET n.format = $format", format=int(folder.name[1:]))
         neo4j_graph.run(
             "UNWIND $rows AS row CREATE (n:$(row.labels)) SET n = row.properties WITH collect(n) AS nodes "
             "UNWIND range(0, size(nodes) - 1) AS at UNWIND $rows[at].edges AS edge "
             "WITH nodes[at] AS start, nodes[edge[1]] AS end, edge CREATE (start)-[:$(edge[0])]->(end)",
             rows=[json.loads(line, object_hook=native) for line in lines],
         )
+    with Memory(neo4j_graph.url) as memory:
         check(memory, folder)
         memory.erase_user("ada")
     assert neo4j_graph.run("MATCH (n {user_id: 'ada'}) RETURN n") == []

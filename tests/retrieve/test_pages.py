@@ -162,6 +162,17 @@ def test_a_backlog_is_packed_by_consolidate_and_a_little_by_each_add(tmp_path, m
         assert answers(memory) == answers_from_the_log(tmp_path / "copy.db", monkeypatch)
 
 
+def test_an_add_succeeds_though_its_page_cannot_be_written(monkeypatch, caplog):
+    def refuse(*_):
+        raise StoreError("The disk is full.")
+
+    monkeypatch.setattr(pages, "packed", refuse)
+    with plain_memory() as memory:
+        fill(memory)
+        assert (len(memory.messages(**ADA)), paged(memory)) == (40, set())
+    assert "The disk is full." in caplog.text
+
+
 def test_a_load_that_sees_part_of_a_commit_loses_no_message(monkeypatch):
     with plain_memory() as memory:
         fill(memory)
