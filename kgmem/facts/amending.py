@@ -109,6 +109,7 @@ def correct(engine: Engine, user_id: str, fact_id: str, given: dict[str, Any]) -
     with engine.read(user_id) as reader:
         fact = stored_fact(reader, fact_id)
         wrong = replace(restated(fact, reader), start=fact.valid_from, end=fact.valid_to)
+        rivals = reader.in_slots(Claim, [fact.slot])
     if fact.contests or fact.valid_from is None or fact.valid_from == fact.valid_to:
         raise InputError("This version holds at no known time, so it has nothing to correct. Settle or erase it.")
     moment = engine.settings(user_id).moment(None)
@@ -127,6 +128,9 @@ def correct(engine: Engine, user_id: str, fact_id: str, given: dict[str, Any]) -
         right = replace(right, ongoing=True)
         if fact.valid_from > moment and not is_occasion:
             wrong = replace(wrong, start=min(start, fact.valid_from))
+        # Said now, it would also overrule a change that is yet to be added with an earlier date.
+        latest = max(fact.valid_from, *(at for claim in rivals for at in (claim.said_at, claim.start) if at), start)
+        moment = min(moment, latest + timedelta(microseconds=1))
     elif fact.end_reason == "superseded":
         # Its successor ends it. Said now, it could pass for news that overrules the successor.
         right, moment = replace(right, end=None), fact.affirmed_at[-1]

@@ -112,7 +112,9 @@ class LineWriter:
             said = text[slice(*part.span)]
             by_mark.setdefault(mark, []).append(Part(said, share * _SAID_BEFORE ** seen[said], part.span))
             seen[said] += 1
-        speaker = say("document" if episode.title else "said", speaker=say.person(episode.speaker), text="")
+        speaker = say(
+            "document" if episode.title else "said", speaker=say.person(self._shown(episode.speaker)), text=""
+        )
         return [
             self._line(
                 section=Section.MESSAGES,
@@ -206,6 +208,10 @@ class LineWriter:
         value = attrgetter("predicate", "object_key", "amount", *details)
         if value(fact) in map(value, now):
             return ""
+        for redated in (f for f in rivals if details and fact.id in f.supersedes and value(f) == value(fact)):
+            return (
+                self._mark(redated, redated.valid_to) if redated.valid_to and redated.valid_to <= self._moment else ""
+            )
         if now := list(filter(self._passes, now)):
             right = min(now, key=lambda f: f.id)
             return self.say("replaced", date=written(ended), fact=(self._fact_text if details else sentence)(right))

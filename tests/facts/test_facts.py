@@ -249,6 +249,20 @@ def test_dates_are_corrected(memory, city, given, leeds, porto):
     assert held == [("Leeds", leeds), ("Porto", porto)] and memory.check(user_id="ada").sound
 
 
+def test_a_corrected_start_leaves_room_for_a_change_that_is_added_later(memory):
+    memory.correct(stated(memory, "lives_in", "Leeds").id, user_id="ada", at="2023-01-01")
+    stated(memory, "lives_in", "Porto", at="2025-03-01")
+    assert (objects(memory, as_of="2023-06-01"), objects(memory)) == (["Leeds"], ["Porto"])
+
+
+def test_a_message_is_outdated_from_the_end_of_its_corrected_fact(memory):
+    [leeds] = memory.add("I live in Leeds.", user_id="ada", at="2024-01-01").facts
+    [leeds] = memory.correct(leeds.id, user_id="ada", at="2023-01-01").facts
+    memory.end_fact(leeds.id, user_id="ada", at="2024-06-01")
+    [mark] = memory.search("Leeds", user_id="ada", kinds=["episode"])[0].outdated
+    assert "since 2024-06-01" in mark
+
+
 def test_details_are_corrected_and_removed(memory):
     def corrected(fact, **given):
         [right] = memory.correct(fact.id, user_id="ada", **given).facts
