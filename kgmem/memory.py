@@ -695,9 +695,8 @@ class Memory:
             raise InputError(f"Give from 1 to {HITS:,} ids of hits in useful and useless.")
         if both := set(good) & set(bad):
             raise InputError(f"{min(both)!r} is both useful and useless. Keep it in one of them.")
-        save_feedback(
-            self._engine, user_id, Feedback(query, good, bad, self._engine.settings(user_id).instant(at, "at"))
-        )
+        settings = self._engine.settings(user_id)
+        save_feedback(self._engine, user_id, Feedback(settings.storable(query), good, bad, settings.instant(at, "at")))
 
     def train(self, *, user_id: str | None = None) -> Trained:
         """Adapts the scorer to one user's feedback, or to everyone's.

@@ -10,6 +10,7 @@ from kgmem.embed.vectors import embed_passages, passage
 from kgmem.engine.core import Engine
 from kgmem.engine.reembed import embedding_for
 from kgmem.engine.transaction import Transaction
+from kgmem.errors import InputError
 from kgmem.lang import language_of
 from kgmem.lang.secrets import secret_spans
 from kgmem.lang.segments import packed_sentences
@@ -18,13 +19,15 @@ from kgmem.store.protocol import WHOLE_SESSION
 from kgmem.text import digest
 
 _HEADING_OR_CODE = re.compile(r"^(?:```.*?(?:^```|\Z)|(#{1,6}) )", re.MULTILINE | re.DOTALL)
-_CHUNKS_A_PASSAGE = 2
+_CHUNKS_A_PASSAGE, _LABEL_REACH = 2, 120
 
 
 def save(engine: Engine, user_id: str, title: str, text: str, at: datetime, tags: tuple[str, ...]) -> Document:
     while True:
         with engine.read(user_id) as reader:
             settings, embedding = engine.configuration(reader)
+            if settings.storable(title) != title:
+                raise InputError("This user's never_store forbids keys and passwords. Leave it out of the title.")
             new = _episodes(title, settings.storable(text), at, tags)
             old = reader.tail(_session(title), WHOLE_SESSION)
         if [(e.id, e.text, e.tags) for e in old] == [(e.id, e.text, e.tags) for e in new]:
@@ -89,9 +92,9 @@ def _passages(text: str) -> list[str]:
         if section := text[first:last].strip():
             starts += [first + start for start, _ in packed_sentences(text[first:last], size)][follows_bare_heading:]
             follows_bare_heading = section.startswith("#") and "\n" not in section
-    # Half a key would no longer be known for one.
+    # Half a key, or a password without its label, would no longer be known for one.
     secrets = list(secret_spans(text))
-    cuts = [cut for cut in starts[1:] if not any(start < cut < end for start, end in secrets)]
+    cuts = [cut for cut in starts[1:] if not any(start - _LABEL_REACH < cut < end for start, end in secrets)]
     return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
 

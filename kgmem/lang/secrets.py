@@ -14,13 +14,14 @@ _BY_FORM = re.compile(
     r"""
     (-----BEGIN[A-Z\ ]{0,20}PRIVATE\ KEY[A-Z\ ]{0,9}-----
         (?:(?:(?!-----).)*+-----END[A-Z\ ]{0,40}----- | (?:\s++[\w+/=]{16,}+)++))
-    | ://[^\s:/@]{0,100}:([^\s@/]{1,200})@
+    | ://[^\s:/@]{0,100}:([^\s/]{1,200})@
     | (?<![\w-])(
         (?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|pypi-|AIza)(?=[\w-]{0,60}[A-Z0-9])[\w-]{16,}
         | A[KS]IA[A-Z0-9]{16}\b
         | eyJ[\w-]{10,}\.[\w.-]{10,}
     )
     | \bBearer\ (?=\S{0,60}\d)([\w.+/=-]{16,})
+    | \bAuthorization:\ Basic\ ([\w+/=]{8,})
     """,
     re.ASCII | re.DOTALL | re.VERBOSE,
 )
@@ -70,8 +71,8 @@ def secret_spans(text: str) -> Iterator[Span]:
 def _labelled() -> re.Pattern[str]:
     password, key, owner, link = (cue(name, "secrets").pattern for name in ("password", "key", "owner", "is"))
     return re.compile(
-        rf"""(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:(?P<password>{password})|{key})["'*]{{0,2}}(?:{owner})?"""
-        rf"""(?P<link>[ ]{{0,12}}(?:(?:{link})[ ]?[:：]?|[:=：])[* ]{{0,12}}|[ ])"""
+        rf"""(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:(?P<password>{password})|{key})[\\"'*]{{0,2}}(?:{owner})?"""
+        rf"""(?P<link>[ ]{{0,12}}(?:(?:{link})[ ]?[:：]?|=>|[:=：|])[*\s\\]{{0,12}}|[ ])"""
         r"""(?=["'`“「](?P<quoted>[^\n"'`”」]{1,200})["'`”」]|(?P<bare>[!-~]{1,200})(?P<last>[ ]*(?:[\n，。]|\Z))?)""",
         re.IGNORECASE,
     )

@@ -3,6 +3,7 @@
 import pytest
 
 from kgmem import InputError, Memory
+from kgmem.ingest.documents import _passages
 from kgmem.lang.secrets import masked
 
 KEY = "sk-" + "ant-api03-Zq7Lm2Xv9Rt4Kp8Wn3Bd6Hs1"
@@ -29,6 +30,12 @@ KEY = "sk-" + "ant-api03-Zq7Lm2Xv9Rt4Kp8Wn3Bd6Hs1"
         ('apiKey: "{}"', "a1b2c3d4e5"),
         ("**Password:** {}", "hunter2"),
         ('password   = "{}"', "hunter"),
+        ("DB_PASS={}", "hunter22"),
+        ("Password:\n{}", "hunter22"),
+        ("| password | {} |", "hunter22"),
+        ('password => "{}"', "hunter22"),
+        ("Authorization: Basic {}", "YWRhOmh1bnRlcg=="),
+        ("postgres://app:{}@db.internal/app", "p@ss1word"),
         ("mi contraseña es {}", "gato2024"),
     ],
 )
@@ -74,6 +81,12 @@ def test_a_secret_is_in_no_fact_context_or_summary(memory):
     assert memory.messages(user_id="ada")[0].text == said[0]
 
 
+def test_a_document_is_not_cut_between_a_label_and_its_password():
+    for padding in range(900, 1100):
+        text = "a, " * (padding // 3) + "b" * (padding % 3) + ' "password": "hunter22", ' + "c, " * 200
+        assert not any("hunter22" in masked(passage) for passage in _passages(text))
+
+
 def test_the_host_can_turn_masking_off(tmp_path):
     with Memory(tmp_path / "memory.db", mask_secrets=False) as memory:
         memory.add(f"My API key is {KEY}", user_id="ada", extract=False)
@@ -87,6 +100,9 @@ def test_never_store_keeps_secrets_out_of_the_file(memory, tmp_path):
         memory.add(history, user_id="ada")
     memory.add_document("Setup", f"export KEY={KEY}", user_id="ada")
     memory.set_block("human", KEY, user_id="ada")
+    memory.feedback(f"is {KEY} valid?", useful=[memory.messages(user_id="ada")[0].id], user_id="ada")
+    with pytest.raises(InputError, match="never_store"):
+        memory.add_document(f"Key {KEY}", "Rotate it.", user_id="ada")
     memory.save_checkpoint("deploy", note=f"used {KEY}", user_id="ada")
     with pytest.raises(InputError, match="never_store"):
         memory.remember("user", "property", KEY, user_id="ada")
