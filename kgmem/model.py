@@ -192,6 +192,8 @@ class Fact:
     """Each of its claims is minor."""
     affirmed_at: tuple[datetime, ...] = field(default=(), repr=False)
     """Each time that it was said, oldest first."""
+    partial_sources: tuple[str, ...] = field(default=(), repr=False)
+    """Those of `sources` that did not give its qualifier, amount, due date or recurrence as it stands."""
     claims: tuple[str, ...] = field(default=(), repr=False)
     """Ids of the claims that assert it, the founding one first."""
     slot: str = field(default="", repr=False)

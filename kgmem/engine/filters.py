@@ -1,5 +1,6 @@
 """The filters of a read: tags, a session and a span of time."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -35,17 +36,23 @@ class Filters:
         )
 
     def passes(self, record: Recalled | None, working_set: WorkingSet) -> bool:
-        """A fact passes if one of its messages does. A node quotes all that it cites, so all of that must pass."""
+        """A node quotes all that it cites, so all of that must pass."""
         if self == NO_FILTERS or record is None:
             return record is not None
         if isinstance(record, Episode):
             return self.admits(record)
-        said = [self.passes(working_set.episodes.get(key), working_set) for key in record.sources]
         if isinstance(record, Fact):
-            return any(said)
+            return rests_on(record, lambda key: self.passes(working_set.episodes.get(key), working_set))
+        said = [self.passes(working_set.episodes.get(key), working_set) for key in record.sources]
         return (
             bool(said) and all(said) and all(self.passes(working_set.facts.get(k), working_set) for k in record.facts)
         )
 
 
 NO_FILTERS = Filters()
+
+
+def rests_on(fact: Fact, passes: Callable[[str], bool]) -> bool:
+    """Whether the messages that pass say the whole fact: one of them alone, or all of its messages together."""
+    is_said_whole = any(passes(key) for key in fact.sources if key not in fact.partial_sources)
+    return is_said_whole or (bool(fact.sources) and all(map(passes, fact.sources)))

@@ -60,7 +60,9 @@ def check(engine: Engine, user_id: str) -> Health:
             facts=len(stored),
             embedder=embedding.name,
             languages=tuple(sorted(name for name, count in embedding.languages.items() if count)),
-            wrong_facts=sum(stored.get(key) != folded.get(key) for key in stored.keys() | folded.keys()),
+            wrong_facts=sum(
+                _compared(stored.get(key)) != _compared(folded.get(key)) for key in stored.keys() | folded.keys()
+            ),
             missing_vectors=len(_unembedded(reader, catalogue)),
             pending=sum(episode.pending for episode in episodes),
             damaged=tuple(sorted(damaged + [f"shared {each.name}" for each in shared])),
@@ -92,6 +94,11 @@ def repair(engine: Engine, user_id: str) -> None:
             transaction.put(vectors)
             folding.refold_all(transaction)
     paging.pack_all(engine, user_id)
+
+
+def _compared(fact: Fact | None) -> Fact | None:
+    """Format 1 did not store `partial_sources`, which is no damage. A repair adds them."""
+    return fact and replace(fact, partial_sources=())
 
 
 def _unembedded(reader: Reader, catalogue: Catalogue) -> dict[str, str]:

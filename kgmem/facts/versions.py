@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from kgmem.catalogue import Catalogue
 from kgmem.engine.core import Engine
-from kgmem.engine.filters import NO_FILTERS, Filters
+from kgmem.engine.filters import NO_FILTERS, Filters, rests_on
 from kgmem.facts.name_cache import NameCache
 from kgmem.lang.keys import entity_key
 from kgmem.model import Claim, Episode, Fact
@@ -44,7 +44,7 @@ def versions(
         if filters != NO_FILTERS:
             said = reader.get(Episode, {key for fact in facts for key in fact.sources})
             passing = {episode.id for episode in said if filters.admits(episode)}
-            facts = [fact for fact in facts if not passing.isdisjoint(fact.sources)]
+            facts = [fact for fact in facts if rests_on(fact, passing.__contains__)]
         key = entity and entity_key(entity)
         return [f.read_at(moment) for f in facts if key in (None, f.subject_key) and predicate in (None, f.predicate)]
 

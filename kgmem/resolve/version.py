@@ -1,18 +1,19 @@
 """A fact while it is being folded."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from math import prod
 from typing import Any
 
 from kgmem.lang.keys import entity_key
-from kgmem.model import Claim, EndReason, Fact
+from kgmem.model import PROPERTY, Claim, EndReason, Fact
 from kgmem.resolve.matching import retracts
 from kgmem.resolve.slots import Filed
 from kgmem.resolve.timeline import Step, same_value
 from kgmem.time.instants import period_end, period_start
 
 _EXPIRING = ("plan", "schedule")
+_DETAILS = ("amount", "unit", "due", "recurrence")
 
 
 @dataclass(slots=True, eq=False)
@@ -87,7 +88,7 @@ class Version:
         # A wife who is later called a spouse stays a wife.
         narrowest = sorted(said, key=lambda claim: claim.qualifier != claim.predicate)
         ender = self.ended_by.claim.source if self.ended_by else None
-        return Fact(
+        fact = Fact(
             id=self.id,
             subject=founder.subject,
             predicate=founder.claim.predicate,
@@ -114,6 +115,12 @@ class Version:
             subject_key=entity_key(founder.subject),
             object_key=founder.object_key,
         )
+        # A property's qualifier is its name, which is the slot's.
+        details = _DETAILS if fact.predicate == PROPERTY else ("qualifier", *_DETAILS)
+        given = [name for name in details if getattr(fact, name) is not None]
+        whole = {claim.source for claim in said if all(getattr(claim, name) == getattr(fact, name) for name in given)}
+        partial = tuple(key for key in fact.sources if key not in whole)
+        return replace(fact, partial_sources=partial) if partial else fact
 
 
 def _stated_end(filed: Filed) -> datetime | None:

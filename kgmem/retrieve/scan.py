@@ -11,12 +11,12 @@ from kgmem.engine.filters import NO_FILTERS, Filters
 from kgmem.engine.working_set import WorkingSet
 from kgmem.lang.keys import entity_key
 from kgmem.lang.words import keywords
-from kgmem.model import DOCUMENT, USER, Kind
+from kgmem.model import DOCUMENT, USER, Fact, Kind
 from kgmem.query import DAY, Period, Query
 from kgmem.retrieve.calibration import calibration
 from kgmem.retrieve.entities import names_in
 from kgmem.retrieve.horizon import Horizons
-from kgmem.retrieve.index import EPISODE, SEMANTIC, SEMANTIC_VOICE, Index
+from kgmem.retrieve.index import EPISODE, SEMANTIC_VOICE, Index
 
 KINDS: tuple[Kind, ...] = ("episode", "fact", "semantic")
 PRIOR = 8
@@ -176,6 +176,7 @@ class Scan:
         passing &= self.visible
         passing &= index.kind.data == EPISODE
         passing |= greatest(index.citing.data, passing[index.cited.data], len(said)) > 0
-        for row in np.flatnonzero(passing & (index.kind.data == SEMANTIC)).tolist():
-            passing[row] = filters.passes(index.records[row], self.working_set)
+        for row in np.flatnonzero(passing & (index.kind.data != EPISODE)).tolist():
+            if not isinstance(record := index.records[row], Fact) or record.partial_sources:
+                passing[row] = filters.passes(record, self.working_set)
         return np.asarray(passing)

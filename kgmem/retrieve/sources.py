@@ -48,13 +48,19 @@ class Request:
         filters = Filters.read(settings, self.tags, self.session_id, self.since, self.until)
         return settings.moment(self.as_of), filters
 
-    def asker_in(self, user_id: str, settings: Settings, *, speaks_there: bool) -> str | None:
+    def asker_in(self, user_id: str, settings: Settings, *, is_named_there: bool) -> str | None:
         """Whom "I" stands for in one of the memories, if not its owner. `settings` are the first memory's."""
         if self.asker is None:
             return None if user_id == self.user_id else settings.owner
-        asker = checked_id(self.asker, "asker")
-        # In their own memory, people mostly go unnamed.
-        return asker if speaks_there or user_id != self.user_id else None
+        return checked_id(self.asker, "asker") if is_named_there or not self.may_be_own(user_id) else None
+
+    def may_be_own(self, user_id: str) -> bool:
+        """Whether the asker may be the memory's unnamed "user": it is the first, or it bears their name."""
+        return user_id == self.user_id or entity_key(user_id) == self._asker_key
+
+    @cached_property
+    def _asker_key(self) -> str | None:
+        return None if self.asker is None else entity_key(checked_id(self.asker, "asker"))
 
     @contextmanager
     def opened(self, engine: Engine, text: str, *, instead_of_small_talk: str = "") -> Iterator[list[Source]]:
@@ -67,10 +73,16 @@ class Request:
             if query.is_small_talk and instead_of_small_talk:
                 query = Query.read(instead_of_small_talk, moment, settings)
             for key in self.memories:
-                speaks = bool(self.asker) and (entity_key(str(self.asker)), True) in held[key].view(Index).voices
-                owner = self.asker_in(key, settings, speaks_there=speaks) or held[key].settings.owner
+                is_named = self._asker_key is not None and _has_person(held[key], self._asker_key)
+                owner = self.asker_in(key, settings, is_named_there=is_named) or held[key].settings.owner
                 sources.append(Source(held[key], replace(query, owner=owner), filters, key if len(held) > 1 else None))
             yield sources
+
+
+def _has_person(working_set: WorkingSet, key: str) -> bool:
+    """Whether they speak there. Facts about them count too, except in the memory that bears their name."""
+    index = working_set.view(Index)
+    return (key, True) in index.voices or (key in index.facts.subjects and key != entity_key(working_set.user_id))
 
 
 def owned(hit: Hit, whose: str | None) -> Hit:
@@ -87,9 +99,9 @@ def facts_in(
     owner, possessive, role = (subject or "").partition("'s ")
     for key in memories:
         read = partial(versions, engine, key, predicate=predicate, as_of=moment, known_at=known, filters=filters)
-        asker = request.asker_in(key, settings, speaks_there=True) if owner == USER else None
+        asker = request.asker_in(key, settings, is_named_there=True) if owner == USER else None
         own = read(subject=f"{asker}{possessive}{role}" if asker else subject)
-        if asker not in (None, USER) and key == request.user_id:
+        if asker not in (None, USER) and request.may_be_own(key):
             own += read(subject=subject)
         found += [replace(fact, user_id=key) for fact in own] if len(memories) > 1 else own
     return sorted(found, key=oldest_first)

@@ -96,3 +96,24 @@ def test_an_allergy_stays_in_the_core_when_its_owner_also_speaks_by_name(memory)
     memory.remember("user", "allergic_to", "peanuts", user_id="ada")
     memory.add({"name": "Ada", "content": "Good morning"}, user_id="ada", extract=False)
     assert "peanuts" in memory.context("thanks", user_id="ada", asker="Ada").text
+
+
+def test_an_asker_who_never_spoke_in_a_teams_memory_has_their_core(memory):
+    memory.remember("Ada", "allergic_to", "sesame", user_id="shop")
+    assert "sesame" in memory.context("thanks", user_id="shop", asker="Ada").text
+
+
+def test_an_askers_own_memory_may_be_among_the_shared(memory):
+    memory.remember("user", "lives_in", "Porto", user_id="ada")
+    options = {"user_id": "shop", "shared": ["ada"], "asker": "Ada"}
+    assert "Porto" in memory.context("thanks", **options).text
+    assert [fact.object for fact in memory.facts(subject="user", **options)] == ["Porto"]
+
+
+def test_a_fact_does_not_bring_details_from_outside_a_filter(any_memory):
+    for tag, day, due in (("work", 1, ""), ("private", 2, " by June 20")):
+        any_memory.add(f"I need to call the bank{due}", user_id="ada", tags=[tag], at=f"2024-06-0{day}")
+    for tags, count in ((["work"], 0), (["private"], 1), (["work", "private"], 1)):
+        options = {"user_id": "ada", "tags": tags, "as_of": "2024-06-03"}
+        assert len(any_memory.facts(**options)) == len(any_memory.search("bank", kinds=["fact"], **options)) == count
+        assert ("06-20" in any_memory.context("What is due at the bank?", **options).text) == bool(count)
