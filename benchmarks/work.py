@@ -1,4 +1,4 @@
-"""Memory for work: how often links are right, and how many of four lives' lasting values and rules are facts."""
+"""Memory for work: how often links are right, and how many of the working lives' lasting values and rules are facts."""
 
 import argparse
 from collections import Counter
@@ -11,7 +11,7 @@ from benchmarks.reader import labels
 from benchmarks.reader.pairs import scenarios
 from benchmarks.recall import add_store_option, opened, store_folder
 from kgmem.extract import SpacyExtractor
-from kgmem.facts.linking import LIKELY, may_be_one
+from kgmem.facts.linking import replaced_by
 from kgmem.resolve.links import Heading
 
 
@@ -22,11 +22,11 @@ def print_links() -> None:
         for number, (identity, new) in enumerate(facts):
             kind = "properties" if new.predicate == "property" else "instructions"
             counts[kind, "changes"] += any(key == identity for key, _ in facts[:number])
-            rivals = [(key, old) for key, old in facts[:number] if may_be_one(old, new)]
-            if equal := [key for key, old in rivals if Heading.of(old).key == Heading.of(new).key]:
+            earlier = {old: key for key, old in facts[:number]}
+            if equal := [key for old, key in earlier.items() if Heading.of(old).key == Heading.of(new).key]:
                 counts[kind, "equal"] += equal[-1] == identity
-            elif max(chances := SpacyExtractor().replaces(new, [old for _, old in rivals]), default=0) > LIKELY:
-                counts[kind, "right" if rivals[chances.index(max(chances))][0] == identity else "wrong"] += 1
+            elif old := replaced_by(new, earlier, SpacyExtractor()):
+                counts[kind, "right" if earlier[old] == identity else "wrong"] += 1
     print("| | changes | met by equal wording | met by a link | wrong links |")
     for kind in ("properties", "instructions"):
         print(
@@ -34,11 +34,10 @@ def print_links() -> None:
         )
 
 
-def print_values(life: Conversation, values: list[str], folder: Path) -> None:
+def count_facts(life: Conversation, values: list[str], folder: Path) -> int:
     with opened(life, folder) as memory:
         facts = memory.facts(user_id=life.user_id, as_of=max(question.as_of for question in life.questions))
-    found = [value for value in values if any(holds(f"{f.subject} {f.qualifier} {f.object}", value) for f in facts)]
-    print(f"{life.user_id}: {len(found)} of {len(values)} values and rules are facts")
+    return sum(any(holds(f"{f.subject} {f.qualifier} {f.object}", value) for f in facts) for value in values)
 
 
 def main() -> None:
@@ -47,13 +46,14 @@ def main() -> None:
     add_store_option(parser)
     arguments = parser.parse_args()
     print_links()
-    rows = [line.split(" | ") for line in data_lines("lives/values.txt")]
-    every = lives.load(DATA / "lives" / "development.jsonl", lives.Filler(arguments.data / "text"))
-    working = [life for life in every if any(life.user_id == f"life-{name}" for name, *_ in rows)]
+    filler = lives.Filler(arguments.data / "text")
     with store_folder(arguments.stores) as folder:
-        for life in working:
-            print_values(life, [value for name, value, _ in rows if life.user_id == f"life-{name}"], folder)
-        print(on_lives(working, folder, [BUDGET]))
+        for source, values in (("development.jsonl", "values.txt"), ("unseen", "unseen_values.txt")):
+            rows = [line.split(" | ") for line in data_lines(f"lives/{values}")]
+            wanted = {f"life-{life}": [value for name, value, _ in rows if name == life] for life, *_ in rows}
+            working = [life for life in lives.load(DATA / "lives" / source, filler) if life.user_id in wanted]
+            found = sum(count_facts(life, wanted[life.user_id], folder) for life in working)
+            print(f"{source}: {found} of {len(rows)} values and rules are facts\n{on_lives(working, folder, [BUDGET])}")
 
 
 if __name__ == "__main__":

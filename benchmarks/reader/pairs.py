@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import combinations, permutations
 from typing import NamedTuple
 
-from benchmarks.conversations import data_lines
+from benchmarks.conversations import DATA, data_lines
 from benchmarks.reader.labels import Example, Label
 from kgmem.extract.reader.pairs import as_compared
 from kgmem.extract.reader.scheme import worded
@@ -59,6 +59,17 @@ def alternatives(chance: random.Random) -> list[Pair]:
             alike = sorted(others, key=lambda text: chance.random() - len(set(one.split()) & set(text.split())))
             found += [Pair(*chance.sample([one, other], 2), False, False) for other in alike[:_UNLIKE_PAIRS]]
             found += [Pair(*chance.sample([one, other], 2), False, False) for other in chance.sample(others, 2)]
+    return found
+
+
+def within_settings(chance: random.Random) -> list[Pair]:
+    """From a like table whose lines come in blocks. Those of one block look alike, and govern different things."""
+    found = []
+    for block in (DATA / "statements" / "settings.txt").read_text(encoding="utf-8").strip().split("\n\n"):
+        cells = [(line, _alternative(cell)) for line in block.split("\n") for cell in line.split(" | ")]
+        every = [Pair(one, other, ours == theirs, False) for (ours, one), (theirs, other) in permutations(cells, 2)]
+        for replaces, share in ((True, 0.55), (False, 0.13)):
+            found += [pair for pair in every if pair.replaces == replaces and chance.random() < share]
     return found
 
 

@@ -1,8 +1,9 @@
-"""Rebuilds the reader's weights. It takes about two and a half hours on two cores."""
+"""Rebuilds the reader's weights. It takes two to four hours on two cores."""
 
 import argparse
 import os
 import random
+from copy import deepcopy
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from tokenizers import Tokenizer
 from benchmarks.reader import corpus
 from benchmarks.reader.fitting import Item, fit, item_of, item_of_pair
 from benchmarks.reader.network import Network
-from benchmarks.reader.pairs import alternatives, for_training, pairs
+from benchmarks.reader.pairs import alternatives, for_training, pairs, within_settings
 from benchmarks.reader.turns import turns
 from kgmem.extract.reader.scheme import ENCODER
 
@@ -30,6 +31,8 @@ class Stage(NamedTuple):
     share_of_older: float = 1.0
     again: tuple[str, ...] = ()
     """Earlier rounds whose written examples come once more, so that what they mended stays mended."""
+    is_averaged: bool = False
+    """Whether it ends at the mean of its first and last weights, which forgets less."""
 
 
 _STAGES = (
@@ -41,6 +44,27 @@ _STAGES = (
     Stage("fifth", 1, 6e-4, 0.0, repeats=3, share_of_older=0.35),
     Stage("sixth", 1, 3e-4, 0.0, repeats=7, share_of_older=0.08),
     Stage("seventh", 1, 2e-4, 0.0, repeats=6, share_of_older=0.05, again=("fourth", "sixth")),
+    Stage(
+        "eighth",
+        1,
+        5e-4,
+        0.0,
+        repeats=4,
+        share_of_older=0.2,
+        again=("fourth", "fifth", *("sixth", "seventh") * 3),
+        is_averaged=True,
+    ),
+    Stage(None, 1, 3e-4, 0.0, share_of_older=0.7, again=("third", "fourth", *("sixth", "seventh", "eighth") * 2)),
+    Stage(
+        "ninth",
+        1,
+        2e-4,
+        0.0,
+        repeats=6,
+        share_of_older=0.04,
+        again=("fourth", *("sixth", "seventh") * 4),
+        is_averaged=True,
+    ),
 )
 
 
@@ -69,17 +93,21 @@ def main() -> None:
             x for name in stage.again for x in corpus.examples(name, known) if x.source == "written" and not x.is_aside
         )
         items += filter(None, (item_of(example, tokenizer) for example in replayed))
-        if stage.round == "sixth":
+        if stage.round in ("sixth", "eighth", "ninth"):
             again = for_training(pairs(corpus.examples("fifth", known)), chance)
-            items += [item_of_pair(pair, tokenizer) for pair in alternatives(chance) * 2 + again]
+            tabled = within_settings(chance) if stage.round == "eighth" else alternatives(chance) * 2
+            items += [item_of_pair(pair, tokenizer) for pair in tabled + again]
         path = arguments.work / f"stage-{number}.safetensors"
         if not path.exists():
             print(
                 f"Stage {number}: {len(items):,} messages, {sum(len(item.ids) for item in items):,} tokens", flush=True
             )
-            schedule = stage.epochs, stage.rate, stage.last_rate
+            schedule, start = (stage.epochs, stage.rate, stage.last_rate), deepcopy(network.state_dict())
             fit(network, items, *schedule, seed=arguments.seed + number, threads=arguments.threads)
-            save_file({name: value.half() for name, value in network.state_dict().items()}, path)
+            end = network.state_dict()
+            save_file(
+                {name: ((start[name] + x) / 2 if stage.is_averaged else x).half() for name, x in end.items()}, path
+            )
         network.load_state_dict(network.state_dict() | load_file(path))
 
 

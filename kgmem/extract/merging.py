@@ -59,7 +59,7 @@ def merged(
 def evidence(ruled: Statement, read: list[Statement], text: str, catalogue: Catalogue) -> Matrix:
     """What bears on whether a rule's statement is right. All of it may count differently in a short message."""
     nearby = [other for other in read if overlap(other.span, ruled.span)]
-    same_words = [other for other in nearby if _have_one_value(other, ruled)]
+    same_words = [other for other in read if _have_one_value(other, ruled)]
     holding = [other for other in same_words if other.stance == "holds"]
     groups = (
         [other for other in holding if _agree(other, ruled)],
@@ -108,9 +108,7 @@ def _from_rules(
         if statement.predicate not in PREDICATES and rough_tokens(text) <= _TERSE_TOKENS:
             # The reader cannot vouch for a clause's own verb, which is no predicate of its own.
             confidence = max(confidence, statement.confidence)
-        alike = [
-            x for x in read if overlap(x.statement.span, statement.span) and _have_one_value(x.statement, statement)
-        ]
+        alike = [each for each in read if _have_one_value(each.statement, statement)]
         # The rules give the dates of what the reader only knows to be over.
         same = [x for x in alike if _agree(x.statement, statement) and (x.statement.stance == "holds" or statement.end)]
         agreeing = max((each.statement.confidence for each in same), default=0.0)
@@ -140,10 +138,11 @@ def _overrules(read: Statement, ruled: Statement, catalogue: Catalogue) -> bool:
 
 
 def _have_one_value(read: Statement, ruled: Statement) -> bool:
+    """Whether both are from one sentence, and have the same words as their object."""
     # The rules reword these: "72" for "seventy two".
     is_reworded = read.predicate == ruled.predicate and ruled.predicate in ("age", "birthday", "diet", "style")
     is_reversed = read.predicate == PROPERTY and (read.subject, read.object) == (ruled.object, ruled.subject)
-    return is_reworded or is_reversed or share_words(read.object, ruled.object)
+    return overlap(read.span, ruled.span) and (is_reworded or is_reversed or share_words(read.object, ruled.object))
 
 
 def _agree(one: Statement, other: Statement) -> bool:

@@ -1,22 +1,26 @@
 """Decides which earlier property or instruction a new one takes the place of."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from datetime import datetime
+from typing import TypeVar
 
 from kgmem.engine.core import Engine
 from kgmem.entries import ALIAS, LINK
 from kgmem.extract.protocol import Matcher
 from kgmem.facts.name_cache import NameCache, aliases_in, links_in
 from kgmem.lang.keys import entity_key, terms
-from kgmem.lang.words import in_common, is_clipping
+from kgmem.lang.words import is_clipping
 from kgmem.model import PROPERTY, TEAM, USER, Claim, Entry, Statement
-from kgmem.resolve.links import LINKABLE, Heading, Link
+from kgmem.resolve.links import LINKABLE, Heading, Link, Links
 from kgmem.resolve.names import Alias
 from kgmem.store.codec import plain
 from kgmem.text import digest
 
-LIKELY = 0.5
+# Just under one half, since the probabilities are calibrated on scenarios that were written to hold look-alikes.
+LIKELY = 0.47
+
+S = TypeVar("S", bound=Statement)
 
 
 def decisions_on(engine: Engine, user_id: str, claims: Iterable[Claim]) -> list[Entry]:
@@ -28,42 +32,57 @@ def decisions_on(engine: Engine, user_id: str, claims: Iterable[Claim]) -> list[
     with engine.read(user_id) as reader:
         cache = NameCache.load(reader, catalogue)
         stored = reader.in_slots(Claim, cache.linkable) if cache else reader.since(Claim)
-        decided = {link.heading.key for link in links_in(reader)}
+        links = links_in(reader)
         aliased = {entity_key(alias.mention) for alias in aliases_in(reader)}
+    decided = {link.heading.key for link in links}
     known, made = {Heading.of(claim).key: claim for claim in _linkable(stored)}, []
     for claim in new:
         heading = Heading.of(claim)
-        if heading.key not in known and heading.key not in decided and not claim.coexists:
-            rivals = [old for old in known.values() if _is_said_apart(old, claim) and may_be_one(old, claim)]
-            chances = matcher.replaces(claim, rivals) if rivals else []
-            if max(chances, default=0.0) > LIKELY:
-                old = rivals[chances.index(max(chances))]
-                made.append(link_entry(Link(heading, Heading.of(old)), [claim.id, old.id], claim.said_at))
-                made += _clipped_name(old, claim, aliased)
+        is_open = heading.key not in known and heading.key not in decided and not claim.coexists
+        if is_open and (old := replaced_by(claim, _rivals(claim, known.values(), Links(links)), matcher)):
+            links.append(Link(heading, Heading.of(old)))
+            made.append(link_entry(links[-1], [claim.id, old.id], claim.said_at))
+            made += _clipped_name(old, claim, aliased)
         # The latest come last.
         known.pop(heading.key, None)
         known[heading.key] = claim
     return made
 
 
+def replaced_by(new: Statement, earlier: Iterable[S], matcher: Matcher) -> S | None:
+    """The earlier statement whose place the new one most likely takes, if that is likely at all."""
+    rivals = [old for old in earlier if may_be_one(old, new)]
+    if renumbered := [old for old in rivals if _is_new_amount(old, new)]:
+        return renumbered[-1]
+    chances = matcher.replaces(new, rivals) if rivals else []
+    return rivals[chances.index(max(chances))] if max(chances, default=0.0) > LIKELY else None
+
+
 def may_be_one(old: Statement, new: Statement) -> bool:
-    """Whether two statements are of one kind, and could be about one thing. "Unit 214" is never "Unit 215"."""
+    """False for statements of two kinds, for two people's instructions, and for "Unit 214" and "Unit 215"."""
     if (old.predicate == PROPERTY) != (new.predicate == PROPERTY):
         return False
     if new.predicate != PROPERTY:
         return old.subject == new.subject or {old.subject, new.subject} == {USER, TEAM}
-    ours, theirs = (terms(f"{each.subject} {each.qualifier or ''}") for each in (old, new))
-    numbers = [{word for word in side if any(map(str.isdigit, word))} for side in (ours, theirs)]
-    if all(numbers) and numbers[0] != numbers[1]:
-        return False
-    if old.subject == new.subject or not {USER, TEAM}.isdisjoint((old.subject, new.subject)):
-        return True
-    return bool(in_common(terms(old.subject), theirs) or in_common(terms(new.subject), ours))
+    named = (terms(f"{each.subject} {each.qualifier or ''}") for each in (old, new))
+    ours, theirs = ({word for word in words if any(map(str.isdigit, word))} for words in named)
+    return ours == theirs or not (ours and theirs)
+
+
+def _is_new_amount(old: Statement, new: Statement) -> bool:
+    """Whether both give one thing an amount with no name: "levothyroxine 50mcg", then "levo 75"."""
+    short, full = sorted((entity_key(old.subject), entity_key(new.subject)), key=len)
+    are_amounts = all(s.predicate == PROPERTY and not s.qualifier and s.object[:1].isdigit() for s in (old, new))
+    return are_amounts and short not in (USER, TEAM) and (short == full or is_clipping(short, full))
 
 
 def link_entry(link: Link, claim_ids: Iterable[str], at: datetime) -> Entry:
     value = {"heading": plain(link.heading), "under": plain(link.under)}
     return Entry(id=LINK.id(digest(at, link)), value=value, recorded_at=at, cites=tuple(claim_ids))
+
+
+def alias_entry(alias: Alias, claim_ids: Iterable[str], at: datetime) -> Entry:
+    return Entry(id=ALIAS.id(digest(at, alias)), value=asdict(alias), recorded_at=at, cites=tuple(claim_ids))
 
 
 def _linkable(claims: Iterable[Claim]) -> list[Claim]:
@@ -72,9 +91,12 @@ def _linkable(claims: Iterable[Claim]) -> list[Claim]:
     return sorted(standing, key=lambda claim: (claim.said_at, claim.position, claim.span, claim.id))
 
 
-def _is_said_apart(old: Claim, new: Claim) -> bool:
-    """What one message states side by side stands side by side."""
-    return (old.episode_id, old.said_at) != (new.episode_id, new.said_at)
+def _rivals(new: Claim, known: Collection[Claim], links: Links) -> list[Claim]:
+    """Not what the same message states, and not "the unit" for "Unit 215" once it is linked to "Unit 214"."""
+    slots = [(links.root(Heading.of(old)).key, old) for old in known]
+    closed = {slot for slot, old in slots if not may_be_one(old, new)}
+    said = new.episode_id, new.said_at
+    return [old for slot, old in slots if slot not in closed and (old.episode_id, old.said_at) != said]
 
 
 def _clipped_name(old: Claim, new: Claim, aliased: set[str]) -> list[Entry]:
@@ -83,5 +105,4 @@ def _clipped_name(old: Claim, new: Claim, aliased: set[str]) -> list[Entry]:
     key = entity_key(short)
     if " " in full or key in (USER, TEAM, *aliased) or not is_clipping(key, entity_key(full)):
         return []
-    alias = Alias(short, full)
-    return [Entry(id=ALIAS.id(digest(alias)), value=asdict(alias), recorded_at=new.said_at, cites=(new.id, old.id))]
+    return [alias_entry(Alias(short, full), [new.id, old.id], new.said_at)]

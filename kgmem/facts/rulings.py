@@ -9,14 +9,13 @@ from kgmem.entries import ALIAS, NAME_CACHE, PREDICATE
 from kgmem.errors import InputError
 from kgmem.facts import folding
 from kgmem.facts.amending import stored_fact
-from kgmem.facts.linking import link_entry
+from kgmem.facts.linking import alias_entry, link_entry
 from kgmem.facts.name_cache import NameCache, aliases_in, links_in
 from kgmem.lang.keys import entity_key
 from kgmem.model import PROPERTY, Claim, Entry
 from kgmem.resolve.links import LINKABLE, Heading, Link
 from kgmem.resolve.names import Alias, Names
 from kgmem.store.protocol import SHARED, Reader
-from kgmem.text import digest
 from kgmem.time.instants import now
 
 
@@ -51,7 +50,7 @@ def add_alias(engine: Engine, user_id: str, alias: Alias) -> None:
         if into and into != alias.entity and entity_key(into) == entity_key(alias.mention):
             # It reverses a merge, which must be undone first.
             rulings[transaction.now - timedelta(microseconds=1)] = Alias(str(alias.entity), None)
-        transaction.put(Entry(id=ALIAS.id(digest(at, a)), value=asdict(a), recorded_at=at) for at, a in rulings.items())
+        transaction.put(alias_entry(each, (), at) for at, each in rulings.items())
         folding.refold_all(transaction)
 
 
@@ -72,7 +71,8 @@ def split_fact(engine: Engine, user_id: str, fact_id: str) -> None:
         links = {link.heading.key: link for link in links_in(transaction.records)}
         if not any(link.under and (key in own or link.under.key in own) for key, link in links.items()):
             raise InputError("This fact was not merged with another wording. To change it, use correct or retract.")
-        said = {Heading.of(claim).key: claim for claim in transaction.records.since(Claim)}
+        claims = transaction.records.since(Claim)
+        said = {Heading.of(claim).key: claim for claim in claims}
         # What was linked to the fact moves up to what the fact was linked to.
         for key, link in links.items():
             if link.under and (key in own or link.under.key in own):
@@ -80,6 +80,11 @@ def split_fact(engine: Engine, user_id: str, fact_id: str) -> None:
                 under = above.under if above and above.under and above.under.key not in own else None
                 cited = [said[heading.key].id for heading in (link.heading, under) if heading]
                 transaction.put([link_entry(Link(link.heading, under), cited, transaction.now)])
+        # A link between "Chris" and "Christina" also merged them, which alone would keep the two in one slot.
+        ids = {claim.id for claim in claims if Heading.of(claim).key in own}
+        for entry in transaction.records.entries(ALIAS.id()):
+            if not ids.isdisjoint(entry.cites):
+                transaction.put([alias_entry(Alias(entry.value["mention"], None), entry.cites, transaction.now)])
         folding.refold_all(transaction)
 
 

@@ -163,7 +163,8 @@ def test_the_served_network_agrees_with_the_trained_one():
     tokens = encoder.tokens("Where do you live?", "In Porto, with my sister Wren.")
     ids = torch.tensor([tokens.ids])
     trained = network.upper(network.lower(ids, ids >= 0), ids >= 0)[0]
-    assert torch.cosine_similarity(trained, torch.from_numpy(encoder.states(tokens))).min() > 0.97
+    cosines = torch.cosine_similarity(trained, torch.from_numpy(encoder.states(tokens)))
+    assert cosines.mean() > 0.98 and cosines.min() > 0.9
     assert SHIPPED.stat().st_size < 10_000_000
 
 

@@ -77,7 +77,7 @@ class Run:
 def test_the_context_names_the_memories_for_nodes_and_tools(memory, context):
     memory.remember("team", "rule", "always use pnpm", user_id="acme")
     state = asyncio.run(chat(memory).ainvoke({"messages": "Add zod."}, context=context))
-    assert "memory acme] team has the rule always use pnpm" in state["memory"]
+    assert "memory acme] team has a rule: always use pnpm" in state["memory"]
     assert [len(memory.messages(user_id=user_id)) for user_id in ("ada", "acme")] == [2, 0]
     assert "pnpm" in called(memory, "memory_history", {"subject": "team"}, context=context).content
     assert "pnpm" not in called(memory, "memory_history", {"subject": "team"}, run_as("bo"), context).content

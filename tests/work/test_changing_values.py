@@ -66,12 +66,40 @@ def test_a_stated_property_meets_its_other_wording(any_memory):
     [
         (("Unit 214", "rent"), ("Unit 215", "rent")),
         (("user", "room 12 code"), ("user", "room 14 code")),
-        (("Priya", "desk"), ("Joao", "desk")),
     ],
 )
 def test_things_that_are_only_alike_are_never_put_to_the_model(one, other):
     old, new = (Statement(subject=s, predicate="property", qualifier=name, object="1") for s, name in (one, other))
     assert not may_be_one(old, new)
+
+
+def stated(memory, name, *values):
+    """The versions of properties that are stated a month apart, each as a subject and a value."""
+    for month, (subject, value) in enumerate(values, 1):
+        memory.remember(subject, "property", value, qualifier=name, user_id="ada", at=f"2024-{month:02}-05")
+    return memory.history(user_id="ada")
+
+
+def test_a_new_amount_of_one_thing_replaces_the_last(memory):
+    facts = stated(memory, None, ("ramipril", "5mg"), ("sertraline", "50mg"), ("rami", "10"))
+    assert standing(facts, "property") == ["50mg", "10"]
+
+
+def test_two_people_keep_their_own_values(memory):
+    assert standing(stated(memory, "desk", ("Priya", "4B"), ("Joao", "9C")), "property") == ["4B", "9C"]
+
+
+def test_numbered_things_do_not_meet_through_a_third(memory):
+    facts = stated(memory, "rent", ("Unit 214", "900"), ("the unit", "950"), ("Unit 215", "1200"))
+    assert [(f.subject, f.object) for f in facts if f.status == "current"][-1] == ("Unit 215", "1200")
+    assert "950" in standing(facts, "property")
+
+
+def test_a_split_also_parts_the_names_that_its_link_merged(memory):
+    old, new = stated(memory, "dose", ("levothyroxine", "50"), ("levo", "75"))
+    assert new.supersedes == (old.id,)
+    memory.split_fact(new.id, user_id="ada")
+    assert [fact.subject for fact in memory.facts(user_id="ada")] == ["levothyroxine", "levo"]
 
 
 def test_a_user_can_merge_two_wordings_and_undo_that_for_good(any_memory):

@@ -28,7 +28,8 @@ def evidence(earlier: str, later: str, tagger: Tagger) -> Matrix:
     ours, theirs = content(one), content(other)
     shared = in_common(ours, theirs) / max(1, min(len(ours), len(theirs)))
     is_unnamed = bool(is_property) and "?" in one + other
-    return np.array([tagger.compare(earlier, later), shared, bool(is_property), is_unnamed], dtype=np.float32)
+    odds = tagger.compare(earlier, later)
+    return np.array([odds, shared, bool(is_property), is_unnamed, odds * bool(is_property)], dtype=np.float32)
 
 
 def as_compared(statement: Statement) -> str:

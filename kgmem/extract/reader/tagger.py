@@ -109,11 +109,12 @@ class Tagger:
     def _pointers(self, states: Matrix, span: Matrix, first: int) -> Matrix:
         """For each pointer, the probability of each token."""
         queries = self._linear("queries", span).reshape(len(POINTERS), -1)
-        keys = self._linear("keys", states).reshape(len(states), len(POINTERS), -1)
+        # Through the keys' weights first, which is far less work than making each token's keys. Their bias cancels out.
+        sought = np.einsum("pk,pkw->pw", queries, self._weights["keys.weight"].reshape(*queries.shape, -1))
         distances = self._weights["distances"]
         reach = len(distances) // 2
         bias = distances[np.clip(np.arange(len(states)) - first, -reach, reach) + reach]
-        return _softmax(((keys * queries).sum(axis=2) / queries.shape[1] ** 0.5 + bias).T)
+        return _softmax(np.einsum("pw,tw->pt", sought, states) / queries.shape[1] ** 0.5 + bias.T)
 
     def probability(self, model: str, evidence: Matrix) -> float:
         """By one of the logistic models that `benchmarks.reader.calibrate` fits. Before that it is one half."""
@@ -121,7 +122,10 @@ class Tagger:
         return float(_sigmoid(np.array(odds)))
 
     def _linear(self, name: str, x: Matrix) -> Matrix:
-        return np.asarray(x @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"])
+        # Not with `@`, since BLAS's own threads would take the cores from those that read other messages.
+        return np.asarray(
+            np.einsum("...i,oi->...o", x, self._weights[f"{name}.weight"]) + self._weights[f"{name}.bias"]
+        )
 
 
 def load_tagger(path: Path = SHIPPED) -> Tagger:
