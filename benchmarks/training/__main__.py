@@ -7,7 +7,7 @@ from benchmarks import lifebench, lives, locomo, realmem, rhelm
 from benchmarks.conversations import DATA, Conversation
 from benchmarks.recall import K, add_store_option, store_folder
 from benchmarks.training import corpus, probes
-from benchmarks.training.graphs import as_if_stated, examples_of, without_edges
+from benchmarks.training.graphs import as_if_stated, as_if_unread, examples_of, without_edges
 from kgmem.embed import probes as shipped_probes
 from kgmem.retrieve.examples import Example, quality
 from kgmem.retrieve.gnn import fit
@@ -15,11 +15,16 @@ from kgmem.retrieve.index import FACT
 from kgmem.retrieve.network import SHIPPED, Network
 
 _EPOCHS, _RATE = 3, 3e-3
+_UNREAD_ONE_IN = 4
+_SHIPPED_SEED, _OTHER_SEEDS = 1, (0, 2)
 
 
 def trained(training: list[Example], validation: list[Example], seed: int) -> Network:
     training = [example for example in training if example.rankings[0].pieces or not example.rankings[0].wanted]
     training += [as_if_stated(example) for example in training if _is_answered_by_facts(example)]
+    training = [
+        example if number % _UNREAD_ONE_IN else as_if_unread(example) for number, example in enumerate(training)
+    ]
     validation = [example for example in validation if example.rankings[0].pieces]
     *_, network = fit(training, start=None, epochs=_EPOCHS, rate=_RATE, seed=seed)
     before, after = quality(validation, None), quality(validation, network)
@@ -56,12 +61,12 @@ def print_recall(name: str, sets: dict[str, list[Example]], network: Network | N
 
 
 def compare(training: list[Example], validation: list[Example], sets: dict[str, list[Example]], first: Network) -> None:
-    networks = [first, *(trained(training, validation, seed) for seed in (1, 2))]
+    networks = {_SHIPPED_SEED: first} | {seed: trained(training, validation, seed) for seed in _OTHER_SEEDS}
     edgeless = trained(without_edges(training), without_edges(validation), 0)
     print(f"| scorer | {' | '.join(sets)} |")
     print_recall("rules", sets, None)
     print_recall("network without edges", {name: without_edges(own) for name, own in sets.items()}, edgeless)
-    for seed, network in enumerate(networks):
+    for seed, network in networks.items():
         print_recall(f"GNN, seed {seed}", sets, network)
 
 
@@ -81,7 +86,7 @@ def main() -> None:
             return [example for conversation in conversations for example in examples_of(conversation, stores)]
 
         training, validation = map(examples, corpus.conversations(data))
-        network = trained(training, validation, 0)
+        network = trained(training, validation, _SHIPPED_SEED)
         SHIPPED.write_bytes(network.to_bytes())
         if arguments.compare:
             compare(training, validation, {name: examples(own) for name, own in measured_sets(data).items()}, network)

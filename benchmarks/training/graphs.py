@@ -11,7 +11,7 @@ from benchmarks.conversations import Conversation, Question
 from kgmem.model import Episode, Fact
 from kgmem.query import Query
 from kgmem.retrieve.examples import Example, Ranking
-from kgmem.retrieve.features import graph_of
+from kgmem.retrieve.features import COLUMN, graph_of
 from kgmem.retrieve.index import EPISODE, FACT, SEMANTIC
 from kgmem.retrieve.rule_scorer import rule_scores
 from kgmem.retrieve.search import subgraph_for
@@ -37,6 +37,13 @@ def as_if_stated(example: Example) -> Example:
     graph, (source, target, _) = example.graph, example.graph.edges
     cut = replace(graph, edges=graph.edges[:, (graph.kinds[source] == FACT) == (graph.kinds[target] == FACT)])
     return Example(cut, rule_scores(cut), example.rankings)
+
+
+def as_if_unread(example: Example) -> Example:
+    """The same without the reader's estimates, which a memory lacks if another extractor or none has read it."""
+    features = example.graph.features.copy()
+    features[:, COLUMN["read_as_lasting"]] = 0
+    return replace(example, graph=replace(example.graph, features=features))
 
 
 def without_edges(examples: Iterable[Example]) -> list[Example]:

@@ -30,6 +30,10 @@ def least_cosine(one, other):
 
 @pytest.mark.parametrize("name", [ENGLISH, MULTILINGUAL])
 def test_a_default_embedder_agrees_with_the_reference(name):
+    from sentence_transformers import SentenceTransformer
+
+    # kgmem fetches only three of a default model's files, and the reference takes a cached model for a whole one.
+    SentenceTransformer(name, device="cpu")
     built, reference = load_embedder(name), ReferenceEmbedder(name)
     assert isinstance(built, BertEmbedder)
     assert least_cosine(built, reference) > 0.98
