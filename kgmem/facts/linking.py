@@ -92,11 +92,16 @@ def _linkable(claims: Iterable[Claim]) -> list[Claim]:
 
 
 def _rivals(new: Claim, known: Collection[Claim], links: Links) -> list[Claim]:
-    """Not what the same message states, and not "the unit" for "Unit 215" once it is linked to "Unit 214"."""
+    """Those that it might replace. For "Unit 215" that is not "the unit", once that is linked to "Unit 214"."""
     slots = [(links.root(Heading.of(old)).key, old) for old in known]
     closed = {slot for slot, old in slots if not may_be_one(old, new)}
-    said = new.episode_id, new.said_at
-    return [old for slot, old in slots if slot not in closed and (old.episode_id, old.said_at) != said]
+    return [old for slot, old in slots if slot not in closed and not _stand_side_by_side(old, new)]
+
+
+def _stand_side_by_side(old: Claim, new: Claim) -> bool:
+    """Two values of one message do. So does one value under two names, "node" and "postgres": it changes nothing."""
+    has_two_names = bool(old.qualifier and new.qualifier) and old.object == new.object
+    return has_two_names or (old.episode_id, old.said_at) == (new.episode_id, new.said_at)
 
 
 def _clipped_name(old: Claim, new: Claim, aliased: set[str]) -> list[Entry]:

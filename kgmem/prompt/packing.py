@@ -15,7 +15,7 @@ TokenCounter = Callable[[str], int]
 
 # If the opening tag would take more than this share of the budget, it loses its attributes.
 _OPENING_SHARE = 0.15
-_SAFETY_SHARE, _SAFETY_TOKENS, _PINNED_SHARE, _INSTRUCTION_SHARE = 0.5, 200, 0.35, 0.3
+_SAFETY_SHARE, _SAFETY_TOKENS, _PINNED_SHARE, _INSTRUCTION_SHARE = 0.5, 200, 0.35, 0.15
 # The profile's share is of what remains after `_ANSWER_TOKENS` are set aside for lines that answer the query.
 _PROFILE_SHARE, _ANSWER_TOKENS = 0.3, 250
 # A companion's best passages are quoted until their shares add up to this.

@@ -17,6 +17,8 @@ from kgmem.retrieve.subgraph import Subgraph
 
 # A record is left out if both its log odds and its relevance are below these.
 _LEAST_ODDS, _RELATED = -4.0, 0.75
+# A plan whose date has passed needs these log odds, unless the query names it.
+_LAPSED_ODDS = 0.5
 # The most that fading takes from the log odds.
 _FADED = 0.5
 # The most of a hit's worth that passes to its question or its reply.
@@ -47,7 +49,8 @@ def candidates(scored: Scored, decay: Decay, count: int) -> list[Candidate]:
     for node in islice((node for node in ranked if _says_something_new(graph.records[node])), count):
         record = graph.records[node]
         if decay.has_lapsed(record):
-            is_wanted = _is_asked_about(record, node, graph)
+            is_meant = odds[node] >= _LAPSED_ODDS or _is_named(record, node, graph)
+            is_wanted = is_meant and not graph.scan.query.looks_ahead
         else:
             is_wanted = odds[node] >= _LEAST_ODDS or scored.relevance[node] >= _RELATED
         if is_wanted:
@@ -84,11 +87,10 @@ def _is_a_limit(fact: Fact, scan: Scan) -> bool:
     return scan.working_set.catalogue[fact.predicate].safety or fact.predicate in ("fears", "dislikes")
 
 
-def _is_asked_about(record: Recalled, node: int, graph: Subgraph) -> bool:
-    """Whether a query that does not look ahead shares a word with the record, or names its time."""
+def _is_named(record: Recalled, node: int, graph: Subgraph) -> bool:
+    """Whether the query shares a word with the record, or names its time."""
     scan, text = graph.scan, record.object if isinstance(record, Fact) else record.text
-    named = scan.query.words & gist(text).terms or scan.timely[graph.rows[node]]
-    return bool(named) and not scan.query.looks_ahead
+    return bool(scan.query.words & gist(text).terms or scan.timely[graph.rows[node]])
 
 
 def _says_something_new(record: Recalled) -> bool:
