@@ -16,7 +16,7 @@ from kgmem.retrieve.scan import Scan
 from kgmem.retrieve.subgraph import Subgraph
 
 # A record is left out if both its log odds and its relevance are below these.
-_LEAST_ODDS, _RELATED = -4.0, 0.75
+_LEAST_ODDS, _RELATED = -3.5, 0.75
 # A plan whose date has passed needs these log odds, unless the query names it.
 _LAPSED_ODDS = 0.5
 # The most that fading takes from the log odds.
