@@ -141,3 +141,8 @@ def test_a_taste_for_quiet_and_a_loud_weekend_both_hold(memory):
     objects = " ".join(object_ for _, object_ in held(memory, "2024-06-06"))
     assert "quiet" in objects
     assert "festival" in objects
+
+
+def test_a_past_appointment_comes_when_it_is_needed_though_no_word_names_it(memory):
+    say(memory, ("2024-03-01", "I have knee surgery next Tuesday."), ("2024-03-02", "The printer jammed."))
+    assert "knee surgery" in context(memory, "When was my leg operation?", "2025-03-01")
