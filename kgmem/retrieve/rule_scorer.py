@@ -41,7 +41,8 @@ WEIGHTS = {
     "bridge": 0.5,
     "confidence": 0.4,
     "ended": -0.3,
-    "formerly": 1.5,
+    # Enough that the network, which may move each fact by 0.7, cannot put today's value above the former one.
+    "formerly": 2.2,
     "outdated": -0.7,
     "importance": 0.3,
     "feedback": 5.0,
