@@ -281,7 +281,7 @@ class Memory:
         """The `k` memories that bear most on the query, best first.
 
         Facts are those that hold at `as_of`, and also ended or future ones if the query asks about such.
-        A fact passes the filters if one of its messages does, and a semantic node if all of its messages do.
+        A fact passes the filters if the messages that pass say all of it, and a semantic node if all its messages pass.
 
         Args:
             kinds: Some of "episode", "fact" and "semantic". All by default.
