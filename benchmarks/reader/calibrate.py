@@ -32,7 +32,7 @@ from kgmem.extract.reader.tagger import SHIPPED, Tagger
 from kgmem.extract.rules import by_rules
 
 # The other rounds' messages were chosen for being hard, and so would bend the probabilities.
-_UNBIASED = ("first", "second", "fifth")
+_UNBIASED = ("first", "second", "fifth", "tenth")
 # Half of the tests' cases join in, so that plain statements which the rules have always read stay read.
 _SUITE = [Path("tests/extract/cases", language) for language in ("chinese", "english")]
 

@@ -10,7 +10,7 @@ from benchmarks.reader.pairs import IDENTITY
 from benchmarks.reader.turns import Turn
 from kgmem.lang.segments import Span
 
-ROUNDS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+ROUNDS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 """The third round's messages are those of which a network trained on the first was least sure."""
 _SCENARIOS = ("instructions.txt", "values.txt")
 _SHORT, _WITH_A_STRANGERS_TURN = 160, 0.12

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
@@ -19,7 +20,8 @@ from benchmarks.reader.pairs import Pair
 from kgmem.extract.reader.scheme import BEGINS, CONTINUES, FLAGS, PREDICATES, SPEAKER, TEAM, tokenise
 from kgmem.lang.segments import Span
 
-_IGNORED, _PADDING = -100, 1
+_IGNORED, _PADDING, _MASK = -100, 1, 250_001
+_LAST_SPECIAL = 3
 _PAIR_WEIGHT = 3
 _TOKENS_A_BATCH, _BATCHES_A_STEP = 500, 2
 _WARM_UP, _DECAYING, _HEAD_RATE_GAIN = 100, 0.7, 2
@@ -40,7 +42,6 @@ class Item:
     """A row for each: first and last token, predicate, the four pointers, then the flags."""
     replaces: bool | None = None
     """For a pair, which has no tags or objects."""
-    lower: Tensor | None = None
     loss: float = 1.0
 
 
@@ -74,17 +75,28 @@ def item_of_pair(pair: Pair, tokenizer: Tokenizer) -> Item:
 
 
 def fit(
-    network: Network, items: Sequence[Item], epochs: int, rate: float, last_rate: float, *, seed: int, threads: int
+    network: Network,
+    items: Sequence[Item],
+    epochs: int,
+    rate: float,
+    last_rate: float,
+    *,
+    noise: float,
+    seed: int,
+    threads: int,
 ) -> None:
-    """The result does not depend on `threads`: each takes whole batches, whose gradients are summed in order."""
+    """`noise` is the share of tokens that are masked, and of activations that are dropped.
+
+    The result does not depend on `threads`: each takes whole batches, whose gradients are summed in order.
+    """
     chance, parameters = random.Random(seed), list(network.parameters())
     adapters = list(network.layers.parameters())
     heads = [p for p in parameters if all(p is not adapter for adapter in adapters)]
     optimiser = torch.optim.AdamW([{"params": adapters}, {"params": heads}], betas=(0.9, 0.98), fused=True)
     steps, began = 0, time.monotonic()
 
-    def gradients(batch: list[Item]) -> tuple[Tensor | None, ...]:
-        return torch.autograd.grad(_loss(network, batch), parameters, materialize_grads=True)
+    def gradients(batch: list[Item], draws: np.random.Generator) -> tuple[Tensor | None, ...]:
+        return torch.autograd.grad(_loss(network, batch, noise, draws), parameters, materialize_grads=True)
 
     torch.set_num_threads(1)
     network.merge()
@@ -92,7 +104,8 @@ def fit(
         for epoch in range(epochs):
             batches = _batches([item for item in items if item.loss > _EASY_LOSS or chance.random() < 1 / 3], chance)
             for at in range(0, len(batches), _BATCHES_A_STEP):
-                parts = list(pool.map(gradients, batches[at : at + _BATCHES_A_STEP]))
+                draws = np.random.default_rng([seed, steps]).spawn(_BATCHES_A_STEP)
+                parts = list(pool.map(gradients, batches[at : at + _BATCHES_A_STEP], draws))
                 for parameter, own in zip(parameters, zip(*parts, strict=True), strict=True):
                     parameter.grad = sum(own[1:], own[0])
                 steps += 1
@@ -122,15 +135,18 @@ def _batches(items: list[Item], chance: random.Random) -> list[list[Item]]:
     return batches
 
 
-def _loss(network: Network, batch: list[Item]) -> Tensor:
+def _loss(network: Network, batch: list[Item], noise: float, draws: np.random.Generator) -> Tensor:
+    def kept(x: Tensor) -> Tensor:
+        return torch.from_numpy(draws.random(x.shape, dtype=np.float32) >= noise)
+
     ids = pad_sequence([item.ids for item in batch], batch_first=True, padding_value=_PADDING)
     tags = pad_sequence([item.tags for item in batch], batch_first=True, padding_value=_IGNORED)
     predicates = pad_sequence([item.token_predicates for item in batch], batch_first=True, padding_value=_IGNORED)
     present = ids != _PADDING
-    if any(item.lower is None for item in batch):
-        for item, lower in zip(batch, network.lower(ids, present), strict=True):
-            item.lower = lower[: len(item.ids)].half()
-    states = network.upper(pad_sequence([item.lower for item in batch], batch_first=True).float(), present)
+    is_pair, replaces = torch.tensor([(item.replaces is not None, bool(item.replaces)) for item in batch]).float().T
+    # One word may be all that tells the two of a pair apart.
+    shown = ids.where(kept(ids) | (ids <= _LAST_SPECIAL) | is_pair.bool()[:, None], _MASK)
+    states = network.upper(network.lower(shown, present), present, lambda x: x * (kept(x) / (1 - noise)))
     by_token = _entropy(network.tags(states), tags) + _entropy(network.token_predicates(states), predicates) / 3
     losses = by_token.sum(1) / _TOKENS_AN_OBJECT * 2
     rows = torch.tensor([number for number, item in enumerate(batch) for _ in item.objects], dtype=torch.long)
@@ -141,16 +157,28 @@ def _loss(network: Network, batch: list[Item]) -> Tensor:
             functional.cross_entropy(predicate, objects[:, 2], reduction="none")
             + functional.cross_entropy(pointers, objects[:, 3:7], reduction="none").sum(1) / 2
             + functional.binary_cross_entropy_with_logits(flags, objects[:, 7:].float(), reduction="none").sum(1)
+            + _edge_loss(network.edges(states)[rows], present[rows], objects[:, :2])
         )
         losses = losses.index_add(0, rows, by_object)
     odds = network.pairs((states * present[..., None]).sum(1) / present.sum(1, keepdim=True))[:, 0]
-    is_pair, replaces = torch.tensor([(item.replaces is not None, bool(item.replaces)) for item in batch]).float().T
     losses = losses + _PAIR_WEIGHT * is_pair * functional.binary_cross_entropy_with_logits(
         odds, replaces, reduction="none"
     )
     for item, loss in zip(batch, losses.tolist(), strict=True):
         item.loss = loss
     return losses.sum() / _OBJECTS_A_BATCH
+
+
+def _edge_loss(edges: Tensor, present: Tensor, spans: Tensor) -> Tensor:
+    """For each object, the entropy of its two ends given one of its tokens, averaged over those tokens."""
+    first, last, places = spans[:, :1], spans[:, 1:], torch.arange(edges.shape[1])
+    joined = edges[..., 2].cumsum(1)
+    starts, ends = (
+        x.masked_fill(~present | (places == 0), -1e4) for x in (edges[..., 0] - joined, edges[..., 1] + joined)
+    )
+    totals = starts.logcumsumexp(1) + ends.flip(1).logcumsumexp(1).flip(1)
+    inside = (first <= places) & (places <= last) & (first > 0)
+    return ((totals - starts.gather(1, first) - ends.gather(1, last)) * inside).sum(1) / inside.sum(1).clamp(min=1)
 
 
 def _entropy(logits: Tensor, wanted: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """The reader's network in PyTorch: the frozen encoder, low-rank adapters on its upper layers, and the heads."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ from torch.nn import functional
 from kgmem.extract.reader.scheme import ATTENTION_HEADS, ENCODER, FLAGS, LAYERS, POINTERS, PREDICATES, WIDTH
 
 FROZEN_LAYERS = 4
-"""Their output is computed once for each example, which saves a third of every later epoch."""
+Dropout = Callable[[Tensor], Tensor]
 _RANK, _POINTER_WIDTH, _REACH = 48, 64, 24
 
 
@@ -62,11 +63,11 @@ class _Layer(nn.Module):
         for norm, name in ((self.first_norm, "attention.output"), (self.second_norm, "output")):
             norm.weight.data, norm.bias.data = joined(f"{name}.LayerNorm")
 
-    def forward(self, x: Tensor, present: Tensor) -> Tensor:
+    def forward(self, x: Tensor, present: Tensor, dropout: Dropout = lambda x: x) -> Tensor:
         query, key, value = self.attend(x).unflatten(2, (3, ATTENTION_HEADS, -1)).permute(2, 0, 3, 1, 4)
         attended = functional.scaled_dot_product_attention(query, key, value, present[:, None, None])
-        x = self.first_norm(x + self.mix(attended.transpose(1, 2).flatten(2)))
-        return self.second_norm(x + self.narrow(functional.gelu(self.widen(x))))
+        x = self.first_norm(x + dropout(self.mix(attended.transpose(1, 2).flatten(2))))
+        return self.second_norm(x + dropout(self.narrow(functional.gelu(self.widen(x)))))
 
 
 class Network(nn.Module):
@@ -78,6 +79,8 @@ class Network(nn.Module):
         self._lower = [_Layer(self._base, number) for number in range(FROZEN_LAYERS)]
         self.layers = nn.ModuleDict({str(n): _Layer(self._base, n) for n in range(FROZEN_LAYERS, LAYERS)})
         self.tags, self.token_predicates = nn.Linear(WIDTH, 3), nn.Linear(WIDTH, len(PREDICATES))
+        self.edges = nn.Linear(WIDTH, 3)
+        """For each token, scores for starting a span, for ending one, and for joining the token before it."""
         self.span = nn.Linear(3 * WIDTH, WIDTH)
         self.predicates, self.flags = nn.Linear(WIDTH, len(PREDICATES)), nn.Linear(WIDTH, len(FLAGS))
         self.queries, self.keys = (nn.Linear(WIDTH, len(POINTERS) * _POINTER_WIDTH) for _ in range(2))
@@ -102,10 +105,10 @@ class Network(nn.Module):
             x = layer(x, present)
         return x
 
-    def upper(self, x: Tensor, present: Tensor) -> Tensor:
+    def upper(self, x: Tensor, present: Tensor, dropout: Dropout = lambda x: x) -> Tensor:
         for layer in self.layers.values():
-            x = layer(x, present)
-        return x
+            x = layer(x, present, dropout)
+        return dropout(x)
 
     def of_spans(self, states: Tensor, present: Tensor, spans: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The logits of predicates, flags and pointers, for rows of an example's number, first and last token."""

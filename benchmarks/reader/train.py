@@ -1,8 +1,9 @@
-"""Rebuilds the reader's weights. It takes two to four hours on two cores."""
+"""Rebuilds the reader's weights. It takes four to five hours on two cores."""
 
 import argparse
 import os
 import random
+from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from tokenizers import Tokenizer
 from benchmarks.reader import corpus
 from benchmarks.reader.fitting import Item, fit, item_of, item_of_pair
 from benchmarks.reader.network import Network
-from benchmarks.reader.pairs import alternatives, for_training, pairs, within_settings
+from benchmarks.reader.pairs import Pair, alternatives, for_training, pairs, within_settings
 from benchmarks.reader.turns import turns
 from kgmem.extract.reader.scheme import ENCODER
 
@@ -31,10 +32,15 @@ class Stage(NamedTuple):
     share_of_older: float = 1.0
     again: tuple[str, ...] = ()
     """Earlier rounds whose written examples come once more, so that what they mended stays mended."""
+    tables: tuple[Callable[[random.Random], list[Pair]], ...] = ()
+    """Where more pairs come from. With any, the scenarios' pairs come once more too."""
     is_averaged: bool = False
     """Whether it ends at the mean of its first and last weights, which forgets less."""
+    noise: float = 0.0
+    """The share of tokens and activations that are hidden. Without it the network learns its examples by heart."""
 
 
+_TERSE = ("sixth", "seventh", "ninth")
 _STAGES = (
     Stage("first", 1, 1e-3, 0.0),
     Stage("second", 1, 1e-3, 8e-4),
@@ -42,7 +48,7 @@ _STAGES = (
     Stage("fourth", 1, 3e-4, 0.0, repeats=3, share_of_older=0.1),
     Stage(None, 1, 6e-4, 5e-4, share_of_older=0.8),
     Stage("fifth", 1, 6e-4, 0.0, repeats=3, share_of_older=0.35),
-    Stage("sixth", 1, 3e-4, 0.0, repeats=7, share_of_older=0.08),
+    Stage("sixth", 1, 3e-4, 0.0, repeats=7, share_of_older=0.08, tables=(alternatives,) * 2),
     Stage("seventh", 1, 2e-4, 0.0, repeats=6, share_of_older=0.05, again=("fourth", "sixth")),
     Stage(
         "eighth",
@@ -52,6 +58,7 @@ _STAGES = (
         repeats=4,
         share_of_older=0.2,
         again=("fourth", "fifth", *("sixth", "seventh") * 3),
+        tables=(within_settings,),
         is_averaged=True,
     ),
     Stage(None, 1, 3e-4, 0.0, share_of_older=0.7, again=("third", "fourth", *("sixth", "seventh", "eighth") * 2)),
@@ -63,7 +70,20 @@ _STAGES = (
         repeats=6,
         share_of_older=0.04,
         again=("fourth", *("sixth", "seventh") * 4),
+        tables=(alternatives,) * 2,
         is_averaged=True,
+    ),
+    Stage(None, 1, 7e-4, 7e-4, noise=0.17),
+    Stage("tenth", 1, 4e-4, 1.5e-4, repeats=2, share_of_older=0.6, again=_TERSE, tables=(within_settings,), noise=0.12),
+    Stage(
+        None,
+        1,
+        1.5e-4,
+        0.0,
+        share_of_older=0.2,
+        again=("fourth", "eighth", *_TERSE * 6),
+        tables=(alternatives,) * 2,
+        noise=0.08,
     ),
 )
 
@@ -93,9 +113,9 @@ def main() -> None:
             x for name in stage.again for x in corpus.examples(name, known) if x.source == "written" and not x.is_aside
         )
         items += filter(None, (item_of(example, tokenizer) for example in replayed))
-        if stage.round in ("sixth", "eighth", "ninth"):
+        if stage.tables:
             again = for_training(pairs(corpus.examples("fifth", known)), chance)
-            tabled = within_settings(chance) if stage.round == "eighth" else alternatives(chance) * 2
+            tabled = [pair for table in stage.tables for pair in table(chance)]
             items += [item_of_pair(pair, tokenizer) for pair in tabled + again]
         path = arguments.work / f"stage-{number}.safetensors"
         if not path.exists():
@@ -103,7 +123,7 @@ def main() -> None:
                 f"Stage {number}: {len(items):,} messages, {sum(len(item.ids) for item in items):,} tokens", flush=True
             )
             schedule, start = (stage.epochs, stage.rate, stage.last_rate), deepcopy(network.state_dict())
-            fit(network, items, *schedule, seed=arguments.seed + number, threads=arguments.threads)
+            fit(network, items, *schedule, noise=stage.noise, seed=arguments.seed + number, threads=arguments.threads)
             end = network.state_dict()
             save_file(
                 {name: ((start[name] + x) / 2 if stage.is_averaged else x).half() for name, x in end.items()}, path

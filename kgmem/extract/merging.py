@@ -14,7 +14,7 @@ from kgmem.catalogue import Catalogue
 from kgmem.embed.protocol import Matrix
 from kgmem.extract.reader.scheme import PREDICATES
 from kgmem.extract.reader.statements import Candidate
-from kgmem.extract.reader.tagger import ALIKE
+from kgmem.extract.reader.tagger import GROUPS
 from kgmem.extract.reader.windows import rough_tokens
 from kgmem.lang.keys import terms
 from kgmem.lang.segments import HAN, fold_case, overlap
@@ -30,7 +30,6 @@ _VERY_SURE = 0.9
 _HEDGED = 0.45
 _SHORT_TOKENS, _TERSE_TOKENS = 20, 32
 _WORD = re.compile(rf"[{HAN}\u3041-\u30ff]|[^\W{HAN}\u3041-\u30ff]+")
-_GROUPS = {predicate: group for group in ALIKE for predicate in group}
 _IN_FREE_WORDS = ("did", "todo", "plans", "goal", "event", "habit", "attribute", "mood")
 
 
@@ -41,13 +40,11 @@ def merged(
     kept = list(_from_rules(text, read, ruled, weigh, catalogue))
     # The rules reword a style ("short answers"), so the reader's words for it would make a second fact.
     styled = [statement.span for statement in kept if (statement.predicate, statement.stance) == ("style", "holds")]
-    for statement, hedged in sorted(read, key=lambda each: -each.statement.confidence):
+    for statement, hedged, possible in sorted(read, key=lambda each: -each.statement.confidence):
         if statement.predicate in INSTRUCTIONS and statement.stance == "holds" and statement.span in styled:
             styled.remove(statement.span)
             continue
-        # What was said to be a favourite may be ended as a liking.
-        predicates = _GROUPS.get(statement.predicate, ()) if statement.stance == "ended" and statement.object else ()
-        for each in [replace(statement, predicate=name) for name in predicates] or [statement]:
+        for each in _under_each_predicate(statement, possible, catalogue):
             nearby = (other for other in kept if overlap(other.span, each.span))
             if _is_likely(each, catalogue) and not any(_displaces(x, each, text, catalogue) for x in nearby):
                 # A doubtful home or job stands where there is none, and only contests a firm one.
@@ -85,7 +82,7 @@ def evidence(ruled: Statement, read: list[Statement], text: str, catalogue: Cata
 
 
 def are_alike(predicate: str, other: str) -> bool:
-    return _GROUPS.get(predicate, predicate) == _GROUPS.get(other, other)
+    return GROUPS.get(predicate, predicate) == GROUPS.get(other, other)
 
 
 def share_words(one: str, other: str) -> bool:
@@ -112,13 +109,21 @@ def _from_rules(
         # The rules give the dates of what the reader only knows to be over.
         same = [x for x in alike if _agree(x.statement, statement) and (x.statement.stance == "holds" or statement.end)]
         agreeing = max((each.statement.confidence for each in same), default=0.0)
-        rivals = (x for x, _ in alike if x.confidence > agreeing and _overrules(x, statement, catalogue))
+        rivals = (x for x, *_ in alike if x.confidence > agreeing and _overrules(x, statement, catalogue))
         if confidence >= LIKELY and not any(rivals):
             hedged = statement.hedged or (bool(same) and all(each.hedged for each in same))
             minor = bool(same) and all(each.statement.minor for each in same)
             yield replace(
                 statement, confidence=min(statement.confidence, _HEDGED) if hedged else confidence, minor=minor
             )
+
+
+def _under_each_predicate(statement: Statement, possible: tuple[str, ...], catalogue: Catalogue) -> list[Statement]:
+    """A named ending goes to each: only the memory knows whether the firm that closed was an employer or a service."""
+    if statement.stance != "ended" or not statement.object:
+        return [statement]
+    others = (name for name in possible if name not in (statement.predicate, PROPERTY) and not catalogue[name].safety)
+    return [statement, *(replace(statement, predicate=name, qualifier=None, referent=None) for name in others)]
 
 
 def _overrules(read: Statement, ruled: Statement, catalogue: Catalogue) -> bool:

@@ -25,6 +25,7 @@ from kgmem.time.mention import TimeMention
 _SPACED_LETTER = rf"[^\W_{HAN}\u3040-\u30ff\u0e00-\u0e7f]"
 _WORD_START, _WORD_END = re.compile(rf"{_SPACED_LETTER}+$"), re.compile(rf"{_SPACED_LETTER}*")
 _EDGES = " \t\n\"'“”‘’«»「」*,;:!?，。；：、！？"
+_QUOTED = re.compile(r"""(?<!\w)["'“‘«]\S.*?["'”’»](?!\w)|[「《].*?[」》]""")
 _CLAUSE_BREAK = re.compile(r"[,;]\s|[，；、]|\s(?:[-–—]|and|but|so)\s")
 _SHORT_NAME = re.compile(rf"(?:[A-ZÀ-Þ][\w-]*+ ?){{1,3}}|(?![的们們])[{HAN}]{{2,3}}")
 _ROLE_REACH = 40
@@ -36,6 +37,8 @@ class Candidate(NamedTuple):
     """Its confidence is the probability that the message says it."""
     hedged: bool
     """Whether the speaker is unsure of it."""
+    possible: tuple[str, ...] = ()
+    """The predicates that it may as well have."""
 
 
 def read(turns: Sequence[Turn], tagger: Tagger, catalogue: Catalogue) -> list[list[Candidate]]:
@@ -46,7 +49,7 @@ def read(turns: Sequence[Turn], tagger: Tagger, catalogue: Catalogue) -> list[li
     for (number, window), facts in zip(work, tagged, strict=True):
         for found in facts:
             if statement := _statement(found, window, turns[number], catalogue):
-                candidates[number].append(Candidate(statement, found.has("hedged")))
+                candidates[number].append(Candidate(statement, found.has("hedged"), found.possible))
     return candidates
 
 
@@ -112,6 +115,12 @@ def _whole_words(span: Span, window: Window) -> Span:
         start = head.start()
     if _WORD_START.match(text[end - 1 : end]) and (rest := _WORD_END.match(text, end, last)):
         end = rest.end()
+    # A quotation mark stays if its partner is inside: watched "Up".
+    for opens, closes in (quoted.span() for quoted in _QUOTED.finditer(text, first, last)):
+        if start < opens < end < closes <= end + 2:
+            end = closes
+        elif start - 1 == opens and closes <= end:
+            start = opens
     return start, end
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import Literal
 
@@ -12,14 +13,14 @@ from safetensors.numpy import load_file
 from kgmem import forks
 from kgmem.embed.protocol import Matrix
 from kgmem.extract.reader.encoder import Encoder
-from kgmem.extract.reader.scheme import BEGINS, CONTINUES, FLAGS, OUTSIDE, POINTERS, PREDICATES, SPEAKER, TEAM
+from kgmem.extract.reader.scheme import FLAGS, OUTSIDE, POINTERS, PREDICATES, SPEAKER, TEAM
 from kgmem.lang.segments import Span
 
 SHIPPED = Path(__file__).with_name("reader.safetensors")
-ALIKE = (("likes", "favorite"), ("todo", "plans"), ("owns", "uses"))
+GROUPS = {name: group for group in (("likes", "favorite"), ("todo", "plans"), ("owns", "uses")) for name in group}
 """Predicates of which either would do."""
 
-_LEAST_INSIDE, _EDGE_SHARE = 0.1, 0.5
+_LEAST_INSIDE, _POSSIBLE = 0.1, 0.05
 _LONGEST_MENTION = 10
 _loading = forks.lock()
 
@@ -30,6 +31,8 @@ class Tagged:
 
     subject: Span | Literal["me", "we"]
     predicate: str
+    possible: tuple[str, ...]
+    """The predicate and those like it. For an ending that names its object, also any that the words leave open."""
     name: Span | None
     """Of a property."""
     object: Span | None
@@ -55,9 +58,9 @@ class Tagger:
         """The facts of `text`, however unlikely, in order. Only about 120 tokens are read well."""
         tokens = self._encoder.tokens(earlier, text)
         states = self._encoder.states(tokens)
-        tags = _softmax(self._linear("tags", states))
-        inside = 1 - tags[:, OUTSIDE]
-        found = (self._fact(states, tokens.spans, inside, first, last) for first, last in _objects(tags))
+        inside = 1 - _softmax(self._linear("tags", states))[:, OUTSIDE]
+        objects = sorted(_objects(inside, self._linear("edges", states)))
+        found = (self._fact(states, tokens.spans, inside, first, last) for first, last in objects)
         return [fact for fact in found if fact.object or fact.has("ended")]
 
     def compare(self, earlier: str, later: str) -> float:
@@ -84,12 +87,15 @@ class Tagger:
         name, name_chance = _mention(pointers[2], pointers[3], spans) if predicate == "property" else (None, 1.0)
         if predicate == "property" and pointers[2, SPEAKER] > name_chance:
             name, name_chance = None, float(pointers[2, SPEAKER])
-        alike = next((group for group in ALIKE if predicate in group), (predicate,))
         ended, minor = flags[FLAGS.index("ended")], flags[FLAGS.index("minor")]
+        is_named_ending = ended > 0.5 and first > 0
+        is_open = (predicates > _POSSIBLE) & is_named_ending
+        names = [predicate, *compress(PREDICATES, is_open)]
+        possible = tuple(dict.fromkeys(each for name in names for each in GROUPS.get(name, [name])))
         chances = [
             inside[first : last + 1].max(),
             inside[first : last + 1].mean(),
-            sum(predicates[PREDICATES.index(each)] for each in alike),
+            sum(predicates[PREDICATES.index(each)] for each in possible),
             chance * name_chance,
             max(ended, 1 - ended),
         ]
@@ -99,11 +105,12 @@ class Tagger:
         return Tagged(
             subject=subject,
             predicate=predicate,
+            possible=possible,
             name=name,
             object=(spans[first][0], spans[last][1]) if first else None,
             flags=dict(zip(FLAGS, flags.tolist(), strict=True)),
             evidence=evidence,
-            confidence=self.probability("ending" if ended > 0.5 and first else "calibration", evidence),
+            confidence=self.probability("ending" if is_named_ending else "calibration", evidence),
         )
 
     def _pointers(self, states: Matrix, span: Matrix, first: int) -> Matrix:
@@ -139,27 +146,19 @@ def _load(path: Path) -> Tagger:
     return Tagger(path)
 
 
-def _objects(tags: Matrix) -> Iterator[tuple[int, int]]:
-    """The first and last token of each object: the likeliest token left, widened while its neighbours go with it."""
-    inside, taken, found = 1 - tags[:, OUTSIDE], np.zeros(len(tags), dtype=bool), []
-    continues = tags[:, CONTINUES] > tags[:, BEGINS]
-    continues[:2] = False
-    for peak in np.argsort(-inside[:-1], kind="stable").tolist():
+def _objects(inside: Matrix, edges: Matrix) -> Iterator[tuple[int, int]]:
+    """The first and last token of each object: the best span around the likeliest token left, if that span is free."""
+    joined, taken = edges[:, 2].cumsum(), np.zeros(len(inside), dtype=bool)
+    starts, ends = edges[:, 0] - joined, edges[:, 1] + joined
+    if inside[0] >= _LEAST_INSIDE:
+        yield 0, 0
+    for peak in (1 + np.argsort(-inside[1:-1], kind="stable")).tolist():
         if inside[peak] < _LEAST_INSIDE:
             break
-        if taken[peak]:
-            continue
-        first = last = peak
-        joins = ~taken & (inside > _EDGE_SHARE * inside[peak])
-        while continues[first] and joins[first - 1]:
-            first -= 1
-        while last + 2 < len(tags) and continues[last + 1] and joins[last + 1]:
-            last += 1
-        # What only trails off from a likelier object is no object of its own.
-        is_fringe = (continues[first] and taken[first - 1]) or (taken[last + 1] and inside[peak] < _EDGE_SHARE)
-        taken[first : last + 1] = True
-        found += [] if is_fringe else [(first, last)]
-    yield from sorted(found)
+        first, last = 1 + int(starts[1 : peak + 1].argmax()), peak + int(ends[peak:-1].argmax())
+        if not taken[first : last + 1].any():
+            taken[first : last + 1] = True
+            yield first, last
 
 
 def _mention(starts: Matrix, ends: Matrix, spans: list[Span]) -> tuple[Span | None, float]:
