@@ -10,10 +10,24 @@ from benchmarks.reader.pairs import IDENTITY
 from benchmarks.reader.turns import Turn
 from kgmem.lang.segments import Span
 
-ROUNDS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+ROUNDS = (
+    "first",
+    "second",
+    "third",
+    "fourth",
+    "fifth",
+    "sixth",
+    "seventh",
+    "eighth",
+    "ninth",
+    "tenth",
+    "eleventh",
+    "twelfth",
+)
 """The third round's messages are those of which a network trained on the first was least sure."""
 _SCENARIOS = ("instructions.txt", "values.txt")
 _SHORT, _WITH_A_STRANGERS_TURN = 160, 0.12
+_BURIED = 1_200
 
 
 def examples(name: str, known: dict[str, Turn]) -> list[Example]:
@@ -21,6 +35,8 @@ def examples(name: str, known: dict[str, Turn]) -> list[Example]:
     written = labels.written(sorted((DATA / "statements" / name).glob("*.txt")))
     if name == "sixth":
         written += _after_related_turns(labels.written([DATA / "statements" / "fifth" / file for file in _SCENARIOS]))
+    if name == "eleventh":
+        written += _amid_chatter(labels.written(sorted((DATA / "statements" / "tenth").glob("*.txt"))))
     return written + (labels.keyed(name, known) if (DATA / "labels" / f"{name}.txt").exists() else [])
 
 
@@ -43,6 +59,19 @@ def _after_related_turns(scenarios: list[Example]) -> list[Example]:
         if (earlier := next((last[key] for key in identities if key in last), "")) and len(example.text) < _SHORT:
             found.append(replace(_after(earlier, example), source="scenario"))
         last |= dict.fromkeys(identities, example.text)
+    return found
+
+
+def _amid_chatter(written: list[Example]) -> list[Example]:
+    """Short facts between long messages that hold none, since a long window would otherwise drown them."""
+    chance, alone = random.Random(0), [x for x in written if not (x.earlier or x.is_aside)]
+    chatter = [x.text for x in alone if not x.labels and len(x.text) > _SHORT]
+    plain = [x for x in alone if x.labels and len(x.text) < _SHORT / 2 and x.text.endswith(".")]
+    found = []
+    for example in chance.sample(plain, _BURIED):
+        before, after = chance.sample(chatter, 2)
+        moved = _after(f"{before} ", example)
+        found.append(Example("buried", "", f"{moved.whole} {after}", moved.labels))
     return found
 
 

@@ -85,6 +85,20 @@ _STAGES = (
         tables=(alternatives,) * 2,
         noise=0.08,
     ),
+    Stage(
+        "eleventh",
+        1,
+        1.2e-4,
+        0.0,
+        repeats=6,
+        share_of_older=0.12,
+        again=("third", "third", "fourth", *_TERSE * 3),
+        tables=(alternatives,),
+        noise=0.05,
+    ),
+    Stage(
+        "twelfth", 1, 8e-5, 0.0, repeats=16, share_of_older=0.04, again=("third", "eleventh", *_TERSE * 4), noise=0.03
+    ),
 )
 
 

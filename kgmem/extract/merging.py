@@ -40,7 +40,11 @@ def merged(
     kept = list(_from_rules(text, read, ruled, weigh, catalogue))
     # The rules reword a style ("short answers"), so the reader's words for it would make a second fact.
     styled = [statement.span for statement in kept if (statement.predicate, statement.stance) == ("style", "holds")]
-    for statement, hedged, possible in sorted(read, key=lambda each: -each.statement.confidence):
+    # Of two likely readings of the same words, one that would end a home or a job gives way.
+    order = sorted(
+        read, key=lambda x: (catalogue[x.statement.predicate].category == "identity", -x.statement.confidence)
+    )
+    for statement, hedged, possible in order:
         if statement.predicate in INSTRUCTIONS and statement.stance == "holds" and statement.span in styled:
             styled.remove(statement.span)
             continue
@@ -163,8 +167,11 @@ def _is_likely(statement: Statement, catalogue: Catalogue) -> bool:
 
 def _displaces(kept: Statement, new: Statement, text: str, catalogue: Catalogue) -> bool:
     """Whether a statement from the same sentence has the new one's words, its amount or its slot already."""
-    if kept.stance == new.stance == "ended" and kept.predicate != new.predicate:
-        return False
+    if kept.stance == new.stance == "ended":
+        # The shorter name may be the one that the fact has: "Spotify", not "Spotify subscription".
+        is_shorter = bool(new.object) and new.object != kept.object and new.object in kept.object
+        if kept.predicate != new.predicate or is_shorter:
+            return False
     shorter, longer = sorted((fold_case(kept.object), fold_case(new.object)), key=len)
     ours, theirs = set(terms(shorter)), set(terms(longer))
     is_within = shorter == longer or (bool(shorter) and (shorter in longer or (bool(ours) and ours <= theirs)))

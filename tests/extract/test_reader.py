@@ -8,8 +8,9 @@ import pytest
 from kgmem.catalogue import Catalogue
 from kgmem.extract import Statement
 from kgmem.extract.merging import merged
-from kgmem.extract.reader.statements import Candidate, _subject
+from kgmem.extract.reader.statements import Candidate, _subject, _whole_words
 from kgmem.extract.reader.tagger import SHIPPED, load_tagger
+from kgmem.extract.reader.windows import Window
 from kgmem.lang.money import money_in
 
 TUESDAY = "2024-06-11T10:00"
@@ -86,6 +87,9 @@ def test_an_unnamed_pet_ends_only_if_there_is_one(memory, pets, left):
             ["uses", "favorite", "likes", "property"],
             ["Nibwright"],
         ),
+        ("I work at Fernbyte.", "Fernbyte went under, so I'm job hunting.", ["works_at"], []),
+        ("I use Spotify.", "Cancelled my Spotify sub when the price went up.", ["uses"], []),
+        ("I love Muse.", "I used to love Muse, but now they grate on me.", ["likes", "favorite"], []),
         ("我有一台单反", "单反吃灰太久，挂网上出了", ["owns"], []),
         ("我老公叫陈磊", "我跟陈磊上个月把离婚手续办了", ["spouse"], []),
         ("我在Lumora上班", "我quit了Lumora，现在join了Finchpay", ["works_at"], ["Finchpay"]),
@@ -94,6 +98,36 @@ def test_an_unnamed_pet_ends_only_if_there_is_one(memory, pets, left):
 def test_a_later_message_ends_the_old_value(memory, first, second, predicates, left):
     assert memory.add(first, user_id="ada", at="2023-01-01").facts
     assert [fact.object for fact in told(memory, second) if fact.predicate in predicates] == left
+
+
+@pytest.mark.parametrize(
+    ("text", "predicate", "words"),
+    [
+        ("I've been enjoying novels that are set at sea lately.", "likes", "novels that are set at sea"),
+        ("Just finished Piranesi and absolutely loved it!", "likes", "Piranesi"),
+    ],
+)
+def test_an_object_is_a_whole_phrase(memory, text, predicate, words):
+    assert objects(told(memory, text), predicate) == {words}
+
+
+@pytest.mark.parametrize(
+    ("text", "tagged", "words"),
+    [
+        ('I rewatched "Up" twice', 'rewatched "Up', 'rewatched "Up"'),
+        ("I read 'Emma' by Austen", "Emma' by Austen", "'Emma' by Austen"),
+        ('I love "Up".', '"Up"', "Up"),
+        ("I read Ada's and the twins' essays", "Ada's and the twins", "Ada's and the twins"),
+    ],
+)
+def test_quotation_marks_stay_in_pairs(text, tagged, words):
+    start = text.index(tagged)
+    assert text[slice(*_whole_words((start, start + len(tagged)), Window("", text, 0)))] == words
+
+
+def test_a_fact_goes_to_the_right_one_of_two_people(memory):
+    facts = told(memory, "My sister Wren lives in Oslo. Her husband Tomas works at Fjordlight.")
+    assert [(fact.subject, fact.object) for fact in facts if fact.predicate == "works_at"] == [("Tomas", "Fjordlight")]
 
 
 def test_a_long_message_is_read_whole(memory):
@@ -164,7 +198,8 @@ def test_the_served_network_agrees_with_the_trained_one():
     ids = torch.tensor([tokens.ids])
     trained = network.upper(network.lower(ids, ids >= 0), ids >= 0)[0]
     cosines = torch.cosine_similarity(trained, torch.from_numpy(encoder.states(tokens)))
-    assert cosines.mean() > 0.98 and cosines.min() > 0.9
+    # Rounding to 8 bits moves the separators' states most.
+    assert cosines.mean() > 0.98 and cosines[[start < end for start, end in tokens.spans]].min() > 0.97
     assert SHIPPED.stat().st_size < 10_000_000
 
 
