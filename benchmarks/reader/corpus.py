@@ -10,21 +10,6 @@ from benchmarks.reader.pairs import IDENTITY
 from benchmarks.reader.turns import Turn
 from kgmem.lang.segments import Span
 
-ROUNDS = (
-    "first",
-    "second",
-    "third",
-    "fourth",
-    "fifth",
-    "sixth",
-    "seventh",
-    "eighth",
-    "ninth",
-    "tenth",
-    "eleventh",
-    "twelfth",
-)
-"""The third round's messages are those of which a network trained on the first was least sure."""
 _SCENARIOS = ("instructions.txt", "values.txt")
 _SHORT, _WITH_A_STRANGERS_TURN = 160, 0.12
 _BURIED = 1_200

@@ -12,6 +12,7 @@ from torch.nn import functional
 from kgmem.extract.reader.scheme import ATTENTION_HEADS, ENCODER, FLAGS, LAYERS, POINTERS, PREDICATES, WIDTH
 
 FROZEN_LAYERS = 4
+"""They have no adapters, which spares a third of the backward pass."""
 Dropout = Callable[[Tensor], Tensor]
 _RANK, _POINTER_WIDTH, _REACH = 48, 64, 24
 
