@@ -113,8 +113,8 @@ def _from_rules(
         # The rules give the dates of what the reader only knows to be over.
         same = [x for x in alike if _agree(x.statement, statement) and (x.statement.stance == "holds" or statement.end)]
         agreeing = max((each.statement.confidence for each in same), default=0.0)
-        rivals = (x for x, *_ in alike if x.confidence > agreeing and _overrules(x, statement, catalogue))
-        if confidence >= LIKELY and not any(rivals):
+        surer = (each.statement for each in alike if each.statement.confidence > agreeing)
+        if confidence >= LIKELY and not any(_overrules(each, statement, catalogue) for each in surer):
             hedged = statement.hedged or (bool(same) and all(each.hedged for each in same))
             minor = bool(same) and all(each.statement.minor for each in same)
             yield replace(

@@ -54,7 +54,7 @@ def by_rules(turns: Sequence[Turn]) -> list[list[Statement]]:
 
 def _lasting(candidates: list[Candidate]) -> float:
     """The probability that some candidate is right. A minor one counts for half."""
-    return round(1 - prod(1 - each.confidence / (1 + each.minor) for each, *_ in candidates), 2)
+    return round(1 - prod(1 - x.statement.confidence / (1 + x.statement.minor) for x in candidates), 2)
 
 
 def _is_worth_parsing(turn: Turn) -> bool:

@@ -41,6 +41,8 @@ def test_a_change_of_tool_leaves_the_home(memory):
         ("I need to email the investors by Friday", "todo", "email the investors"),
         ("User is allergic to walnuts.", "allergic_to", "walnuts"),
         ("Lives in Porto", "lives_in", "Porto"),
+        ("I've been enjoying novels that are set at sea lately.", "likes", "novels that are set at sea"),
+        ("Just finished Piranesi and absolutely loved it!", "likes", "Piranesi"),
         ("Vivo en Zaragoza desde hace años.", "lives_in", "Zaragoza"),
         ("Je suis allergique aux noisettes.", "allergic_to", "noisettes"),
         ("Ich arbeite als Tischlerin.", "occupation", "Tischlerin"),
@@ -98,17 +100,6 @@ def test_an_unnamed_pet_ends_only_if_there_is_one(memory, pets, left):
 def test_a_later_message_ends_the_old_value(memory, first, second, predicates, left):
     assert memory.add(first, user_id="ada", at="2023-01-01").facts
     assert [fact.object for fact in told(memory, second) if fact.predicate in predicates] == left
-
-
-@pytest.mark.parametrize(
-    ("text", "predicate", "words"),
-    [
-        ("I've been enjoying novels that are set at sea lately.", "likes", "novels that are set at sea"),
-        ("Just finished Piranesi and absolutely loved it!", "likes", "Piranesi"),
-    ],
-)
-def test_an_object_is_a_whole_phrase(memory, text, predicate, words):
-    assert objects(told(memory, text), predicate) == {words}
 
 
 @pytest.mark.parametrize(
