@@ -4,7 +4,11 @@ A child has only the thread that forked. So it must inherit no lock that another
 pool that the parent goes on using.
 """
 
+# These two lock themselves before a fork. The latest hook runs first, and ours must wait while they still work.
+import concurrent.futures.thread  # noqa: F401
+import logging  # noqa: F401
 import os
+import threading
 from _thread import RLock
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -14,6 +18,8 @@ T = TypeVar("T")
 
 _registry = RLock()
 _locks: WeakSet[RLock] = WeakSet()
+_thread_locks: WeakSet[RLock] = WeakSet()
+_thread = threading.local()
 _held: list[RLock] = []
 _before: WeakKeyDictionary[Any, Callable[[Any], None]] = WeakKeyDictionary()
 _in_child: WeakKeyDictionary[Any, Callable[[Any], None]] = WeakKeyDictionary()
@@ -25,6 +31,19 @@ def lock() -> RLock:
     with _registry:
         _locks.add(made)
     return made
+
+
+def postponed() -> RLock:
+    """Makes another thread's fork wait, without making threads wait for each other.
+
+    Hold it while computing: BLAS, imports and Python 3.11's `cached_property` all take locks of their own.
+    """
+    if not hasattr(_thread, "lock"):
+        with _registry:
+            _thread.lock = RLock()
+            _thread_locks.add(_thread.lock)
+    own: RLock = _thread.lock
+    return own
 
 
 def before(owner: T, action: Callable[[T], None]) -> None:
@@ -40,10 +59,12 @@ def in_child(owner: T, action: Callable[[T], None]) -> None:
 
 
 def _prepare() -> None:
+    # A fork from within, by the caller's own embedder, waits for no other thread: two would wait for each other.
+    is_within = postponed()._is_owned()  # type: ignore[attr-defined]
     # The holder of one lock may be waiting for another, so a long wait lets go of them all and starts again.
     while True:
         _registry.acquire()
-        for each in list(_locks):
+        for each in [*(() if is_within else _thread_locks), *_locks]:
             if not each.acquire(timeout=1):
                 break
             _held.append(each)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from kgmem import forks
 from kgmem.embed import telemetry
 from kgmem.embed.protocol import Matrix, unit_rows
 
@@ -70,7 +71,8 @@ def open_session(graph: Path) -> Any:
 
 def on_each_core(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     threads = min(len(items), int(os.environ.get("KGMEM_THREADS") or os.cpu_count() or 1))
-    if threads <= 1:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
+    with forks.postponed():
+        if threads <= 1:
+            return [work(item) for item in items]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(work, items))

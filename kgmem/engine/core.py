@@ -60,7 +60,7 @@ class Engine:
     def working_set(self, user_id: str) -> Iterator[WorkingSet]:
         """The user's memory as the store has it now. Never open one inside `read` or `write`."""
         working_set = self._working_sets.of(checked_id(user_id, "user_id"))
-        with working_set.lock:
+        with forks.postponed(), working_set.lock:
             head, shared_head = self.store.heads([user_id, SHARED])
             shared = self.shared(shared_head)
             if shared.catalogue.digest != working_set.catalogue.digest:
@@ -95,7 +95,7 @@ class Engine:
     def write(self, user_id: str) -> Iterator[Transaction]:
         """One transaction under the user's lock. Run no model inside it."""
         catalogue = self.shared().catalogue
-        with self.store.write(checked_id(user_id, "user_id")) as writer:
+        with forks.postponed(), self.store.write(checked_id(user_id, "user_id")) as writer:
             transaction = Transaction(writer, catalogue)
             yield transaction
             transaction.finish()

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from math import prod
 from types import ModuleType
 
+from kgmem import forks
 from kgmem.catalogue import Catalogue
 from kgmem.extract.merging import merged
 from kgmem.extract.protocol import Statements, Turn
@@ -25,20 +26,22 @@ class SpacyExtractor:
     name = "reader-1"
 
     def extract(self, turns: Sequence[Turn], catalogue: Catalogue) -> list[list[Statement]]:
-        tagger = load_tagger()
-        candidates = dict(zip(turns, read(turns, tagger, catalogue), strict=True))
-        promising = [
-            turn for turn in turns if (candidates[turn] or _is_worth_parsing(turn)) and not _is_role_play(turn)
-        ]
-        weigh = partial(tagger.probability, "agreement")
-        found = {
-            turn: merged(turn.episode.text, candidates[turn], ruled, weigh, catalogue)
-            for turn, ruled in zip(promising, by_rules(promising), strict=True)
-        }
+        with forks.postponed():
+            tagger = load_tagger()
+            candidates = dict(zip(turns, read(turns, tagger, catalogue), strict=True))
+            promising = [
+                turn for turn in turns if (candidates[turn] or _is_worth_parsing(turn)) and not _is_role_play(turn)
+            ]
+            weigh = partial(tagger.probability, "agreement")
+            found = {
+                turn: merged(turn.episode.text, candidates[turn], ruled, weigh, catalogue)
+                for turn, ruled in zip(promising, by_rules(promising), strict=True)
+            }
         return [Statements(found.get(turn, []), _lasting(candidates[turn])) for turn in turns]
 
     def replaces(self, new: Statement, earlier: Sequence[Statement]) -> list[float]:
-        return pairs.replaces(new, earlier, load_tagger())
+        with forks.postponed():
+            return pairs.replaces(new, earlier, load_tagger())
 
 
 def by_rules(turns: Sequence[Turn]) -> list[list[Statement]]:

@@ -1,6 +1,7 @@
 """`Memory` for asyncio. Each call runs the one implementation in a thread."""
 
 from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial, wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
@@ -48,8 +49,6 @@ class AsyncMemory:
         forks.in_child(self, AsyncMemory._make_pool)
 
     def _make_pool(self) -> None:
-        from concurrent.futures import ThreadPoolExecutor
-
         # The loop's own pool also resolves host names, which should not queue behind a slow model.
         self._threads = ThreadPoolExecutor(thread_name_prefix="kgmem")
 

@@ -57,7 +57,8 @@ def remember_node(memory: Memory | AsyncMemory) -> Node:
         # Graphs trim, edit and summarise their history, so only a new session's is taken whole.
         if scope.memory.messages(user_id=scope.user_id, session_id=session, limit=1):
             turns = _last_exchange(turns)
-        turns = [turn | {"name": turn["name"] or scope.name} if turn["role"] == "user" else turn for turn in turns]
+        name = scope.name
+        turns = [turn | {"name": turn["name"] or name} if turn["role"] == "user" else turn for turn in turns]
         scope.memory.add(turns, user_id=scope.user_id, session_id=session)
         return {}
 

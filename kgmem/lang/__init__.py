@@ -7,6 +7,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
+from kgmem import forks
 from kgmem.lang.base import Language
 from kgmem.lang.english import LANGUAGE as DEFAULT
 from kgmem.time.mention import Tense, TimeMention
@@ -18,7 +19,8 @@ __all__ = ["DEFAULT", "Language", "find_times", "language_of", "languages", "tab
 def languages() -> tuple[Language, ...]:
     """The default first, then the others by name."""
     found = (import_module(f"{__name__}.{folder.name}").LANGUAGE for folder in iter_modules(__path__) if folder.ispkg)
-    return (DEFAULT, *(language for language in found if language is not DEFAULT))
+    with forks.postponed():
+        return (DEFAULT, *(language for language in found if language is not DEFAULT))
 
 
 def language_of(*texts: str) -> Language:

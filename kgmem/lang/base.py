@@ -1,7 +1,7 @@
 """What a language may define, with the plain default of each part."""
 
 from datetime import datetime
-from functools import cached_property
+from functools import cache
 from typing import Any, NamedTuple
 
 from kgmem.lang.wording import Wording
@@ -31,6 +31,8 @@ class Language:
     """The name of its folder."""
     spaced = True
     """Whether spaces set its words apart."""
+    wording_class = Wording
+    """Subclass it where `wording.toml` is not enough."""
     drops_subject = False
     """Whether a question about oneself may have no word for "I"."""
     lengths = Lengths()
@@ -56,10 +58,10 @@ class Language:
         """The regular expression, made to match only whole words."""
         return rf"\b(?:{pattern})\b" if self.spaced else pattern
 
-    @cached_property
+    @property
     def wording(self) -> Wording:
         """Writes facts and labels. It is English wherever the language has no words of its own."""
-        return Wording(self.name)
+        return _wording(self.wording_class, self.name)
 
     @property
     def calibration(self) -> list[list[str]]:
@@ -82,3 +84,8 @@ class Language:
 
 def _column(rows: dict[str, dict[str, str]], column: str) -> dict[str, list[str]]:
     return {name: row.get(column, "").split() for name, row in rows.items()}
+
+
+@cache
+def _wording(kind: type[Wording], language: str) -> Wording:
+    return kind(language)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 from kgmem.engine.core import Engine
@@ -40,7 +40,7 @@ class Request:
     since: object = None
     until: object = None
 
-    @cached_property
+    @property
     def memories(self) -> list[str]:
         return list(dict.fromkeys([checked_id(self.user_id, "user_id"), *checked_ids(self.shared, "shared")]))
 
@@ -58,7 +58,7 @@ class Request:
         """Whether the asker may be the memory's unnamed "user": it is the first, or it bears their name."""
         return user_id == self.user_id or entity_key(user_id) == self._asker_key
 
-    @cached_property
+    @property
     def _asker_key(self) -> str | None:
         return None if self.asker is None else entity_key(checked_id(self.asker, "asker"))
 

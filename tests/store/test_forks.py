@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -13,8 +14,8 @@ import httpx
 import psutil
 import pytest
 
-from kgmem import forks
-from tests.safety.victim import batch, opened, whole_batches
+from kgmem import Memory, forks
+from tests.safety.victim import NoModels, batch, opened, whole_batches
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows cannot fork")
 
@@ -71,6 +72,67 @@ def test_a_fork_beside_a_thread_that_is_at_work(store_url):
         finally:
             done.set()
         assert busy.result() | set(range(5)) == whole_batches(memory)
+
+
+def test_a_child_inherits_no_lock_that_a_library_took_during_a_search(tmp_path):
+    """As BLAS does, though too briefly for a test to fork at that moment."""
+
+    class Locking(NoModels):
+        def embed(self, texts, *, query=False):
+            with library:
+                if query:
+                    taken.set()
+                    time.sleep(0.2)
+                return super().embed(texts)
+
+    def search():
+        assert memory.search("note", user_id="ada")
+
+    library, taken = threading.Lock(), threading.Event()
+    with (
+        Memory(tmp_path / "memory.db", extractor=NoModels(), embedder=Locking()) as memory,
+        ThreadPoolExecutor() as pool,
+    ):
+        memory.add(batch(0), user_id="ada")
+        searching = pool.submit(search)
+        taken.wait()
+        in_child(search)
+        searching.result()
+
+
+FORKS_BESIDE_WORK = """
+import os, threading, time
+from kgmem import forks
+import logging
+from concurrent.futures import ThreadPoolExecutor
+
+def fork():
+    os.waitpid(os.fork() or os._exit(0), 0)
+
+def start_threads_and_log():
+    time.sleep(0.2)
+    ThreadPoolExecutor().submit(logging.getLogger, "new").result()
+
+def work(job):
+    with forks.postponed():
+        together.wait()
+        job()
+
+together = threading.Barrier(2)
+thread = threading.Thread(target=work, args=[{other}])
+thread.start()
+{main}
+thread.join()
+"""
+
+
+@pytest.mark.parametrize(
+    ("other", "main"), [("start_threads_and_log", "together.wait(); fork()"), ("fork", "work(fork)")]
+)
+def test_a_fork_does_not_deadlock_with_the_work_that_it_waits_for(other, main):
+    script = FORKS_BESIDE_WORK.format(other=other, main=main)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_a_child_has_connections_of_its_own(store_url):

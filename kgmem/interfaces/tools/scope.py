@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 
 from kgmem.lang.keys import entity_key
 from kgmem.lang.secrets import masked
@@ -28,7 +27,7 @@ class Scope:
         self.memory, self.user_id, self.shared, self.asker = memory, user_id, shared, asker
         self.settings = memory.configure(user_id=user_id)
 
-    @cached_property
+    @property
     def name(self) -> str | None:
         """The name under which the asker writes. None in their own memory, where their facts are those of "user"."""
         if self.asker is None:

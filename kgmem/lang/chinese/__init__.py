@@ -1,7 +1,6 @@
 """Chinese, in simplified or traditional characters."""
 
 from datetime import datetime
-from functools import cached_property
 
 from kgmem.lang.base import Language, Lengths
 from kgmem.lang.chinese import times
@@ -14,6 +13,7 @@ from kgmem.time.mention import Tense, TimeMention
 class Chinese(Language):
     name = "chinese"
     spaced = False
+    wording_class = ChineseWording
     drops_subject = True
     lengths = Lengths(chunk=170, short_message=22, shortest_passage=10, longest_passage=40)
 
@@ -27,10 +27,6 @@ class Chinese(Language):
         self, text: str, now: datetime, week_start: int, tense: Tense, bare_holidays: bool
     ) -> list[TimeMention]:
         return times.find_times(text, now, week_start=week_start, tense=tense)
-
-    @cached_property
-    def wording(self) -> ChineseWording:
-        return ChineseWording(self.name)
 
 
 LANGUAGE = Chinese()
