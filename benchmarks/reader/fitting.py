@@ -1,20 +1,15 @@
-"""Fits the reader's network to labelled examples."""
+"""The reader's examples as tensors, and its loss."""
 
-import random
-import time
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-import numpy as np
 import torch
-from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.reader.labels import Example
+from benchmarks.reader.loop import Mask
 from benchmarks.reader.network import Network
 from benchmarks.reader.pairs import Pair
 from kgmem.extract.reader.scheme import BEGINS, CONTINUES, FLAGS, PREDICATES, SPEAKER, TEAM, tokenise
@@ -23,11 +18,7 @@ from kgmem.lang.segments import Span
 _IGNORED, _PADDING, _MASK = -100, 1, 250_001
 _LAST_SPECIAL = 3
 _PAIR_WEIGHT = 3
-_TOKENS_A_BATCH, _BATCHES_A_STEP = 500, 2
-_WARM_UP, _DECAYING, _HEAD_RATE_GAIN = 100, 0.7, 2
 _TOKENS_AN_OBJECT, _OBJECTS_A_BATCH = 4, 12
-# An example that the last epoch got right with ease is skipped two times in three.
-_EASY_LOSS = 0.3
 _MOST_TOKENS = 192
 
 
@@ -74,71 +65,7 @@ def item_of_pair(pair: Pair, tokenizer: Tokenizer) -> Item:
     return Item(ids, ignored, ignored, none, pair.replaces)
 
 
-def fit(
-    network: Network,
-    items: Sequence[Item],
-    epochs: int,
-    rate: float,
-    last_rate: float,
-    *,
-    noise: float,
-    seed: int,
-    threads: int,
-) -> None:
-    """`noise` is the share of tokens that are masked, and of activations that are dropped.
-
-    The result does not depend on `threads`: each takes whole batches, whose gradients are summed in order.
-    """
-    chance, parameters = random.Random(seed), list(network.parameters())
-    adapters = list(network.layers.parameters())
-    heads = [p for p in parameters if all(p is not adapter for adapter in adapters)]
-    optimiser = torch.optim.AdamW([{"params": adapters}, {"params": heads}], betas=(0.9, 0.98), fused=True)
-    steps, began = 0, time.monotonic()
-
-    def gradients(batch: list[Item], draws: np.random.Generator) -> tuple[Tensor | None, ...]:
-        return torch.autograd.grad(_loss(network, batch, noise, draws), parameters, materialize_grads=True)
-
-    torch.set_num_threads(1)
-    network.merge()
-    with threadpool_limits(1), ThreadPoolExecutor(threads, initializer=lambda: torch.set_num_threads(1)) as pool:
-        for epoch in range(epochs):
-            batches = _batches([item for item in items if item.loss > _EASY_LOSS or chance.random() < 1 / 3], chance)
-            for at in range(0, len(batches), _BATCHES_A_STEP):
-                draws = np.random.default_rng([seed, steps]).spawn(_BATCHES_A_STEP)
-                parts = list(pool.map(gradients, batches[at : at + _BATCHES_A_STEP], draws))
-                for parameter, own in zip(parameters, zip(*parts, strict=True), strict=True):
-                    parameter.grad = sum(own[1:], own[0])
-                steps += 1
-                left = 1 - (epoch + at / len(batches)) / epochs
-                for group, gain in zip(optimiser.param_groups, (1, _HEAD_RATE_GAIN), strict=True):
-                    group["lr"] = (
-                        gain * min(steps / _WARM_UP, 1) * (last_rate + (rate - last_rate) * min(1, left / _DECAYING))
-                    )
-                torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-                optimiser.step()
-                network.merge()
-                if steps % 100 == 0:
-                    loss = sum(item.loss for batch in batches[max(0, at - 198) : at] for item in batch) / 198
-                    print(
-                        f"{1 - left:.0%} after {(time.monotonic() - began) / 60:.1f} min, loss {loss:.2f}", flush=True
-                    )
-
-
-def _batches(items: list[Item], chance: random.Random) -> list[list[Item]]:
-    """Of examples with like lengths, so that little is padding."""
-    batches: list[list[Item]] = [[]]
-    for item in sorted(items, key=lambda item: len(item.ids) + 2 * chance.random()):
-        if (len(batches[-1]) + 0.5) * len(item.ids) > _TOKENS_A_BATCH:
-            batches.append([])
-        batches[-1].append(item)
-    chance.shuffle(batches)
-    return batches
-
-
-def _loss(network: Network, batch: list[Item], noise: float, draws: np.random.Generator) -> Tensor:
-    def kept(x: Tensor) -> Tensor:
-        return torch.from_numpy(draws.random(x.shape, dtype=np.float32) >= noise)
-
+def loss(network: Network, noise: float, batch: list[Item], kept: Mask) -> Tensor:
     ids = pad_sequence([item.ids for item in batch], batch_first=True, padding_value=_PADDING)
     tags = pad_sequence([item.tags for item in batch], batch_first=True, padding_value=_IGNORED)
     predicates = pad_sequence([item.token_predicates for item in batch], batch_first=True, padding_value=_IGNORED)
@@ -164,8 +91,8 @@ def _loss(network: Network, batch: list[Item], noise: float, draws: np.random.Ge
     losses = losses + _PAIR_WEIGHT * is_pair * functional.binary_cross_entropy_with_logits(
         odds, replaces, reduction="none"
     )
-    for item, loss in zip(batch, losses.tolist(), strict=True):
-        item.loss = loss
+    for item, own in zip(batch, losses.tolist(), strict=True):
+        item.loss = own
     return losses.sum() / _OBJECTS_A_BATCH
 
 

@@ -81,7 +81,7 @@ def main() -> None:
     arguments = parser.parse_args()
     examples = labels.keyed("unread", turns(arguments.data))
     given = [turn_of(example) for example in examples]
-    candidates = [[each.statement for each in own] for own in read(given, load_tagger(), Catalogue())]
+    candidates = [[each.statement for each in own.candidates] for own in read(given, load_tagger(), Catalogue())]
     readers = {
         "default": SpacyExtractor().extract(given, Catalogue()),
         "reader alone": [[each for each in own if each.confidence >= LIKELY] for own in candidates],

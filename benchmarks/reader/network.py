@@ -1,4 +1,4 @@
-"""The reader's network in PyTorch: the frozen encoder, low-rank adapters on its upper layers, and the heads."""
+"""The networks in PyTorch: a frozen encoder, low-rank adapters on its upper layers, and the heads."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,12 +9,11 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kgmem.extract.reader.scheme import ATTENTION_HEADS, ENCODER, FLAGS, LAYERS, POINTERS, PREDICATES, WIDTH
+from kgmem.extract.reader import endings
+from kgmem.extract.reader.scheme import ATTENTION_HEADS, ENCODER, FLAGS, POINTERS, PREDICATES, WIDTH
 
-FROZEN_LAYERS = 4
-"""They have no adapters, which spares a third of the backward pass."""
 Dropout = Callable[[Tensor], Tensor]
-_RANK, _POINTER_WIDTH, _REACH = 48, 64, 24
+_POINTER_WIDTH, _REACH = 64, 24
 
 
 class _Adapted(torch.autograd.Function):
@@ -37,19 +36,19 @@ def _product(a: Tensor, b: Tensor) -> Tensor:
 
 
 class _Linear(nn.Module):
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, rank: int) -> None:
         super().__init__()
         self.frozen = self.merged = weight
         self.bias = nn.Parameter(bias)
-        self.down = nn.Parameter(torch.randn(_RANK, weight.shape[1]) / weight.shape[1] ** 0.5)
-        self.up = nn.Parameter(torch.zeros(len(weight), _RANK))
+        self.down = nn.Parameter(torch.randn(rank, weight.shape[1]) / weight.shape[1] ** 0.5)
+        self.up = nn.Parameter(torch.zeros(len(weight), rank))
 
     def forward(self, x: Tensor) -> Tensor:
         return _Adapted.apply(x.flatten(0, 1), self.merged, self.down, self.up).unflatten(0, x.shape[:2]) + self.bias
 
 
 class _Layer(nn.Module):
-    def __init__(self, base: dict[str, Tensor], number: int) -> None:
+    def __init__(self, base: dict[str, Tensor], number: int, rank: int) -> None:
         super().__init__()
 
         def joined(*names: str) -> list[Tensor]:
@@ -57,9 +56,11 @@ class _Layer(nn.Module):
                 torch.cat([base[f"encoder.layer.{number}.{n}.{part}"] for n in names]) for part in ("weight", "bias")
             ]
 
-        self.attend = _Linear(*joined(*(f"attention.self.{name}" for name in ("query", "key", "value"))))
-        self.mix, self.widen = _Linear(*joined("attention.output.dense")), _Linear(*joined("intermediate.dense"))
-        self.narrow = _Linear(*joined("output.dense"))
+        self.attend = _Linear(*joined(*(f"attention.self.{name}" for name in ("query", "key", "value"))), rank)
+        self.mix, self.widen = (
+            _Linear(*joined(name), rank) for name in ("attention.output.dense", "intermediate.dense")
+        )
+        self.narrow = _Linear(*joined("output.dense"), rank)
         self.first_norm, self.second_norm = nn.LayerNorm(WIDTH, 1e-12), nn.LayerNorm(WIDTH, 1e-12)
         for norm, name in ((self.first_norm, "attention.output"), (self.second_norm, "output")):
             norm.weight.data, norm.bias.data = joined(f"{name}.LayerNorm")
@@ -71,14 +72,60 @@ class _Layer(nn.Module):
         return self.second_norm(x + dropout(self.narrow(functional.gelu(self.widen(x)))))
 
 
-class Network(nn.Module):
-    """Its parameters are what ships. `kgmem.extract.reader` does the same sums in ONNX Runtime and NumPy."""
+class Adaptable(nn.Module):
+    """An encoder from the hub. Its parameters are what ships, and the package does the same sums in ONNX Runtime."""
+
+    def __init__(self, name: str, frozen_layers: int, rank: int) -> None:
+        super().__init__()
+        self._base = {
+            k.removeprefix("bert."): v for k, v in load_file(hf_hub_download(name, "model.safetensors")).items()
+        }
+        count = sum(key.endswith("attention.self.query.weight") for key in self._base)
+        self._lower = [_Layer(self._base, number, rank) for number in range(frozen_layers)]
+        self.layers = nn.ModuleDict({str(n): _Layer(self._base, n, rank) for n in range(frozen_layers, count)})
+
+    @torch.no_grad()
+    def merge(self) -> None:
+        """Call it after each change to the adapters."""
+        for linear in (module for module in self.modules() if isinstance(module, _Linear)):
+            linear.merged = linear.frozen + _product(linear.up, linear.down)
+
+    @torch.no_grad()
+    def lower(self, ids: Tensor, present: Tensor, added: Tensor | float = 0.0) -> Tensor:
+        table = {name.removeprefix("embeddings."): value for name, value in self._base.items()}
+        x = table["word_embeddings.weight"][ids] + table["position_embeddings.weight"][: ids.shape[1]]
+        x = x + table["token_type_embeddings.weight"][0] + added
+        x = functional.layer_norm(x, [WIDTH], table["LayerNorm.weight"], table["LayerNorm.bias"], 1e-12)
+        for layer in self._lower:
+            x = layer(x, present)
+        return x
+
+    def upper(self, x: Tensor, present: Tensor, dropout: Dropout = lambda x: x) -> Tensor:
+        for layer in self.layers.values():
+            x = layer(x, present, dropout)
+        return dropout(x)
+
+
+class EndingNetwork(Adaptable):
+    def __init__(self) -> None:
+        super().__init__(endings.ENCODER, frozen_layers=0, rank=32)
+        self.ends = nn.Linear(WIDTH, 1)
+        segments = self._base["embeddings.token_type_embeddings.weight"]
+        self.register_buffer("second_text", segments[1] - segments[0])
+
+    def odds(self, ids: Tensor, segments: Tensor, dropout: Dropout = lambda x: x) -> Tensor:
+        """For each pair of a fact and a message, padded with zeros, the log odds that the fact is ended."""
+        present = ids != 0
+        states = self.upper(self.lower(ids, present, segments[..., None] * self.second_text), present, dropout)
+        return self.ends(states[:, 0] + (states * present[..., None]).sum(1) / present.sum(1, keepdim=True))[:, 0]
+
+
+class Network(Adaptable):
+    """The reader's."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self._base = load_file(hf_hub_download(ENCODER, "model.safetensors"))
-        self._lower = [_Layer(self._base, number) for number in range(FROZEN_LAYERS)]
-        self.layers = nn.ModuleDict({str(n): _Layer(self._base, n) for n in range(FROZEN_LAYERS, LAYERS)})
+        # The frozen layers spare a third of the backward pass.
+        super().__init__(ENCODER, frozen_layers=4, rank=48)
         self.tags, self.token_predicates = nn.Linear(WIDTH, 3), nn.Linear(WIDTH, len(PREDICATES))
         self.edges = nn.Linear(WIDTH, 3)
         """For each token, scores for starting a span, for ending one, and for joining the token before it."""
@@ -89,27 +136,6 @@ class Network(nn.Module):
         """A bias for how far before or after the object a token is."""
         self.pairs = nn.Linear(WIDTH, 1)
         """From the mean state of two properties or instructions to the odds that the later replaces the earlier."""
-
-    @torch.no_grad()
-    def merge(self) -> None:
-        """Call it after each change to the adapters."""
-        for linear in (module for module in self.modules() if isinstance(module, _Linear)):
-            linear.merged = linear.frozen + _product(linear.up, linear.down)
-
-    @torch.no_grad()
-    def lower(self, ids: Tensor, present: Tensor) -> Tensor:
-        table = {name.removeprefix("embeddings."): value for name, value in self._base.items()}
-        x = table["word_embeddings.weight"][ids] + table["position_embeddings.weight"][: ids.shape[1]]
-        x = x + table["token_type_embeddings.weight"][0]
-        x = functional.layer_norm(x, [WIDTH], table["LayerNorm.weight"], table["LayerNorm.bias"], 1e-12)
-        for layer in self._lower:
-            x = layer(x, present)
-        return x
-
-    def upper(self, x: Tensor, present: Tensor, dropout: Dropout = lambda x: x) -> Tensor:
-        for layer in self.layers.values():
-            x = layer(x, present, dropout)
-        return dropout(x)
 
     def of_spans(self, states: Tensor, present: Tensor, spans: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The logits of predicates, flags and pointers, for rows of an example's number, first and last token."""

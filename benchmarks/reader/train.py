@@ -5,6 +5,7 @@ import os
 import random
 from collections.abc import Callable
 from copy import deepcopy
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 
 from benchmarks.reader import corpus
-from benchmarks.reader.fitting import Item, fit, item_of, item_of_pair
+from benchmarks.reader.fitting import Item, item_of, item_of_pair, loss
+from benchmarks.reader.loop import fit
 from benchmarks.reader.network import Network
 from benchmarks.reader.pairs import Pair, alternatives, for_training, pairs, within_settings
 from benchmarks.reader.turns import turns
@@ -137,7 +139,15 @@ def main() -> None:
                 f"Stage {number}: {len(items):,} messages, {sum(len(item.ids) for item in items):,} tokens", flush=True
             )
             schedule, start = (stage.epochs, stage.rate, stage.last_rate), deepcopy(network.state_dict())
-            fit(network, items, *schedule, noise=stage.noise, seed=arguments.seed + number, threads=arguments.threads)
+            fit(
+                network,
+                partial(loss, network, stage.noise),
+                items,
+                *schedule,
+                noise=stage.noise,
+                seed=arguments.seed + number,
+                threads=arguments.threads,
+            )
             end = network.state_dict()
             save_file(
                 {name: ((start[name] + x) / 2 if stage.is_averaged else x).half() for name, x in end.items()}, path

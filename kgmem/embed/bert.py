@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -40,9 +40,9 @@ class Bert:
         """A row for each token, out of context."""
         return np.asarray(self._words[ids], dtype=np.float32)
 
-    def states(self, ids: list[int]) -> Matrix:
-        """A row for each token, in context."""
-        return np.asarray(self._session.run(None, {"words": self.words(ids)[None]})[0][0])
+    def states(self, ids: list[int], added: Matrix | float = 0.0) -> Matrix:
+        """A row for each token, in context. `added` goes onto the words' vectors, to mark the second text of a pair."""
+        return np.asarray(self._session.run(None, {"words": (self.words(ids) + added)[None]})[0][0])
 
 
 class BertEmbedder:
@@ -67,7 +67,7 @@ def _write_vocabulary(name: str, scratch: Path) -> Path:
     folder.mkdir()
     shutil.copyfile(_fetched(name, TOKENIZER), folder / TOKENIZER)
     with safe_open(_fetched(name, _WEIGHTS), "numpy") as weights:
-        np.save(folder / _WORDS, weights.get_tensor(_WORD_VECTORS).astype(np.float16))
+        np.save(folder / _WORDS, weights.get_tensor(_names(weights.keys())[_WORD_VECTORS]).astype(np.float16))
     return folder
 
 
@@ -78,9 +78,14 @@ def _write_layers(name: str, adapter: Mapping[str, Matrix], scratch: Path) -> Pa
     folder.mkdir()
     heads = json.loads(_fetched(name, "config.json").read_bytes())["num_attention_heads"]
     with safe_open(_fetched(name, _WEIGHTS), "numpy") as weights:
-        base = {each: weights.get_tensor(each) for each in set(weights.keys()) - {_WORD_VECTORS}}
+        base = {own: weights.get_tensor(key) for own, key in _names(weights.keys()).items() if own != _WORD_VECTORS}
     write_graph(base, adapter, heads, folder / GRAPH)
     return folder
+
+
+def _names(keys: Iterable[str]) -> dict[str, str]:
+    """Each tensor's key by its name within the encoder. In a model with a head, the keys have a prefix."""
+    return {key.removeprefix("bert."): key for key in keys}
 
 
 def _fetched(name: str, file: str) -> Path:

@@ -23,11 +23,11 @@ from kgmem.resolve.links import INSTRUCTIONS
 
 LIKELY = FIRM
 """A reading with less confidence is left to its message."""
-_SURE = 0.7
-"""What the reader alone needs for a safety fact, a firm home or job, or an ending that overrules a rule."""
-_VERY_SURE = 0.9
+SURE = 0.7
+"""What a model alone needs for a safety fact, a firm home or job, or an ending against a rule or in other words."""
+VERY_SURE = 0.9
 """What it needs to end a safety fact, or to overrule a rule with an ending of the same predicate."""
-_HEDGED = 0.45
+HEDGED = 0.45
 _SHORT_TOKENS, _TERSE_TOKENS = 20, 32
 _WORD = re.compile(rf"[{HAN}\u3041-\u30ff]|[^\W{HAN}\u3041-\u30ff]+")
 _IN_FREE_WORDS = ("did", "todo", "plans", "goal", "event", "habit", "attribute", "mood")
@@ -52,8 +52,8 @@ def merged(
             nearby = (other for other in kept if overlap(other.span, each.span))
             if _is_likely(each, catalogue) and not any(_displaces(x, each, text, catalogue) for x in nearby):
                 # A doubtful home or job stands where there is none, and only contests a firm one.
-                is_doubtful = each.confidence < _SURE and catalogue[each.predicate].category == "identity"
-                kept.append(replace(each, confidence=_HEDGED) if hedged or is_doubtful else each)
+                is_doubtful = each.confidence < SURE and catalogue[each.predicate].category == "identity"
+                kept.append(replace(each, confidence=HEDGED) if hedged or is_doubtful else each)
     return kept
 
 
@@ -118,7 +118,7 @@ def _from_rules(
             hedged = statement.hedged or (bool(same) and all(each.hedged for each in same))
             minor = bool(same) and all(each.statement.minor for each in same)
             yield replace(
-                statement, confidence=min(statement.confidence, _HEDGED) if hedged else confidence, minor=minor
+                statement, confidence=min(statement.confidence, HEDGED) if hedged else confidence, minor=minor
             )
 
 
@@ -135,7 +135,7 @@ def _overrules(read: Statement, ruled: Statement, catalogue: Catalogue) -> bool:
     is_alike = are_alike(read.predicate, ruled.predicate)
     if read.stance == "ended":
         is_undated = ruled.end is None and ruled.predicate in PREDICATES
-        return is_undated and read.confidence >= (_VERY_SURE if is_alike else _SURE)
+        return is_undated and read.confidence >= (VERY_SURE if is_alike else SURE)
     if catalogue[ruled.predicate].category == "identity" and catalogue[read.predicate].category == "possession":
         # A tool or a thing taken for a home would end the true one, so a doubt is enough.
         return True
@@ -161,7 +161,7 @@ def _agree(one: Statement, other: Statement) -> bool:
 def _is_likely(statement: Statement, catalogue: Catalogue) -> bool:
     predicate = catalogue[statement.predicate]
     if predicate.safety:
-        return statement.confidence >= (_SURE if statement.stance == "holds" else _VERY_SURE) and not statement.minor
+        return statement.confidence >= (SURE if statement.stance == "holds" else VERY_SURE) and not statement.minor
     return statement.confidence >= LIKELY
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 from kgmem.catalogue import Catalogue
-from kgmem.model import Episode, Statement
+from kgmem.lang.segments import Span
+from kgmem.model import Episode, Fact, Statement
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,12 +23,20 @@ class Turn:
     """0 for Monday."""
 
 
-class Statements(list[Statement]):
-    """What an extractor may return for a turn in place of a plain list, to set `Episode.lasting`."""
+class Change(NamedTuple):
+    """A stretch of a message that may end a fact, and that a `Matcher` should read beside those that hold."""
 
-    def __init__(self, statements: Iterable[Statement], lasting: float) -> None:
+    span: Span
+    predicates: dict[str, float]
+    """For each, the probability that it ends such a fact."""
+
+
+class Statements(list[Statement]):
+    """What an extractor may return for a turn in place of a list, to set `Episode.lasting` and point to changes."""
+
+    def __init__(self, statements: Iterable[Statement], lasting: float, changes: Sequence[Change] = ()) -> None:
         super().__init__(statements)
-        self.lasting = lasting
+        self.lasting, self.changes = lasting, changes
 
 
 @runtime_checkable
@@ -46,8 +55,11 @@ class Extractor(Protocol):
 
 
 @runtime_checkable
-class Matcher(Protocol):
-    """An extractor may also tell when two wordings are of one property or instruction."""
+class Matcher(Extractor, Protocol):
+    """An extractor may also tell which of the things that the memory holds are replaced or ended in other words."""
 
     def replaces(self, new: Statement, earlier: Sequence[Statement]) -> list[float]:
         """For each earlier statement, the probability that the new one takes its place."""
+
+    def ends(self, episode: Episode, change: Change, facts: Sequence[Fact]) -> list[float]:
+        """For each fact, the probability that that stretch of the message shows it to be over."""

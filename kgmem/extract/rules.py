@@ -9,13 +9,15 @@ from types import ModuleType
 
 from kgmem import forks
 from kgmem.catalogue import Catalogue
+from kgmem.embed.compiled import on_each_core
 from kgmem.extract.merging import merged
-from kgmem.extract.protocol import Statements, Turn
+from kgmem.extract.protocol import Change, Statements, Turn
 from kgmem.extract.reader import pairs
+from kgmem.extract.reader.endings import Held, load_ending_model
 from kgmem.extract.reader.statements import Candidate, read
 from kgmem.extract.reader.tagger import load_tagger
 from kgmem.lang import language_of
-from kgmem.model import Statement
+from kgmem.model import USER, Episode, Fact, Statement
 
 _BARE_ANSWER = 16
 
@@ -28,16 +30,25 @@ class SpacyExtractor:
     def extract(self, turns: Sequence[Turn], catalogue: Catalogue) -> list[list[Statement]]:
         with forks.postponed():
             tagger = load_tagger()
-            candidates = dict(zip(turns, read(turns, tagger, catalogue), strict=True))
+            findings = dict(zip(turns, read(turns, tagger, catalogue), strict=True))
             promising = [
-                turn for turn in turns if (candidates[turn] or _is_worth_parsing(turn)) and not _is_role_play(turn)
+                turn
+                for turn in turns
+                if (findings[turn].candidates or _is_worth_parsing(turn)) and not _is_role_play(turn)
             ]
             weigh = partial(tagger.probability, "agreement")
             found = {
-                turn: merged(turn.episode.text, candidates[turn], ruled, weigh, catalogue)
+                turn: merged(turn.episode.text, findings[turn].candidates, ruled, weigh, catalogue)
                 for turn, ruled in zip(promising, by_rules(promising), strict=True)
             }
-        return [Statements(found.get(turn, []), _lasting(candidates[turn])) for turn in turns]
+            changes = {turn: own.changes for turn, own in findings.items() if own.changes and not _is_role_play(turn)}
+        return [Statements(found.get(t, []), _lasting(findings[t].candidates), changes.get(t, ())) for t in turns]
+
+    def ends(self, episode: Episode, change: Change, facts: Sequence[Fact]) -> list[float]:
+        text, held = episode.text[slice(*change.span)], [Held.of(fact, episode.name or USER) for fact in facts]
+        with forks.postponed():
+            model = load_ending_model()
+            return on_each_core(lambda fact: model.probability(fact, text, change.predicates), held)
 
     def replaces(self, new: Statement, earlier: Sequence[Statement]) -> list[float]:
         with forks.postponed():

@@ -36,7 +36,7 @@ def add_messages(engine: Engine, user_id: str, messages: list[Message], *, extra
         extraction, vectors = _extract_and_embed(
             engine, user_id, messages, episodes, tails, settings, embedding, extract
         )
-        extraction.link(engine, user_id)
+        extraction.match(engine, user_id, vectors, engine.embedders.of(embedding))
         with engine.write(user_id) as transaction:
             latest = transaction.records.head
             if (latest.epoch, latest.revision - 1) != head:

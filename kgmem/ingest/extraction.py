@@ -5,16 +5,18 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from kgmem.catalogue import Catalogue
+from kgmem.embed.protocol import Embedder
 from kgmem.engine.core import Engine
 from kgmem.engine.settings import Settings
 from kgmem.errors import ExtractionError, KgmemError, ModelError
-from kgmem.extract.protocol import Extractor, Statements, Turn
+from kgmem.extract.protocol import Change, Extractor, Statements, Turn
 from kgmem.facts.claims import claim_of
+from kgmem.facts.endings import endings_in
 from kgmem.facts.linking import decisions_on
 from kgmem.ingest.deduplication import EARLIER_TURNS
 from kgmem.lang.secrets import is_masked, masked
 from kgmem.llm import RefusedError
-from kgmem.model import Claim, Entry, Episode, Statement
+from kgmem.model import Claim, Entry, Episode, Statement, Vector
 from kgmem.privacy.never_store import without_forbidden
 from kgmem.privacy.restatements import Restatements
 from kgmem.time.instants import local
@@ -38,14 +40,17 @@ class Extraction:
     forbidden: list[Restatements] = field(default_factory=list)
     """A matcher for the words of each claim that `never_store` dropped."""
     decisions: list[Entry] = field(default_factory=list)
+    changes: dict[Episode, Sequence[Change]] = field(default_factory=dict)
 
-    def link(self, engine: Engine, user_id: str) -> None:
-        """Decides which earlier properties and instructions the claims replace."""
+    def match(self, engine: Engine, user_id: str, vectors: list[Vector], embedder: Embedder) -> None:
+        """Decides which of the memory's facts the messages end, and which properties and instructions they replace."""
         try:
             self.decisions = decisions_on(engine, user_id, self.claims)
+            self.claims += endings_in(engine, user_id, self.changes, self.claims, vectors, embedder)
         except ModelError as error:
-            # The messages must be stored all the same.
+            # The messages must be stored all the same, and those that may end something be read again.
             self.failure = self.failure or error
+            self.episodes |= {e.id: replace(self.episodes[e.id], pending=True, extractors=()) for e in self.changes}
 
     def raise_failure(self) -> None:
         if self.failure is None:
@@ -81,7 +86,7 @@ def extract_turns(
     extraction = Extraction({})
     shown = _without_secrets(turns) if settings.mask_secrets else turns
     results = [_extract(extractor, shown, catalogue, extraction) for extractor in extractors]
-    for episode in (turn.episode for turn in turns):
+    for episode, seen in ((turn.episode, masked_turn.episode) for turn, masked_turn in zip(turns, shown, strict=True)):
         read = {
             e.name: result[episode.id] for e, result in zip(extractors, results, strict=True) if episode.id in result
         }
@@ -95,13 +100,17 @@ def extract_turns(
             claims = {key: claim for key, claim in claims.items() if claim.span[0] >= answer.span[1]}
             settling = claim_of(answer, episode.said_at, ANSWER, episode)
             claims[settling.id] = settling
-        lasting = next((found.lasting for found in read.values() if isinstance(found, Statements)), None)
+        told = next((found for found in read.values() if isinstance(found, Statements)), None)
+        lasting = None if told is None else told.lasting
         done = replace(
             episode, lasting=lasting, extractors=tuple(read), pending=not extractors or len(read) < len(extractors)
         )
         extraction.episodes[episode.id], kept, forbidden = without_forbidden(done, claims.values(), catalogue, settings)
         extraction.claims += kept
         extraction.forbidden += forbidden
+        # A cut would have moved the spans.
+        if told is not None and told.changes and not (forbidden or answer):
+            extraction.changes[seen] = told.changes
     return extraction
 
 

@@ -77,8 +77,9 @@ def _reextract_batch(engine: Engine, user_id: str, ids: list[str]) -> tuple[Adde
         texts = {
             k: passage(e) for k, e in extraction.episodes.items() if not e.erased and (k in cut or k not in embedded)
         }
-        vectors = embed_passages(engine.embedders.of(embedding), texts | claim_passages(extraction.claims, catalogue))
-        extraction.link(engine, user_id)
+        embedder = engine.embedders.of(embedding)
+        vectors = embed_passages(embedder, texts | claim_passages(extraction.claims, catalogue))
+        extraction.match(engine, user_id, vectors, embedder)
         with engine.write(user_id) as transaction:
             # An erasure or a new embedder starts an epoch, and may have changed what was read.
             if transaction.records.head.epoch != head.epoch:

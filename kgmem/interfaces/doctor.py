@@ -35,7 +35,7 @@ def examine(url: str | None, user: str | None, *, repair: bool) -> list[Finding]
     findings += [
         _attempt(f"reading {each.name.title()}", partial(_read, each)) for each in languages() if each.name in spoken
     ]
-    return findings
+    return [*findings, _attempt("reading changes", _read_a_change)]
 
 
 def _attempt(check: str, run: Callable[[], str]) -> Finding:
@@ -70,3 +70,11 @@ def _read(language: Language) -> str:
     with Memory(":memory:") as trial:
         trial.add(sample, user_id="check")
     return "models loaded"
+
+
+def _read_a_change() -> str:
+    """The ending model is loaded only when a message may end a fact that the memory holds."""
+    with Memory(":memory:") as trial:
+        trial.remember("user", "owns", "Honda Civic", user_id="check", at="2020-01-01")
+        trial.add("I sold the car.", user_id="check")
+    return "model loaded"

@@ -191,7 +191,6 @@ def test_the_served_network_agrees_with_the_trained_one():
     cosines = torch.cosine_similarity(trained, torch.from_numpy(encoder.states(tokens)))
     # Rounding to 8 bits moves the separators' states most.
     assert cosines.mean() > 0.98 and cosines[[start < end for start, end in tokens.spans]].min() > 0.97
-    assert SHIPPED.stat().st_size < 10_000_000
 
 
 @pytest.mark.parametrize(

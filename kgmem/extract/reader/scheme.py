@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-LAYERS, ATTENTION_HEADS, WIDTH = 12, 12, 384
+ATTENTION_HEADS, WIDTH = 12, 384
 
 OUTSIDE, BEGINS, CONTINUES = range(3)
 """A token's place in an object. The first token stands for an object that goes unnamed: "I quit my job"."""
@@ -20,6 +20,14 @@ PREDICATES = tuple(
     event spent did style rule mood property
     """.split()  # noqa: SIM905 - a list of strings would take a line for each
 )
+ENDABLE = tuple(
+    """
+    lives_in works_at occupation studies_at studies marital_status diet member_of attribute spouse partner has_pet
+    friend colleague favorite likes dislikes fears has_condition takes_medication owns uses plays habit plans goal
+    todo rule style
+    """.split()  # noqa: SIM905 - a list of strings would take a line for each
+)
+"""What the ending model is asked about. Events stay true, a property is replaced, and an allergy must be named."""
 FLAGS = ("ended", "hedged", "also", "corrects", "minor")
 POINTERS = ("subject start", "subject end", "name start", "name end")
 """From an object to the tokens of its subject and of a property's name. The first token stands for no name."""

@@ -1,23 +1,23 @@
 """Makes statements of what the tagger found: it names their people, and gives them their dates."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from kgmem.catalogue import Catalogue, Predicate
 from kgmem.embed.compiled import on_each_core
 from kgmem.extract.dating import has_due_date, with_time
-from kgmem.extract.protocol import Turn
+from kgmem.extract.protocol import Change, Turn
 from kgmem.extract.reader.tagger import Tagged, Tagger
 from kgmem.extract.reader.windows import Window, windows
-from kgmem.lang import find_times
+from kgmem.lang import DEFAULT, find_times, language_of
 from kgmem.lang.keys import terms
 from kgmem.lang.money import money_in
 from kgmem.lang.patterns import cue
 from kgmem.lang.roles import Role, roles_in
 from kgmem.lang.segments import HAN, Span, overlap, sentence_spans
-from kgmem.lang.words import normalise
+from kgmem.lang.words import is_english, normalise
 from kgmem.model import TEAM, USER, Statement
 from kgmem.resolve.slots import HELD_BY_ONE
 from kgmem.time.mention import TimeMention
@@ -29,6 +29,7 @@ _QUOTED = re.compile(r"""(?<!\w)["'“‘«]\S.*?["'”’»](?!\w)|[「《].*?[
 _CLAUSE_BREAK = re.compile(r"[,;]\s|[，；、]|\s(?:[-–—]|and|but|so)\s")
 _SHORT_NAME = re.compile(rf"(?:[A-ZÀ-Þ][\w-]*+ ?){{1,3}}|(?![的们們])[{HAN}]{{2,3}}")
 _ROLE_REACH = 40
+_MAY_CHANGE = 0.3
 _TIES = ("family", "social")
 
 
@@ -41,16 +42,29 @@ class Candidate(NamedTuple):
     """The predicates that it may as well have."""
 
 
-def read(turns: Sequence[Turn], tagger: Tagger, catalogue: Catalogue) -> list[list[Candidate]]:
-    """For each turn, all that the tagger finds in it, however unlikely."""
+class Findings(NamedTuple):
+    candidates: list[Candidate]
+    """All that the tagger finds in a turn, however unlikely."""
+    changes: list[Change]
+
+
+def read(turns: Sequence[Turn], tagger: Tagger, catalogue: Catalogue) -> list[Findings]:
     work = [(number, window) for number, turn in enumerate(turns) for window in windows(turn)]
     tagged = on_each_core(lambda item: tagger.tag(item[1].earlier, item[1].text), work)
-    candidates: list[list[Candidate]] = [[] for _ in turns]
-    for (number, window), facts in zip(work, tagged, strict=True):
-        for found in facts:
+    findings = [Findings([], []) for _ in turns]
+    for (number, window), tags in zip(work, tagged, strict=True):
+        for found in tags.facts:
             if statement := _statement(found, window, turns[number], catalogue):
-                candidates[number].append(Candidate(statement, found.has("hedged"), found.possible))
-    return candidates
+                findings[number].candidates.append(Candidate(statement, found.has("hedged"), found.possible))
+        findings[number].changes.extend(_change_in(window, tagger.endable(tags.mean_state)))
+    return findings
+
+
+def _change_in(window: Window, predicates: dict[str, float]) -> Iterator[Change]:
+    # A stretch that was read after the speaker's earlier turns is read alone too, and once is enough.
+    is_likely = sum(predicates.values()) > _MAY_CHANGE and (window.is_answer or not window.sources)
+    if is_likely and language_of(window.text) is DEFAULT and is_english(window.text) is not False:
+        yield Change((window.start, window.start + len(window.text)), predicates)
 
 
 def _statement(found: Tagged, window: Window, turn: Turn, catalogue: Catalogue) -> Statement | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import compress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 from kgmem import forks
 from kgmem.embed.protocol import Matrix
 from kgmem.extract.reader.encoder import Encoder
-from kgmem.extract.reader.scheme import FLAGS, OUTSIDE, POINTERS, PREDICATES, SPEAKER, TEAM
+from kgmem.extract.reader.scheme import ENDABLE, FLAGS, OUTSIDE, POINTERS, PREDICATES, SPEAKER, TEAM
 from kgmem.lang.segments import Span
 
 SHIPPED = Path(__file__).with_name("reader.safetensors")
@@ -49,19 +49,27 @@ class Tagged:
         return self.flags[flag] > 0.5
 
 
+class Tags(NamedTuple):
+    facts: list[Tagged]
+    """However unlikely, in order."""
+    mean_state: Matrix
+    """Over the text's own tokens."""
+
+
 class Tagger:
     def __init__(self, path: Path) -> None:
         self._weights = {name: value.astype(np.float32) for name, value in load_file(path).items()}
         self._encoder = Encoder(self._weights)
 
-    def tag(self, earlier: str, text: str) -> list[Tagged]:
-        """The facts of `text`, however unlikely, in order. Only about 120 tokens are read well."""
+    def tag(self, earlier: str, text: str) -> Tags:
+        """Only about 120 tokens are read well."""
         tokens = self._encoder.tokens(earlier, text)
         states = self._encoder.states(tokens)
         inside = 1 - _softmax(self._linear("tags", states))[:, OUTSIDE]
         objects = sorted(_objects(inside, self._linear("edges", states)))
         found = (self._fact(states, tokens.spans, inside, first, last) for first, last in objects)
-        return [fact for fact in found if fact.object or fact.has("ended")]
+        own = [not earlier or end > len(earlier) for _, end in tokens.spans[:-1]] + [True]
+        return Tags([fact for fact in found if fact.object or fact.has("ended")], states[own].mean(axis=0))
 
     def compare(self, earlier: str, later: str) -> float:
         """For two properties or two instructions, the network's log odds that the later takes the earlier's place."""
@@ -127,6 +135,13 @@ class Tagger:
         """By one of the logistic models that `benchmarks.reader.calibrate` fits. Before that it is one half."""
         odds = self._linear(model, evidence).item() if f"{model}.weight" in self._weights else 0.0
         return float(_sigmoid(np.array(odds)))
+
+    def endable(self, mean_state: Matrix) -> dict[str, float]:
+        """For each predicate, the probability that the text ends such a fact. Empty before calibration."""
+        if "endable.weight" not in self._weights:
+            return {}
+        # The first class is for a text that ends nothing.
+        return dict(zip(ENDABLE, _softmax(self._linear("endable", mean_state))[1:].tolist(), strict=True))
 
     def _linear(self, name: str, x: Matrix) -> Matrix:
         # Not with `@`, since BLAS's own threads would take the cores from those that read other messages.
