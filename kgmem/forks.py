@@ -11,9 +11,11 @@ import os
 import threading
 from _thread import RLock
 from collections.abc import Callable
-from typing import Any, TypeVar
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar, cast
 from weakref import WeakKeyDictionary, WeakSet
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 _registry = RLock()
@@ -31,6 +33,18 @@ def lock() -> RLock:
     with _registry:
         _locks.add(made)
     return made
+
+
+def once(load: Callable[P, T]) -> Callable[P, T]:
+    """Caches a slow loader for the process. Other threads wait for a load, and so does a fork."""
+    loading, cached = lock(), cast("Callable[P, T]", cache(load))
+
+    @wraps(load)
+    def loaded(*args: P.args, **kwargs: P.kwargs) -> T:
+        with loading:
+            return cached(*args, **kwargs)
+
+    return loaded
 
 
 def postponed() -> RLock:

@@ -12,7 +12,7 @@ from kgmem.engine.settings import Settings
 from kgmem.engine.transaction import Transaction
 from kgmem.engine.working_set import WorkingSet, WorkingSets
 from kgmem.entries import EMBEDDER, PREDICATE, SETTINGS
-from kgmem.extract.protocol import Extractor
+from kgmem.extract.protocol import Extractor, Matcher
 from kgmem.limits import checked_id
 from kgmem.llm import ChatModel
 from kgmem.model import Entry
@@ -45,6 +45,7 @@ class Engine:
     ) -> None:
         self.store = store
         self.extractors = extractors
+        self.matcher = next((extractor for extractor in extractors if isinstance(extractor, Matcher)), None)
         self.embedders = models
         self.llm = llm
         self._defaults = defaults

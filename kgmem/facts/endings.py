@@ -34,7 +34,7 @@ def endings_in(
     engine: Engine, user_id: str, changes: Changes, claims: list[Claim], vectors: list[Vector], embedder: Embedder
 ) -> list[Claim]:
     """The endings to store with the new `claims`. It runs models, so call it outside any transaction."""
-    matcher = next((extractor for extractor in engine.extractors if isinstance(extractor, Matcher)), None)
+    matcher = engine.matcher
     if not (changes and matcher):
         return []
     catalogue, read = engine.shared().catalogue, {episode.id for episode in changes}

@@ -25,7 +25,7 @@ S = TypeVar("S", bound=Statement)
 
 def decisions_on(engine: Engine, user_id: str, claims: Iterable[Claim]) -> list[Entry]:
     """The links for new claims, to store with them. It runs a model, so call it outside any transaction."""
-    matcher = next((extractor for extractor in engine.extractors if isinstance(extractor, Matcher)), None)
+    matcher = engine.matcher
     new, catalogue = _linkable(claims), engine.shared().catalogue
     if not (new and matcher):
         return []

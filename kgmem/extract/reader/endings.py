@@ -4,7 +4,6 @@ The tagger sees no memory, so it cannot know that "sold the car" is about the Ho
 match the two, so this is an adapter on a cross-encoder.
 """
 
-from functools import cache
 from math import log, tanh
 from pathlib import Path
 from typing import NamedTuple
@@ -15,26 +14,24 @@ from safetensors.numpy import load_file
 from kgmem import forks
 from kgmem.embed.bert import Bert
 from kgmem.embed.protocol import Matrix
-from kgmem.model import TEAM, Fact
+from kgmem.extract.reader.scheme import as_said
+from kgmem.model import Fact
 
 ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 SHIPPED = Path(__file__).with_name("endings.safetensors")
 MOST_TOKENS = 160
-_loading = forks.lock()
 
 
 class Held(NamedTuple):
     """A fact as the network is given it."""
 
     subject: str
-    """As the speaker would say it: "me", "we", "my sister" or a name."""
     predicate: str
     object: str
 
     @classmethod
     def of(cls, fact: Fact, speaker: str) -> "Held":
-        subject = {speaker: "me", TEAM: "we"}.get(fact.subject, fact.subject.replace(f"{speaker}'s ", "my "))
-        return cls(subject, fact.predicate, fact.object)
+        return cls(as_said(fact.subject, speaker), fact.predicate, fact.object)
 
     def __str__(self) -> str:
         return f"{'I' if self.subject == 'me' else self.subject} {self.predicate.replace('_', ' ')} {self.object}"
@@ -62,12 +59,6 @@ class EndingModel:
         return float((self._weights[f"{name}.weight"][0] * x).sum() + self._weights[f"{name}.bias"][0])
 
 
-def load_ending_model(path: Path = SHIPPED) -> EndingModel:
-    """Shared by the whole process."""
-    with _loading:
-        return _load(path)
-
-
-@cache
-def _load(path: Path) -> EndingModel:
-    return EndingModel(path)
+@forks.once
+def load_ending_model() -> EndingModel:
+    return EndingModel(SHIPPED)

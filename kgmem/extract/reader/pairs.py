@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from kgmem.embed.protocol import Matrix
-from kgmem.extract.reader.scheme import worded
+from kgmem.extract.reader.scheme import as_said, worded
 from kgmem.extract.reader.tagger import Tagger
 from kgmem.lang.words import content, in_common
-from kgmem.model import PROPERTY, TEAM, USER, Statement
+from kgmem.model import PROPERTY, Statement
 
 _MOST_COMPARED, _LONGEST = 12, 200
 
@@ -35,5 +35,4 @@ def evidence(earlier: str, later: str, tagger: Tagger) -> Matrix:
 def as_compared(statement: Statement) -> str:
     if statement.predicate != PROPERTY:
         return statement.object[:_LONGEST]
-    subject = {USER: "me", TEAM: "we"}.get(statement.subject, statement.subject.replace(f"{USER}'s ", "my "))
-    return worded(subject, statement.qualifier, statement.object)[:_LONGEST]
+    return worded(as_said(statement.subject), statement.qualifier, statement.object)[:_LONGEST]

@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from kgmem.lang.segments import Span
+from kgmem.model import TEAM as TEAM_SUBJECT
+from kgmem.model import USER
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -39,6 +41,11 @@ class Tokens(NamedTuple):
     ids: list[int]
     spans: list[Span]
     """Of each token, in the earlier text and the message joined. Empty for a special token."""
+
+
+def as_said(subject: str, speaker: str = USER) -> str:
+    """A stored subject as the speaker would say it: "me", "we", "my sister" or a name."""
+    return {speaker: "me", TEAM_SUBJECT: "we"}.get(subject, subject.replace(f"{speaker}'s ", "my "))
 
 
 def worded(subject: str, name: str | None, value: str) -> str:

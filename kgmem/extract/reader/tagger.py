@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import compress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -22,7 +21,6 @@ GROUPS = {name: group for group in (("likes", "favorite"), ("todo", "plans"), ("
 
 _LEAST_INSIDE, _POSSIBLE = 0.1, 0.05
 _LONGEST_MENTION = 10
-_loading = forks.lock()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -150,15 +148,9 @@ class Tagger:
         )
 
 
-def load_tagger(path: Path = SHIPPED) -> Tagger:
-    """Shared by the whole process."""
-    with _loading:
-        return _load(path)
-
-
-@cache
-def _load(path: Path) -> Tagger:
-    return Tagger(path)
+@forks.once
+def load_tagger() -> Tagger:
+    return Tagger(SHIPPED)
 
 
 def _objects(inside: Matrix, edges: Matrix) -> Iterator[tuple[int, int]]:
